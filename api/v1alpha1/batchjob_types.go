@@ -1,0 +1,141 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+)
+
+// BatchJob defines a job: its steps, parameters, connections and pod.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=bj,categories=tranche
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 52",message="a BatchJob's name may have at most 52 characters"
+type BatchJob struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec BatchJobSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
+	Status BatchJobStatus `json:"status,omitzero"`
+}
+
+// BatchJobSpec is the definition of a job.
+type BatchJobSpec struct {
+	// Parameters are the inputs that a run may give.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=64
+	Parameters []Parameter `json:"parameters,omitempty"`
+	// Connections are the systems that steps refer to by name.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=32
+	Connections []Connection `json:"connections,omitempty"`
+	// Steps run in order, unless transitions say otherwise.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	Steps []Step `json:"steps"`
+	// Listeners act on the job's events, and on those of every step.
+	// +kubebuilder:validation:MaxItems=32
+	Listeners []Listener `json:"listeners,omitempty"`
+	// Restartable false refuses to resume a failed or stopped instance. A lost
+	// pod is still recovered. Default true.
+	Restartable *bool `json:"restartable,omitempty"`
+	// ActiveDeadlineSeconds fails an execution that takes longer.
+	// +kubebuilder:validation:Minimum=1
+	ActiveDeadlineSeconds *int64 `json:"activeDeadlineSeconds,omitempty"`
+	// Pod describes the pod that runs the steps.
+	Pod *Pod `json:"pod,omitempty"`
+}
+
+// Parameter declares an input of the job.
+type Parameter struct {
+	// Name is what expressions call it, as in params.day.
+	// +kubebuilder:validation:Pattern=`^[A-Za-z_][A-Za-z0-9_]*$`
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+	// Type defaults to string.
+	Type options.Type `json:"type,omitempty"`
+	// Default is used if the run gives no value. It may refer to run and to earlier parameters.
+	Default *options.Template `json:"default,omitempty"`
+	// Required false lets a parameter without a default be left out, as null. Default true.
+	Required *bool `json:"required,omitempty"`
+	// Identifying false keeps the parameter out of the instance's identity. Default true.
+	Identifying *bool `json:"identifying,omitempty"`
+	// Enum lists the values allowed.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=1024
+	Enum []string `json:"enum,omitempty"`
+	// Pattern is a regular expression that the whole value must match.
+	// +kubebuilder:validation:MaxLength=1024
+	Pattern string `json:"pattern,omitempty"`
+}
+
+// Connection names a database or server.
+// +kubebuilder:validation:ExactlyOneOf=url;urlFrom
+type Connection struct {
+	// Name is what steps call the connection.
+	Name options.Name `json:"name"`
+	// URL is the address. One that holds a password belongs in a Secret.
+	// +kubebuilder:validation:MaxLength=2048
+	URL string `json:"url,omitempty"`
+	// URLFrom takes the address from a Secret or ConfigMap.
+	URLFrom *ValueSource `json:"urlFrom,omitempty"`
+}
+
+// ValueSource is a key of a Secret or ConfigMap in the job's namespace.
+// +kubebuilder:validation:ExactlyOneOf=secretKeyRef;configMapKeyRef
+type ValueSource struct {
+	// SecretKeyRef selects a key of a Secret.
+	SecretKeyRef *KeyRef `json:"secretKeyRef,omitempty"`
+	// ConfigMapKeyRef selects a key of a ConfigMap.
+	ConfigMapKeyRef *KeyRef `json:"configMapKeyRef,omitempty"`
+}
+
+// KeyRef selects one key of an object.
+type KeyRef struct {
+	// Name is the object's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+	// Key is the entry to use.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key"`
+}
+
+// Pod holds the settings of the runner pod.
+type Pod struct {
+	// Image is a runner image with the job's own Go components. Default the operator's.
+	Image string `json:"image,omitempty"`
+	// Env sets environment variables.
+	Env []corev1.EnvVar `json:"env,omitempty"`
+	// Volumes are the pod's volumes.
+	Volumes []corev1.Volume `json:"volumes,omitempty"`
+	// VolumeMounts place the volumes in the runner's file system.
+	VolumeMounts []corev1.VolumeMount `json:"volumeMounts,omitempty"`
+}
+
+// BatchJobStatus describes the definition, not the result of any run.
+type BatchJobStatus struct {
+	// ObservedGeneration is the generation that the conditions describe.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions hold Ready, which names any mistake in the definition.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// BatchJobList is a list of BatchJobs.
+// +kubebuilder:object:root=true
+type BatchJobList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []BatchJob `json:"items"`
+}

@@ -1,0 +1,22 @@
+// Package v1alpha1 holds the kinds of the tranche.dev API group.
+//
+// +kubebuilder:object:generate=true
+// +groupName=tranche.dev
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion identifies this API.
+var GroupVersion = schema.GroupVersion{Group: "tranche.dev", Version: "v1alpha1"}
+
+// AddToScheme registers the kinds.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion,
+		&BatchJob{}, &BatchJobList{}, &BatchJobRun{}, &BatchJobRunList{}, &BatchLedger{}, &BatchLedgerList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}

@@ -1,0 +1,68 @@
+package options
+
+// CSVReader reads delimited text.
+type CSVReader struct {
+	// Path is the file to read.
+	Path Path `json:"path"`
+	// Fields are matched to the header by name, or to the columns in order if
+	// there is no header. Omit them to read every column as a string.
+	// +kubebuilder:validation:MaxItems=1000
+	// +listType=atomic
+	Fields []Field `json:"fields,omitempty"`
+	// Header says whether a row names the columns. Default true.
+	Header *bool `json:"header,omitempty" pin:""`
+	// Delimiter separates fields. By default it is the comma, semicolon, tab or
+	// pipe that the header shows.
+	// +kubebuilder:validation:MaxLength=8
+	Delimiter string `json:"delimiter,omitempty"`
+	// Encoding is the character set, such as windows-1252. By default it is
+	// UTF-8, or what a byte order mark says.
+	// +kubebuilder:validation:MaxLength=64
+	Encoding string `json:"encoding,omitempty"`
+	// SkipLines is the number of physical lines to pass over first, blank ones included.
+	// +kubebuilder:validation:Minimum=0
+	SkipLines int32 `json:"skipLines,omitempty" pin:""`
+	// Numbers settles spellings such as 1,234.
+	Numbers *Numbers `json:"numbers,omitempty"`
+}
+
+// CSVWriter writes a delimited file, which appears when the step completes.
+type CSVWriter struct {
+	// Path is the file to write. An existing one is replaced.
+	Path Path `json:"path"`
+	// Fields are the columns, in order. Default all.
+	// +kubebuilder:validation:MaxItems=1000
+	Fields []FieldName `json:"fields,omitempty" pin:""`
+	// Header says whether the first row names the columns. Default true.
+	Header *bool `json:"header,omitempty"`
+	// Delimiter separates fields. Default comma.
+	// +kubebuilder:validation:MaxLength=8
+	Delimiter string `json:"delimiter,omitempty" pin:""`
+}
+
+// JSONLWriter writes one JSON object a line, to a file that appears when the step completes.
+type JSONLWriter struct {
+	// Path is the file to write. An existing one is replaced.
+	Path Path `json:"path"`
+	// Fields are the keys, in order. Default all.
+	// +kubebuilder:validation:MaxItems=1000
+	Fields []FieldName `json:"fields,omitempty" pin:""`
+}
+
+// TextWriter writes one line an item, to a file that appears when the step completes.
+type TextWriter struct {
+	// Path is the file to write. An existing one is replaced.
+	Path Path `json:"path"`
+	// Line is the text of each item.
+	Line Template `json:"line"`
+	// Header is written before the first item.
+	Header Template `json:"header,omitempty" scope:"step"`
+	// Footer is written after the last item, and sees the final counts.
+	Footer Template `json:"footer,omitempty" scope:"step"`
+}
+
+// Rejects is a JSON Lines file of skipped items: phase, source, line, error and record.
+type Rejects struct {
+	// Path is the file to write. It appears when the step ends, even in failure.
+	Path Path `json:"path"`
+}

@@ -1,0 +1,105 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// BatchStatus is the state of a run or step.
+// +kubebuilder:validation:Enum=STARTING;STARTED;STOPPING;STOPPED;COMPLETED;FAILED;ABANDONED
+type BatchStatus string
+
+// The values of BatchStatus.
+const (
+	Starting  BatchStatus = "STARTING"
+	Started   BatchStatus = "STARTED"
+	Stopping  BatchStatus = "STOPPING"
+	Stopped   BatchStatus = "STOPPED"
+	Completed BatchStatus = "COMPLETED"
+	Failed    BatchStatus = "FAILED"
+	Abandoned BatchStatus = "ABANDONED"
+)
+
+// Report is what the engine says about an instance.
+type Report struct {
+	// BatchStatus is the state of the run.
+	BatchStatus BatchStatus `json:"batchStatus,omitempty"`
+	// ExitStatus is its result.
+	ExitStatus *ExitStatus `json:"exitStatus,omitempty"`
+	// Counts sum the chunk steps' items and all steps' transactions.
+	Counts *Counts `json:"counts,omitempty"`
+	// Skipped sums the three skip counts.
+	Skipped *int64 `json:"skipped,omitempty"`
+	// Progress is the committed share of the current step's input, such as 42%.
+	Progress string `json:"progress,omitempty"`
+	// Steps are those that have started.
+	// +kubebuilder:validation:MaxItems=200
+	Steps []StepStatus `json:"steps,omitempty"`
+	// Failure says why the run failed or was refused.
+	Failure *Failure `json:"failure,omitempty"`
+	// StartTime is when the latest execution began.
+	StartTime *metav1.Time `json:"startTime,omitempty"`
+	// EndTime is when it ended.
+	EndTime *metav1.Time `json:"endTime,omitempty"`
+}
+
+// ExitStatus is a free-form result, on which transitions route.
+type ExitStatus struct {
+	// Code is COMPLETED, NOOP, STOPPED, FAILED or the job's own.
+	Code string `json:"code"`
+	// Description explains it.
+	Description string `json:"description,omitempty"`
+}
+
+// Counts cover committed work over the whole instance:
+// read = write + filter + processSkip + writeSkip.
+type Counts struct {
+	// Read counts items read without error.
+	Read int64 `json:"read"`
+	// Write counts items written.
+	Write int64 `json:"write"`
+	// Filter counts items that a processor dropped.
+	Filter int64 `json:"filter"`
+	// ReadSkip counts records that could not be read.
+	ReadSkip int64 `json:"readSkip"`
+	// ProcessSkip counts items skipped in processing.
+	ProcessSkip int64 `json:"processSkip"`
+	// WriteSkip counts items that a writer refused.
+	WriteSkip int64 `json:"writeSkip"`
+	// Commit counts chunks and tasklet calls that took effect.
+	Commit int64 `json:"commit"`
+	// Rollback counts chunks and tasklet calls that failed at least once.
+	Rollback int64 `json:"rollback"`
+}
+
+// StepStatus is the state of one step.
+type StepStatus struct {
+	// Name is the step's.
+	Name string `json:"name"`
+	// BatchStatus is the state of its latest visit.
+	BatchStatus BatchStatus `json:"batchStatus"`
+	// ExitStatus is that visit's result.
+	ExitStatus ExitStatus `json:"exitStatus"`
+	// Guarantee is the weakest among the step's reader and writers.
+	// +kubebuilder:validation:Enum=ExactlyOnce;AtLeastOnce
+	Guarantee string `json:"guarantee,omitempty"`
+	// Counts cover all its visits.
+	Counts Counts `json:"counts"`
+	// Progress is the committed share of its input, such as 42%.
+	Progress string `json:"progress,omitempty"`
+	// StartTime is when it last started.
+	StartTime *metav1.Time `json:"startTime,omitempty"`
+	// EndTime is when it last ended.
+	EndTime *metav1.Time `json:"endTime,omitempty"`
+}
+
+// Failure says what went wrong, and where.
+type Failure struct {
+	// Step is the one that failed, if any.
+	Step string `json:"step,omitempty"`
+	// Reason is the kind of failure, in one word.
+	Reason string `json:"reason"`
+	// Source is the input that held the record at fault.
+	Source string `json:"source,omitempty"`
+	// Line is where that record began.
+	Line int64 `json:"line,omitempty"`
+	// Message is the cause.
+	Message string `json:"message"`
+}

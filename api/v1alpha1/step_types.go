@@ -1,0 +1,229 @@
+package v1alpha1
+
+import "github.com/tranche-dev/tranche/api/v1alpha1/options"
+
+// Step is one node of a job's flow: a chunk step (reader and writers), a
+// tasklet (sql, files, http, exec or custom), a decider, a split or a job.
+// +kubebuilder:validation:ExactlyOneOf=reader;sql;files;http;exec;custom;decide;decider;split;job
+// +kubebuilder:validation:XValidation:rule="has(self.reader) == has(self.writers)",message="a step with a reader needs writers, and the other way round"
+type Step struct {
+	// Name is unique in the job, and part of the checkpoint's key.
+	Name options.Name `json:"name"`
+
+	// Reader yields the items of a chunk step.
+	Reader *Reader `json:"reader,omitempty"`
+	// Processors are applied to each item in order.
+	// +kubebuilder:validation:MaxItems=32
+	Processors []Processor `json:"processors,omitempty"`
+	// Writers each get every item that the processors keep.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=16
+	Writers []Writer `json:"writers,omitempty"`
+	// ChunkSize is the exact number of items in a transaction. Unset, chunks are sized by time and bytes.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000
+	ChunkSize int32 `json:"chunkSize,omitempty"`
+	// Skip lets a chunk step pass over bad records.
+	Skip *Skip `json:"skip,omitempty"`
+
+	// SQL runs statements.
+	SQL *options.SQLTasklet `json:"sql,omitempty"`
+	// Files deletes, moves and copies files, in order.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	Files []options.FileOperation `json:"files,omitempty"`
+	// HTTP sends a request.
+	HTTP *options.HTTP `json:"http,omitempty"`
+	// Exec runs a program.
+	Exec *options.Exec `json:"exec,omitempty"`
+	// Custom runs a Go tasklet.
+	Custom *options.Custom `json:"custom,omitempty"`
+
+	// Decide computes an exit code for the transitions.
+	Decide options.Expression `json:"decide,omitempty"`
+	// Decider asks a Go component for an exit code.
+	Decider *Decider `json:"decider,omitempty"`
+	// Split runs branches at the same time and waits for all of them.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	Split []Branch `json:"split,omitempty"`
+	// Job runs another BatchJob of the namespace, in this job's pod.
+	Job *JobStep `json:"job,omitempty"`
+
+	// Retry says how errors are tried again.
+	Retry *Retry `json:"retry,omitempty"`
+	// Assert fails the step, before any file is published, unless every rule holds.
+	// +kubebuilder:validation:MaxItems=32
+	Assert []Rule `json:"assert,omitempty"`
+	// Listeners act on the step's events.
+	// +kubebuilder:validation:MaxItems=32
+	Listeners []Listener `json:"listeners,omitempty"`
+	// Promote copies keys from the step's context to the job's.
+	Promote *Promotion `json:"promote,omitempty"`
+	// Transitions route on the exit code. Without any, the next step follows a success.
+	// +kubebuilder:validation:MaxItems=32
+	Transitions []Transition `json:"transitions,omitempty"`
+	// AllowStartIfComplete runs the step again when the instance is restarted.
+	AllowStartIfComplete bool `json:"allowStartIfComplete,omitempty"`
+	// StartLimit caps the step's starts over the instance. Recoveries do not count.
+	// +kubebuilder:validation:Minimum=1
+	StartLimit int32 `json:"startLimit,omitempty"`
+}
+
+// Reader is the source of a chunk step.
+// +kubebuilder:validation:ExactlyOneOf=csv;list;custom
+type Reader struct {
+	// CSV reads delimited text.
+	CSV *options.CSVReader `json:"csv,omitempty"`
+	// List reads items written in the manifest.
+	List *options.ListReader `json:"list,omitempty"`
+	// Custom reads from a Go component.
+	Custom *options.Custom `json:"custom,omitempty"`
+}
+
+// Processor changes, filters or checks each item.
+// +kubebuilder:validation:ExactlyOneOf=keep;validate;set;custom
+type Processor struct {
+	// Keep counts the items for which it is false as filtered.
+	Keep options.Expression `json:"keep,omitempty"`
+	// Validate makes an item that breaks the rule a bad record.
+	Validate *Rule `json:"validate,omitempty"`
+	// Set adds or replaces fields, in order; each sees the ones before it.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	Set []options.NamedExpression `json:"set,omitempty"`
+	// Custom passes the item to a Go component.
+	Custom *options.Custom `json:"custom,omitempty"`
+}
+
+// Writer is a target of a chunk step.
+// +kubebuilder:validation:ExactlyOneOf=sql;csv;jsonl;text;log;custom
+type Writer struct {
+	// SQL writes to a table.
+	SQL *options.SQLWriter `json:"sql,omitempty"`
+	// CSV writes a delimited file.
+	CSV *options.CSVWriter `json:"csv,omitempty"`
+	// JSONL writes a JSON Lines file.
+	JSONL *options.JSONLWriter `json:"jsonl,omitempty"`
+	// Text writes a line an item.
+	Text *options.TextWriter `json:"text,omitempty"`
+	// Log logs each item.
+	Log *options.Log `json:"log,omitempty"`
+	// Custom writes to a Go component.
+	Custom *options.Custom `json:"custom,omitempty"`
+}
+
+// Rule is a condition that must hold.
+type Rule struct {
+	// Rule is the condition.
+	Rule options.Expression `json:"rule"`
+	// Message is reported if it does not hold. Default the rule itself.
+	Message options.Template `json:"message,omitempty"`
+}
+
+// Skip lets a step pass over records that are themselves at fault.
+type Skip struct {
+	// Limit is the number of skips allowed over the instance, in all phases together. -1 means no limit.
+	// +kubebuilder:validation:Minimum=-1
+	Limit int64 `json:"limit"`
+	// Rejects receives the skipped records.
+	Rejects *options.Rejects `json:"rejects,omitempty"`
+}
+
+// Retry says how errors are tried again.
+type Retry struct {
+	// MaxAttempts counts all tries, the first included. Default 6.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	MaxAttempts int32 `json:"maxAttempts,omitempty"`
+	// Errors says which are retried. Default Transient: lost connections, deadlocks and the like.
+	// +kubebuilder:validation:Enum=Transient;All
+	Errors string `json:"errors,omitempty"`
+	// Backoff is the first wait, which doubles each time. Default 500ms.
+	Backoff options.Duration `json:"backoff,omitempty"`
+	// MaxBackoff caps the wait. Default 30s.
+	MaxBackoff options.Duration `json:"maxBackoff,omitempty"`
+}
+
+// Decider is a decision made in Go.
+type Decider struct {
+	// Custom names the component.
+	Custom options.Custom `json:"custom"`
+}
+
+// Branch is one flow of a split.
+type Branch struct {
+	// Steps run in this order, and only as part of the branch.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	Steps []options.Name `json:"steps"`
+}
+
+// JobStep runs another job as a step.
+type JobStep struct {
+	// Name is the BatchJob to run.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=52
+	Name string `json:"name"`
+	// Parameters are given to it, besides this job's own of the same names.
+	// +kubebuilder:validation:MaxItems=64
+	Parameters []options.NamedExpression `json:"parameters,omitempty"`
+}
+
+// Promotion copies keys from a step's context to the job's when the step ends.
+type Promotion struct {
+	// Keys are copied if present.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	Keys []options.FieldName `json:"keys"`
+	// ExitCodes are patterns, one of which must match. Default COMPLETED*.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=128
+	ExitCodes []string `json:"exitCodes,omitempty"`
+}
+
+// Transition says what follows an exit code. The most specific pattern wins.
+// +kubebuilder:validation:XValidation:rule="has(self.end) ? (self.end == 'Stop' || !has(self.to)) : has(self.to)",message="give either to or end; only end: Stop takes both"
+type Transition struct {
+	// ExitCode is a pattern in which * is any text and ? any one character.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=128
+	ExitCode string `json:"exitCode"`
+	// To is the next step or, with end: Stop, where a restart continues.
+	To options.Name `json:"to,omitempty"`
+	// End ends the flow.
+	// +kubebuilder:validation:Enum=Complete;Fail;Stop
+	End string `json:"end,omitempty"`
+	// JobExitCode is the job's exit code at this end.
+	// +kubebuilder:validation:MaxLength=128
+	JobExitCode string `json:"jobExitCode,omitempty"`
+}
+
+// Event is a moment at which listeners act.
+// +kubebuilder:validation:Enum=beforeJob;afterJob;beforeStep;afterStep;beforeChunk;afterChunk;onChunkError;beforeRead;afterRead;onReadError;beforeProcess;afterProcess;onProcessError;beforeWrite;afterWrite;onWriteError;onSkipInRead;onSkipInProcess;onSkipInWrite;onRetry
+type Event string
+
+// Listener acts on events. Its side effects happen at least once.
+// +kubebuilder:validation:ExactlyOneOf=log;setExitCode;sql;http;mail;custom
+// +kubebuilder:validation:XValidation:rule="has(self.events) || has(self.custom)",message="a listener needs events"
+type Listener struct {
+	// Events are the moments to act at. A custom listener defaults to all that it handles.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=20
+	// +listType=set
+	Events []Event `json:"events,omitempty"`
+	// When is a further condition.
+	When options.Expression `json:"when,omitempty"`
+	// Log writes a line to the runner's log.
+	Log *options.Log `json:"log,omitempty"`
+	// SetExitCode gives the step (in afterStep) or the job (in afterJob) an exit code.
+	SetExitCode options.Template `json:"setExitCode,omitempty"`
+	// SQL runs statements.
+	SQL *options.SQL `json:"sql,omitempty"`
+	// HTTP sends a request.
+	HTTP *options.HTTP `json:"http,omitempty"`
+	// Mail sends a message.
+	Mail *options.Mail `json:"mail,omitempty"`
+	// Custom calls a Go listener.
+	Custom *options.Custom `json:"custom,omitempty"`
+}

@@ -1,0 +1,391 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: batchjobruns.tranche.dev
+spec:
+  group: tranche.dev
+  names:
+    categories:
+    - tranche
+    kind: BatchJobRun
+    listKind: BatchJobRunList
+    plural: batchjobruns
+    shortNames:
+    - bjr
+    singular: batchjobrun
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: BatchJobRun launches a BatchJob and shows how it went.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: BatchJobRunSpec says what to run.
+            properties:
+              abandon:
+                description: Abandon gives the instance up for good.
+                type: boolean
+              instanceKey:
+                description: InstanceKey makes a new instance of the same parameters.
+                maxLength: 253
+                type: string
+              jobName:
+                description: JobName is the BatchJob to run, in this namespace.
+                maxLength: 52
+                minLength: 1
+                type: string
+              parameters:
+                additionalProperties:
+                  type: string
+                description: Parameters are the job's inputs, as text.
+                maxProperties: 64
+                type: object
+              restart:
+                description: Restart resumes a failed or stopped run each time it
+                  is raised.
+                format: int32
+                minimum: 0
+                type: integer
+              restartFrom:
+                description: RestartFrom makes a launch or restart discard the checkpoints
+                  of this step and later ones.
+                maxLength: 63
+                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                type: string
+              suspend:
+                description: Suspend stops the run at a chunk boundary. Clearing it
+                  resumes.
+                type: boolean
+            required:
+            - jobName
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: BatchJobRunStatus is written by the operator alone.
+            properties:
+              batchStatus:
+                description: BatchStatus is the state of the run.
+                enum:
+                - STARTING
+                - STARTED
+                - STOPPING
+                - STOPPED
+                - COMPLETED
+                - FAILED
+                - ABANDONED
+                type: string
+              conditions:
+                description: Conditions hold Finished, true for any ending, and Ready,
+                  Reconciling and Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              counts:
+                description: Counts sum the chunk steps' items and all steps' transactions.
+                properties:
+                  commit:
+                    description: Commit counts chunks and tasklet calls that took
+                      effect.
+                    format: int64
+                    type: integer
+                  filter:
+                    description: Filter counts items that a processor dropped.
+                    format: int64
+                    type: integer
+                  processSkip:
+                    description: ProcessSkip counts items skipped in processing.
+                    format: int64
+                    type: integer
+                  read:
+                    description: Read counts items read without error.
+                    format: int64
+                    type: integer
+                  readSkip:
+                    description: ReadSkip counts records that could not be read.
+                    format: int64
+                    type: integer
+                  rollback:
+                    description: Rollback counts chunks and tasklet calls that failed
+                      at least once.
+                    format: int64
+                    type: integer
+                  write:
+                    description: Write counts items written.
+                    format: int64
+                    type: integer
+                  writeSkip:
+                    description: WriteSkip counts items that a writer refused.
+                    format: int64
+                    type: integer
+                required:
+                - commit
+                - filter
+                - processSkip
+                - read
+                - readSkip
+                - rollback
+                - write
+                - writeSkip
+                type: object
+              duration:
+                description: Duration is the time taken so far, for people.
+                type: string
+              endTime:
+                description: EndTime is when it ended.
+                format: date-time
+                type: string
+              exitStatus:
+                description: ExitStatus is its result.
+                properties:
+                  code:
+                    description: Code is COMPLETED, NOOP, STOPPED, FAILED or the job's
+                      own.
+                    type: string
+                  description:
+                    description: Description explains it.
+                    type: string
+                required:
+                - code
+                type: object
+              failure:
+                description: Failure says why the run failed or was refused.
+                properties:
+                  line:
+                    description: Line is where that record began.
+                    format: int64
+                    type: integer
+                  message:
+                    description: Message is the cause.
+                    type: string
+                  reason:
+                    description: Reason is the kind of failure, in one word.
+                    type: string
+                  source:
+                    description: Source is the input that held the record at fault.
+                    type: string
+                  step:
+                    description: Step is the one that failed, if any.
+                    type: string
+                required:
+                - message
+                - reason
+                type: object
+              instance:
+                description: Instance identifies the job instance.
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation that the status
+                  describes.
+                format: int64
+                type: integer
+              parameters:
+                additionalProperties:
+                  type: string
+                description: Parameters are the values in effect, defaults included.
+                type: object
+              progress:
+                description: Progress is the committed share of the current step's
+                  input, such as 42%.
+                type: string
+              skipped:
+                description: Skipped sums the three skip counts.
+                format: int64
+                type: integer
+              startTime:
+                description: StartTime is when the latest execution began.
+                format: date-time
+                type: string
+              steps:
+                description: Steps are those that have started.
+                items:
+                  description: StepStatus is the state of one step.
+                  properties:
+                    batchStatus:
+                      description: BatchStatus is the state of its latest visit.
+                      enum:
+                      - STARTING
+                      - STARTED
+                      - STOPPING
+                      - STOPPED
+                      - COMPLETED
+                      - FAILED
+                      - ABANDONED
+                      type: string
+                    counts:
+                      description: Counts cover all its visits.
+                      properties:
+                        commit:
+                          description: Commit counts chunks and tasklet calls that
+                            took effect.
+                          format: int64
+                          type: integer
+                        filter:
+                          description: Filter counts items that a processor dropped.
+                          format: int64
+                          type: integer
+                        processSkip:
+                          description: ProcessSkip counts items skipped in processing.
+                          format: int64
+                          type: integer
+                        read:
+                          description: Read counts items read without error.
+                          format: int64
+                          type: integer
+                        readSkip:
+                          description: ReadSkip counts records that could not be read.
+                          format: int64
+                          type: integer
+                        rollback:
+                          description: Rollback counts chunks and tasklet calls that
+                            failed at least once.
+                          format: int64
+                          type: integer
+                        write:
+                          description: Write counts items written.
+                          format: int64
+                          type: integer
+                        writeSkip:
+                          description: WriteSkip counts items that a writer refused.
+                          format: int64
+                          type: integer
+                      required:
+                      - commit
+                      - filter
+                      - processSkip
+                      - read
+                      - readSkip
+                      - rollback
+                      - write
+                      - writeSkip
+                      type: object
+                    endTime:
+                      description: EndTime is when it last ended.
+                      format: date-time
+                      type: string
+                    exitStatus:
+                      description: ExitStatus is that visit's result.
+                      properties:
+                        code:
+                          description: Code is COMPLETED, NOOP, STOPPED, FAILED or
+                            the job's own.
+                          type: string
+                        description:
+                          description: Description explains it.
+                          type: string
+                      required:
+                      - code
+                      type: object
+                    guarantee:
+                      description: Guarantee is the weakest among the step's reader
+                        and writers.
+                      enum:
+                      - ExactlyOnce
+                      - AtLeastOnce
+                      type: string
+                    name:
+                      description: Name is the step's.
+                      type: string
+                    progress:
+                      description: Progress is the committed share of its input, such
+                        as 42%.
+                      type: string
+                    startTime:
+                      description: StartTime is when it last started.
+                      format: date-time
+                      type: string
+                  required:
+                  - batchStatus
+                  - counts
+                  - exitStatus
+                  - name
+                  type: object
+                maxItems: 200
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: a BatchJobRun's name may have at most 63 characters
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,81 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"strings"
+)
+
+// Reason is the kind of a failure or refusal, in one word for programs.
+type Reason string
+
+// The reasons that the engine gives.
+const (
+	ReasonError             Reason = "Error"
+	ReasonBadItem           Reason = "BadItem"
+	ReasonSkipLimitExceeded Reason = "SkipLimitExceeded"
+	ReasonRetriesExhausted  Reason = "RetriesExhausted"
+	ReasonPanic             Reason = "Panic"
+	ReasonAssertionFailed   Reason = "AssertionFailed"
+	ReasonDeadlineExceeded  Reason = "DeadlineExceeded"
+	ReasonInputChanged      Reason = "InputChanged"
+	ReasonDefinitionChanged Reason = "DefinitionChanged"
+	ReasonCheckpointLost    Reason = "CheckpointLost"
+	ReasonLedgerLost        Reason = "LedgerLost"
+	ReasonStartLimitReached Reason = "StartLimitReached"
+	ReasonNoTransition      Reason = "NoMatchingTransition"
+	ReasonEndedByTransition Reason = "EndedByTransition"
+	ReasonInvalidJob        Reason = "InvalidJob"
+	ReasonInvalidParameters Reason = "InvalidParameters"
+	ReasonAlreadyRunning    Reason = "AlreadyRunning"
+	ReasonNotRestartable    Reason = "NotRestartable"
+)
+
+// Failure says why a step or job failed, or why a launch was refused.
+type Failure struct {
+	Step   string `json:"step,omitempty"`
+	Reason Reason `json:"reason"`
+	Location
+	Message string `json:"message"`
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// maxMessage bounds stored text, and with it the ledger.
+const maxMessage = 2048
+
+func failureOf(step string, err error, redact func(string) string) *Failure {
+	failure := Failure{Step: step, Reason: reasonOf(err), Message: clip(redact(err.Error()))}
+	if located, ok := errors.AsType[*locatedError](err); ok {
+		failure.Location = located.where
+	} else if inner, ok := errors.AsType[*Failure](err); ok {
+		failure.Location = inner.Location
+	}
+	failure.Source = redact(failure.Source)
+	return &failure
+}
+
+func reasonOf(err error) Reason {
+	if marked, ok := errors.AsType[*reasonError](err); ok {
+		return marked.reason
+	}
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure.Reason
+	}
+	switch {
+	case is[*panicError](err):
+		return ReasonPanic
+	case IsBadItem(err):
+		return ReasonBadItem
+	case errors.Is(err, context.DeadlineExceeded):
+		return ReasonDeadlineExceeded
+	}
+	return ReasonError
+}
+
+func clip(text string) string {
+	if len(text) > maxMessage {
+		text = text[:maxMessage] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}

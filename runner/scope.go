@@ -1,0 +1,77 @@
+package runner
+
+import (
+	"context"
+	"log/slog"
+	"time"
+)
+
+// RunInfo describes the running job.
+type RunInfo struct {
+	Namespace  string
+	Job        string
+	Name       string
+	Instance   string
+	Execution  int
+	Parameters Parameters
+	Started    time.Time
+	// Status, Exit and Failure are final in AfterJob.
+	Status  BatchStatus
+	Exit    ExitStatus
+	Failure *Failure
+	Counts  Counts
+}
+
+// StepInfo describes the running step or, for a decider, the one before it.
+type StepInfo struct {
+	Name  string
+	Visit int
+	// Status, Exit and Failure are final in AfterStep.
+	Status  BatchStatus
+	Exit    ExitStatus
+	Failure *Failure
+	// Counts cover what this visit has committed.
+	Counts Counts
+}
+
+// scope is what the engine puts in the context of every call to user code.
+type scope struct {
+	run         func() RunInfo
+	step        func() StepInfo
+	jobContext  *Context
+	stepContext *Context
+	log         *slog.Logger
+}
+
+type scopeKey struct{}
+
+func (s *scope) within(ctx context.Context) context.Context {
+	return context.WithValue(ctx, scopeKey{}, s)
+}
+
+// scopeFrom returns an empty scope outside a job, so components work there too.
+func scopeFrom(ctx context.Context) *scope {
+	if s, ok := ctx.Value(scopeKey{}).(*scope); ok {
+		return s
+	}
+	return &scope{
+		run: func() RunInfo { return RunInfo{} }, step: func() StepInfo { return StepInfo{} },
+		jobContext: &Context{}, stepContext: &Context{}, log: slog.Default(),
+	}
+}
+
+// RunFrom describes the job that ctx belongs to.
+func RunFrom(ctx context.Context) RunInfo { return scopeFrom(ctx).run() }
+
+// StepFrom describes the step that ctx belongs to.
+func StepFrom(ctx context.Context) StepInfo { return scopeFrom(ctx).step() }
+
+// StepContext returns the step's private context.
+func StepContext(ctx context.Context) *Context { return scopeFrom(ctx).stepContext }
+
+// JobContext returns the context that all steps share. What a step puts there
+// commits with its data, and reaches other steps when it ends.
+func JobContext(ctx context.Context) *Context { return scopeFrom(ctx).jobContext }
+
+// Logger returns the run's logger, which names the job and step.
+func Logger(ctx context.Context) *slog.Logger { return scopeFrom(ctx).log }
