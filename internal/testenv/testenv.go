@@ -1,0 +1,45 @@
+// Package testenv finds what tests need from outside the process.
+package testenv
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Root returns the path of a file in the repository.
+func Root(t testing.TB, parts ...string) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	require.NoError(t, err)
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "LICENSE")); err == nil {
+			return filepath.Join(append([]string{dir}, parts...)...)
+		}
+	}
+	t.Fatal("the test is not running inside the repository")
+	return ""
+}
+
+// Shared returns the path of a reference file kept beside the repository.
+// Without it the test is skipped, but fails in CI.
+func Shared(t testing.TB, name string) string {
+	t.Helper()
+	path := Root(t, "..", "shared", name)
+	_, err := os.Stat(path)
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skipf("no reference data: %v", err)
+	}
+	require.NoError(t, err)
+	return path
+}
+
+// Server returns the address in an environment variable, and fails without it.
+func Server(t testing.TB, variable string) string {
+	t.Helper()
+	address := os.Getenv(variable)
+	require.NotEmpty(t, address, "%s is not set; `make test-services` starts the servers", variable)
+	return address
+}
