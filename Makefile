@@ -1,0 +1,97 @@
+# One set of compiler flags, so that tests, lint and the image share a build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+
+CONTROLLER_GEN_VERSION := 0.23.0
+GOLANGCI_LINT_VERSION := 2.12.2
+KUSTOMIZE_VERSION := 5.8.2
+SETUP_ENVTEST_VERSION := 0.25.3
+KUBERNETES_VERSION := 1.34
+
+# Each tool has a directory named after its version, so raising one fetches it again.
+BIN := $(CURDIR)/bin
+CONTROLLER_GEN := $(BIN)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
+GOLANGCI_LINT := $(BIN)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
+KUSTOMIZE := $(BIN)/kustomize-$(KUSTOMIZE_VERSION)/kustomize
+ENVTEST := $(BIN)/envtest-$(KUBERNETES_VERSION)
+MICROMAMBA := $(shell command -v micromamba)
+export KUBEBUILDER_ASSETS := $(or $(KUBEBUILDER_ASSETS),$(ENVTEST)/bin)
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+ARCH ?= $(shell go env GOARCH)
+# No registry answers to this name, so a cluster can only run the image that was loaded into it.
+LOCAL_IMG := localhost/tranche:dev
+IMAGE = go run ./cmd/tranche-image --arch $(ARCH) --version $(VERSION) --add operator=./cmd/operator
+
+# $(call tagged,TAG) lists the packages that have tests behind a build tag.
+tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' --exclude-dir=bin '^//go:build .*\b$(1)\b' .)))
+# $(call manifests,IMAGE) prints everything that installs the operator.
+manifests = $(KUSTOMIZE) build config/default | sed 's|controller:latest|$(1)|'
+
+.PHONY: help generate test test-services e2e lint bench dist deploy tools
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+generate: $(CONTROLLER_GEN) ## Write the CRDs, RBAC rules and deep-copy code
+	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd/bases
+	$(if $(wildcard internal/controller/*.go),$(CONTROLLER_GEN) rbac:roleName=operator paths=./internal/controller/... output:rbac:dir=config/rbac)
+
+test: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the unit and envtest tests
+	go test ./...
+	@if command -v "$$(go env CC)" >/dev/null; then set -x; CGO_ENABLED=1 go test -race ./runner; \
+	else echo "The race detector needs a C compiler; not run."; fi
+
+test-services: ## Run the tests that need real servers
+	hack/with-servers go test -count=1 -tags services $(call tagged,services)
+
+e2e: ## Test dist/install.yaml on the cluster in KUBECONFIG
+	go test -count=1 -timeout 20m -v -tags e2e $(call tagged,e2e)
+
+lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, import rules, generated files and go.mod
+	$(GOLANGCI_LINT) run
+	go vet -tags services,e2e ./...
+	go test -count=1 ./test/imports
+	hack/check-generated BIN=$(BIN)
+	go mod tidy -diff
+
+bench: ## Time a load beside psql's \copy
+	hack/with-servers go run ./bench $(BENCHFLAGS)
+
+dist: $(KUSTOMIZE) ## Write dist/image.tar and dist/install.yaml
+	mkdir -p dist
+	$(IMAGE) --tag $(LOCAL_IMG) --output dist/image.tar ./cmd/tranche
+	$(call manifests,$(LOCAL_IMG)) >dist/install.yaml
+
+deploy: $(KUSTOMIZE) ## Push the image to IMG and install it on the cluster in KUBECONFIG
+	$(if $(IMG),,$(error Name the image to push: make deploy IMG=registry.example.com/tranche:v1))
+	pushed=$$($(IMAGE) --tag $(IMG) --push ./cmd/tranche); \
+	$(call manifests,'"$$pushed"') | kubectl apply -f -
+
+tools: $(CONTROLLER_GEN) $(GOLANGCI_LINT) $(KUSTOMIZE) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Fetch every tool into bin/
+
+$(CONTROLLER_GEN):
+	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v$(CONTROLLER_GEN_VERSION)
+
+$(KUSTOMIZE):
+	GOBIN=$(@D) go install sigs.k8s.io/kustomize/kustomize/v5@v$(KUSTOMIZE_VERSION)
+
+ifdef MICROMAMBA
+$(GOLANGCI_LINT):
+	micromamba create -y -q -p $(dir $(@D)) -c conda-forge --no-deps golangci-lint=$(GOLANGCI_LINT_VERSION) >/dev/null
+
+$(ENVTEST)/bin/kube-apiserver:
+	micromamba create -y -q -p $(ENVTEST) -c conda-forge kubernetes-server=$(KUBERNETES_VERSION) etcd >/dev/null
+else
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+
+$(ENVTEST)/bin/kube-apiserver:
+	assets=$$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v$(SETUP_ENVTEST_VERSION) \
+		use $(KUBERNETES_VERSION) --bin-dir $(ENVTEST) --print path); ln -sfn "$$assets" $(@D)
+endif
