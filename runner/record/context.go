@@ -1,0 +1,94 @@
+package record
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/tranche-dev/tranche/runner"
+)
+
+// tagged is how a context stores a value whose type JSON alone would lose.
+type tagged struct {
+	Type  string            `json:"$type"`
+	Text  string            `json:"text,omitempty"`
+	Names []string          `json:"names,omitempty"`
+	Items []json.RawMessage `json:"items,omitempty"`
+}
+
+// Put stores v in a context so that [Lookup] returns it with its type, null
+// included. Strings, ints and bools are plain JSON, which [runner.Get] reads too.
+func Put(c *runner.Context, key string, v Value) error {
+	if v.IsNull() {
+		return runner.Put(c, key, tagged{Type: Null.String()})
+	}
+	return runner.Put(c, key, store(v))
+}
+
+// Lookup returns what [Put] or [runner.Put] stored, and whether it is there.
+func Lookup(c *runner.Context, key string) (Value, bool, error) {
+	text, ok := c.Lookup(key)
+	if !ok {
+		return Value{}, false, nil
+	}
+	v, err := Restore(text)
+	if err != nil {
+		return Value{}, false, fmt.Errorf("context key %q: %w", key, err)
+	}
+	return v, true, nil
+}
+
+func store(v Value) json.RawMessage {
+	entry := tagged{Type: v.kind.String()}
+	items := v.List()
+	switch v.kind {
+	case Null, String, Int, Bool:
+		return v.AppendJSON(nil)
+	case Object:
+		entry.Names, items = v.Object().Schema.Names(), v.Object().Values
+	case List:
+	default:
+		entry.Text = v.Text()
+	}
+	for _, item := range items {
+		entry.Items = append(entry.Items, store(item))
+	}
+	text, _ := json.Marshal(entry) // It holds only strings and valid JSON.
+	return text
+}
+
+// Restore reads one entry of a context, as saved in a ledger.
+func Restore(text json.RawMessage) (Value, error) {
+	var entry tagged
+	if json.Unmarshal(text, &entry) != nil || entry.Type == "" {
+		return DecodeJSON(string(text))
+	}
+	kind, known := ParseType(entry.Type)
+	switch {
+	case entry.Type == Null.String():
+		return Value{}, nil
+	case !known || kind == Object && len(entry.Names) != len(entry.Items):
+		return DecodeJSON(string(text))
+	case kind == List || kind == Object:
+		return entry.restoreItems(kind)
+	case kind == Bytes && entry.Text == "":
+		return BytesValue(nil), nil
+	}
+	return Parse(kind, entry.Text)
+}
+
+func (t tagged) restoreItems(kind Type) (_ Value, err error) {
+	values := make([]Value, len(t.Items))
+	for i, item := range t.Items {
+		if values[i], err = Restore(item); err != nil {
+			return Value{}, err
+		}
+	}
+	if kind == List {
+		return ListValue(values), nil
+	}
+	fields := make([]Field, len(t.Names))
+	for i, name := range t.Names {
+		fields[i] = Field{name, Dynamic}
+	}
+	return ObjectValue(Record{Schema: NewSchema(fields...), Values: values}), nil
+}

@@ -1,0 +1,84 @@
+package record
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tranche-dev/tranche/runner"
+)
+
+// Record is one item: a value for each field of its schema. It is passed by
+// value, and nobody changes its Values once it has been handed on.
+type Record struct {
+	Schema *Schema
+	Values []Value
+	// Origin is where the record began in the input.
+	Origin runner.Location
+}
+
+// Get returns the value of the named field, and whether there is such a field.
+func (r Record) Get(name string) (Value, bool) {
+	if i, ok := r.Schema.Index(name); ok {
+		return r.Values[i], true
+	}
+	return Value{}, false
+}
+
+// Equal reports whether two records have equal values under the same names.
+func (r Record) Equal(o Record) bool {
+	for i, field := range r.Schema.Fields() {
+		if other, ok := o.Get(field.Name); !ok || !other.Equal(r.Values[i]) {
+			return false
+		}
+	}
+	return len(r.Values) == len(o.Values)
+}
+
+// Weight is roughly how many bytes of memory the record holds.
+func (r Record) Weight() int {
+	weight := 0
+	for _, v := range r.Values {
+		weight += v.Weight()
+	}
+	return weight
+}
+
+// String is the record as JSON.
+func (r Record) String() string { return string(r.AppendJSON(nil)) }
+
+// Source is a reader or a chain of processors. Its schema is valid once it is open.
+type Source interface {
+	Schema() *Schema
+}
+
+// Func evaluates an expression for an item.
+type Func = func(context.Context, Record) (Value, error)
+
+// TextFunc renders a template for an item.
+type TextFunc = func(context.Context, Record) (string, error)
+
+// Compiler turns expressions into functions over records of the schema item,
+// which is nil where no item is in scope.
+type Compiler interface {
+	Expression(source string, item *Schema) (Func, error)
+	// Template applies escape, unless it is nil, to each inserted value.
+	Template(source string, item *Schema, escape func(string) string) (TextFunc, error)
+}
+
+// slabValues makes blocks of 32 KB, the largest that Go allocates cheaply.
+const slabValues = 1023
+
+// Slab hands out the values of many records from one allocation. Memory is
+// never reused, so records stay valid. The zero Slab is ready for use by one
+// goroutine.
+type Slab struct{ free []Value }
+
+// Take returns n null values.
+func (s *Slab) Take(n int) []Value {
+	if n > len(s.free) {
+		s.free = make([]Value, max(n, slabValues))
+	}
+	values := s.free[:n]
+	s.free = s.free[n:]
+	return slices.Clip(values)
+}

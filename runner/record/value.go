@@ -1,0 +1,252 @@
+package record
+
+import (
+	"encoding/base64"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+	"unsafe"
+)
+
+// Value is one immutable, typed value in 32 bytes. The zero Value is null.
+// An accessor is meaningful only for the type that it names.
+type Value struct {
+	// text holds strings, bytes, JSON and big decimals. For a list or an object
+	// it spans that value's memory, which spares every value a second pointer.
+	text string
+	// number holds ints, bools, float bits, coefficients, days and seconds.
+	number int64
+	// fraction is a decimal's scale or a timestamp's nanoseconds.
+	fraction int32
+	// offset is a timestamp's distance from UTC in minutes.
+	offset int16
+	zoned  bool
+	kind   Type
+}
+
+const secondsPerDay = 24 * 60 * 60
+
+// StringValue returns a [String].
+func StringValue(s string) Value { return Value{kind: String, text: s} }
+
+// IntValue returns an [Int].
+func IntValue(n int64) Value { return Value{kind: Int, number: n} }
+
+// DecimalValue returns a [Decimal].
+func DecimalValue(d Dec) Value {
+	return Value{kind: Decimal, text: d.big, number: d.coefficient, fraction: d.scale}
+}
+
+// FloatValue returns a [Float].
+func FloatValue(f float64) Value { return Value{kind: Float, number: int64(math.Float64bits(f))} }
+
+// BoolValue returns a [Bool].
+func BoolValue(b bool) Value {
+	if b {
+		return Value{kind: Bool, number: 1}
+	}
+	return Value{kind: Bool}
+}
+
+// DaysValue returns the [Date] that many days after 1970-01-01.
+func DaysValue(days int64) Value { return Value{kind: Date, number: days} }
+
+// DateValue returns the [Date] that t shows in its own location.
+func DateValue(t time.Time) Value {
+	year, month, day := t.Date()
+	return DaysValue(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay)
+}
+
+// TimestampValue returns the [Timestamp] of an instant, with its offset from
+// UTC. An offset that RFC 3339 cannot spell is replaced by UTC.
+func TimestampValue(t time.Time) Value {
+	_, offset := t.Zone()
+	if offset%60 != 0 || max(offset, -offset) >= secondsPerDay {
+		offset = 0
+	}
+	return Value{kind: Timestamp, number: t.Unix(), fraction: int32(t.Nanosecond()), offset: int16(offset / 60), zoned: true}
+}
+
+// LocalTimestampValue returns the [Timestamp] without a zone that t's clock shows.
+func LocalTimestampValue(t time.Time) Value {
+	_, offset := t.Zone()
+	return Value{kind: Timestamp, number: t.Unix() + int64(offset), fraction: int32(t.Nanosecond())}
+}
+
+// BytesValue returns a copy of b as [Bytes].
+func BytesValue(b []byte) Value { return Value{kind: Bytes, text: string(b)} }
+
+// ListValue returns a [List]. The caller must not change items afterwards.
+func ListValue(items []Value) Value { return Value{kind: List, text: span(items)} }
+
+// ObjectValue returns r as an [Object].
+func ObjectValue(r Record) Value { return Value{kind: Object, text: span([]Record{r})} }
+
+// span and unspan hide a slice in a string. The collector traces an allocation
+// by its own type, whatever the type of the pointer that reaches it.
+func span[T Value | Record](items []T) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return unsafe.String((*byte)(unsafe.Pointer(&items[0])), len(items)*int(unsafe.Sizeof(items[0])))
+}
+
+func unspan[T Value | Record](text string) []T {
+	if text == "" {
+		return nil
+	}
+	var item T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.StringData(text))), len(text)/int(unsafe.Sizeof(item)))
+}
+
+// Type is the value's own type, never [Dynamic].
+func (v Value) Type() Type { return v.kind }
+
+// IsNull reports whether there is no value.
+func (v Value) IsNull() bool { return v.kind == Null }
+
+// Int returns an [Int].
+func (v Value) Int() int64 { return v.number }
+
+// Decimal returns a [Decimal] or an [Int].
+func (v Value) Decimal() Dec { return Dec{big: v.text, coefficient: v.number, scale: v.fraction} }
+
+// Float returns a [Float].
+func (v Value) Float() float64 { return math.Float64frombits(uint64(v.number)) }
+
+// Bool returns a [Bool].
+func (v Value) Bool() bool { return v.number != 0 }
+
+// Days returns a [Date] as days since 1970-01-01.
+func (v Value) Days() int64 { return v.number }
+
+// Time returns a [Timestamp] at its own offset, or in UTC if it has no zone,
+// and a [Date] as midnight UTC.
+func (v Value) Time() time.Time {
+	if v.kind == Date {
+		return time.Unix(v.number*secondsPerDay, 0).UTC()
+	}
+	t := time.Unix(v.number, int64(v.fraction))
+	if v.offset == 0 {
+		return t.UTC()
+	}
+	return t.In(time.FixedZone("", int(v.offset)*60))
+}
+
+// HasZone reports whether a [Timestamp] is an instant, not just a clock reading.
+func (v Value) HasZone() bool { return v.zoned }
+
+// Bytes returns a copy of [Bytes], or of the text of a [String] or [JSON].
+func (v Value) Bytes() []byte { return []byte(v.text) }
+
+// List returns the items of a [List], which the caller must not change.
+func (v Value) List() []Value {
+	if v.kind != List {
+		return nil
+	}
+	return unspan[Value](v.text)
+}
+
+// Object returns an [Object].
+func (v Value) Object() Record {
+	if v.kind != Object {
+		return Record{}
+	}
+	return unspan[Record](v.text)[0]
+}
+
+// Weight is roughly how many bytes of memory the value holds.
+func (v Value) Weight() int {
+	const size = int(unsafe.Sizeof(v))
+	switch v.kind {
+	case List:
+		return size + Record{Values: v.List()}.Weight()
+	case Object:
+		return size + v.Object().Weight()
+	default:
+		return size + len(v.text)
+	}
+}
+
+// Equal reports whether two values have the same type and mean the same:
+// 1.5 equals 1.50, and an instant equals itself at any offset.
+func (v Value) Equal(o Value) bool {
+	if v.kind != o.kind {
+		return false
+	}
+	switch v.kind {
+	case Decimal:
+		return v.Decimal().Cmp(o.Decimal()) == 0
+	case Float:
+		return v.Float() == o.Float() || v.number == o.number
+	case List:
+		return slices.EqualFunc(v.List(), o.List(), Value.Equal)
+	case Object:
+		return v.Object().Equal(o.Object())
+	default:
+		v.offset = o.offset
+		return v == o
+	}
+}
+
+// Text is the value's one spelling: "" for null, ISO 8601 for dates and
+// timestamps, base64 for bytes, JSON for lists and objects.
+func (v Value) Text() string {
+	if v.kind == String || v.kind == JSON {
+		return v.text
+	}
+	var buffer [40]byte
+	return string(v.AppendText(buffer[:0]))
+}
+
+func (v Value) String() string { return v.Text() }
+
+// AppendText appends [Value.Text] to b.
+func (v Value) AppendText(b []byte) []byte {
+	switch v.kind {
+	case Int:
+		return strconv.AppendInt(b, v.number, 10)
+	case Decimal:
+		return v.Decimal().Append(b)
+	case Float:
+		return appendFloat(b, v.Float())
+	case Bool:
+		return strconv.AppendBool(b, v.Bool())
+	case Date:
+		return appendDate(b, v.Time())
+	case Timestamp:
+		if v.zoned {
+			return v.Time().AppendFormat(b, time.RFC3339Nano)
+		}
+		b = v.Time().AppendFormat(b, time.RFC3339Nano)
+		return b[:len(b)-len("Z")]
+	case Bytes:
+		return base64.StdEncoding.AppendEncode(b, []byte(v.text))
+	case List, Object:
+		return v.AppendJSON(b)
+	default:
+		return append(b, v.text...)
+	}
+}
+
+func appendFloat(b []byte, f float64) []byte {
+	switch size := math.Abs(f); {
+	case math.IsInf(f, 1):
+		return append(b, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(b, "-Infinity"...)
+	case size != 0 && (size < 1e-6 || size >= 1e21):
+		return strconv.AppendFloat(b, f, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(b, f, 'f', -1, 64)
+}
+
+func appendDate(b []byte, t time.Time) []byte {
+	year, month, day := t.Date()
+	if year < 0 || year > 9999 {
+		return t.AppendFormat(b, time.DateOnly)
+	}
+	return append(b, byte('0'+year/1000), byte('0'+year/100%10), byte('0'+year/10%10), byte('0'+year%10),
+		'-', byte('0'+month/10), byte('0'+month%10), '-', byte('0'+day/10), byte('0'+day%10))
+}
