@@ -1,0 +1,94 @@
+// Package connector holds what all connectors share. Each format or system is
+// a package below it.
+package connector
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/record"
+	"github.com/tranche-dev/tranche/runner/storage"
+)
+
+// Env is what a connector needs besides its options. The zero Env suits Go
+// programs: it takes all text literally and uses the local file system.
+type Env struct {
+	Compiler record.Compiler
+	Volumes  storage.Volumes
+}
+
+// Expression compiles an expression. Item is nil where no item is in scope.
+func (e Env) Expression(source options.Expression, item *record.Schema) (record.Func, error) {
+	if e.Compiler == nil {
+		return nil, fmt.Errorf("the expression %q needs a connector.Env with a Compiler", source)
+	}
+	return e.Compiler.Expression(string(source), item)
+}
+
+// Template compiles a template. Item is nil where no item is in scope.
+func (e Env) Template(source options.Template, item *record.Schema) (record.TextFunc, error) {
+	return e.EscapedTemplate(source, item, nil)
+}
+
+// EscapedTemplate is [Env.Template] with escape applied to each inserted value.
+func (e Env) EscapedTemplate(source options.Template, item *record.Schema, escape func(string) string) (record.TextFunc, error) {
+	if e.Compiler == nil {
+		return func(context.Context, record.Record) (string, error) { return string(source), nil }, nil
+	}
+	return e.Compiler.Template(string(source), item, escape)
+}
+
+// Text evaluates a template that sees no item.
+func (e Env) Text(ctx context.Context, source options.Template) (string, error) {
+	render, err := e.Template(source, nil)
+	if err != nil {
+		return "", err
+	}
+	return render(ctx, record.Record{})
+}
+
+// fence, which no path may hold, sets inserted values apart in rendered text.
+const fence = "\x00"
+
+// Path evaluates a path, keeping inserted values apart from its own text.
+func (e Env) Path(ctx context.Context, source options.Path) (storage.Path, error) {
+	if strings.Contains(string(source), fence) {
+		return nil, errors.New("a path cannot hold a NUL character")
+	}
+	render, err := e.EscapedTemplate(options.Template(source), nil, func(value string) string {
+		return fence + hex.EncodeToString([]byte(value)) + fence
+	})
+	if err != nil {
+		return nil, err
+	}
+	text, err := render(ctx, record.Record{})
+	if err != nil {
+		return nil, err
+	}
+	var path storage.Path
+	for i, piece := range strings.Split(text, fence) {
+		part := storage.Part{Text: piece, Inserted: i%2 == 1}
+		if part.Inserted {
+			value, _ := hex.DecodeString(piece) // Encoded above.
+			part.Text = string(value)
+		}
+		path = append(path, part)
+	}
+	return path, nil
+}
+
+// Storage returns the place that paths refer to.
+func (e Env) Storage() storage.Backend { return e.Volumes }
+
+// Name evaluates a path and returns the name of its file in [Env.Storage].
+func (e Env) Name(ctx context.Context, source options.Path) (string, error) {
+	path, err := e.Path(ctx, source)
+	if err != nil {
+		return "", err
+	}
+	return e.Storage().Resolve(path)
+}

@@ -1,0 +1,122 @@
+package connector
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+var errRequired = errors.New("a value is required")
+
+// Field is a declared field, ready to read values. Its errors do not name it,
+// since only the caller knows whether it is a column, a key or an element.
+type Field struct {
+	record.Field
+	// Column is what the input calls the field.
+	Column string
+
+	parser   *record.Parser
+	required bool
+	fallback *record.Value
+}
+
+// Fields compiles declared fields. Numbers may be nil.
+func Fields(declared []options.Field, numbers *options.Numbers) ([]Field, error) {
+	fields := make([]Field, len(declared))
+	seen := map[options.FieldName]bool{}
+	for i, field := range declared {
+		if seen[field.Name] {
+			return nil, fmt.Errorf("field %q is declared twice", field.Name)
+		}
+		seen[field.Name] = true
+		var err error
+		if fields[i], err = newField(field, cmp.Or(numbers, &options.Numbers{})); err != nil {
+			return nil, fmt.Errorf("field %q: %w", field.Name, err)
+		}
+	}
+	return fields, nil
+}
+
+func newField(declared options.Field, numbers *options.Numbers) (Field, error) {
+	kind, ok := record.ParseType(string(declared.Type))
+	if !ok {
+		return Field{}, fmt.Errorf("unknown type %q", declared.Type)
+	}
+	parser, err := record.NewParser(kind, record.Spelling{Format: declared.Format, Decimal: numbers.Decimal, Thousands: numbers.Thousands})
+	if err != nil {
+		return Field{}, err
+	}
+	name := string(declared.Name)
+	field := Field{Field: record.Field{Name: name, Type: kind}, Column: cmp.Or(declared.Column, name), parser: parser, required: declared.Required}
+	if declared.Default == nil {
+		return field, nil
+	}
+	// People spell a default as the input would, or as a manifest would.
+	value, err := parser.Parse(*declared.Default)
+	if err != nil {
+		if value, err = record.Parse(kind, *declared.Default); err != nil {
+			return Field{}, fmt.Errorf("default: %w", err)
+		}
+	}
+	field.fallback = &value
+	return field, nil
+}
+
+// Schema checks declared fields and returns their schema.
+func Schema(declared []options.Field) (*record.Schema, error) {
+	fields, err := Fields(declared, nil)
+	if err != nil {
+		return nil, err
+	}
+	return SchemaOf(fields), nil
+}
+
+// SchemaOf returns the schema of compiled fields.
+func SchemaOf(fields []Field) *record.Schema {
+	slots := make([]record.Field, len(fields))
+	for i, field := range fields {
+		slots[i] = field.Field
+	}
+	return record.NewSchema(slots...)
+}
+
+// Parse reads the field from text.
+func (f *Field) Parse(text string) (record.Value, error) {
+	if (f.required || f.fallback != nil) && strings.TrimSpace(text) == "" {
+		return f.Missing()
+	}
+	return f.parser.Parse(text)
+}
+
+// Convert reads the field from a value that already has a type, as in JSON.
+func (f *Field) Convert(value record.Value) (record.Value, error) {
+	switch {
+	case value.IsNull():
+		return f.Missing()
+	case value.Type() == record.String && f.Type != record.JSON:
+		return f.Parse(value.Text())
+	}
+	return value.Convert(f.Type)
+}
+
+// Missing returns what stands in for an absent value: the default, or null.
+func (f *Field) Missing() (record.Value, error) {
+	switch {
+	case f.fallback != nil:
+		return *f.fallback, nil
+	case f.required:
+		return record.Value{}, errRequired
+	}
+	return record.Value{}, nil
+}
+
+// IsAmbiguous reports whether err is the fault of a whole input's spelling.
+// Skipping such records would keep the others, which may be misread.
+func IsAmbiguous(err error) bool {
+	_, ok := errors.AsType[*record.AmbiguousError](err)
+	return ok
+}

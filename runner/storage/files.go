@@ -1,0 +1,210 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+var _ Backend = Volumes{}
+
+// Open implements [Backend].
+func (v Volumes) Open(_ context.Context, name string) (io.ReadCloser, int64, error) {
+	file, info, err := v.open(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
+}
+
+func (v Volumes) open(name string) (*os.File, fs.FileInfo, error) {
+	file, err := os.Open(v.OnDisk(name))
+	if err != nil {
+		return nil, nil, v.cannotRead(name, err)
+	}
+	info, err := file.Stat()
+	if err == nil && info.IsDir() {
+		err = syscall.EISDIR
+	}
+	if err != nil {
+		return nil, nil, errors.Join(cannot("read", name, err), file.Close())
+	}
+	return file, info, nil
+}
+
+func (v Volumes) cannotRead(name string, err error) error {
+	err = cannot("read", name, err)
+	if mount := v.mountOf(name); mount != nil && !v.InPod && v.OnDisk(name) != absolute(name) {
+		return fmt.Errorf("%w (volume %q is the directory %s)", err, mount.Name, mount.Dir)
+	}
+	return err
+}
+
+// Glob implements [Backend]. As in a shell, a wildcard does not match a
+// leading dot. Directories and unpublished output never match.
+func (v Volumes) Glob(_ context.Context, p Path) ([]string, error) {
+	pattern := filepath.Clean(p.pattern())
+	if _, err := filepath.Match(pattern, ""); err != nil {
+		return nil, fmt.Errorf("%s is not a valid pattern; write a literal [ as [[]", p)
+	}
+	if _, err := v.Resolve(p); err != nil {
+		return nil, err
+	}
+	names := []string{""}
+	if filepath.IsAbs(pattern) {
+		names[0] = "/"
+	}
+	for element := range strings.SplitSeq(strings.TrimPrefix(filepath.ToSlash(pattern), "/"), "/") {
+		var err error
+		if names, err = v.descend(names, element); err != nil {
+			return nil, err
+		}
+	}
+	return v.filesAmong(p, names)
+}
+
+// descend returns the entries of dirs that match one element of a pattern.
+// Unlike filepath.Glob it follows mounts, and reports a directory it cannot read.
+func (v Volumes) descend(dirs []string, element string) (names []string, err error) {
+	for _, dir := range dirs {
+		if !Literal(element).IsPattern() {
+			names = append(names, filepath.Join(dir, element))
+			continue
+		}
+		entries, err := os.ReadDir(v.OnDisk(dir))
+		if err != nil && !isAbsent(err) {
+			return nil, cannot("list", filepath.Clean(dir), err)
+		}
+		for _, entry := range entries {
+			name := entry.Name()
+			hidden := strings.HasPrefix(name, hiddenPrefix) || name[0] == '.' && element[0] != '.'
+			if matches, _ := filepath.Match(element, name); matches && !hidden {
+				names = append(names, filepath.Join(dir, name))
+			}
+		}
+	}
+	return names, nil
+}
+
+func (v Volumes) filesAmong(p Path, names []string) (files []string, err error) {
+	for _, name := range names {
+		info, err := os.Stat(v.OnDisk(name))
+		switch {
+		case isAbsent(err):
+		case err != nil:
+			return nil, cannot("read", name, err)
+		case info.Mode().IsRegular():
+			if err := v.confine(p, name); err != nil {
+				return nil, err
+			}
+			files = append(files, name)
+		case !p.IsPattern():
+			return nil, fmt.Errorf("%s is not a file; for the files in a directory write %s", name, filepath.Join(name, "*"))
+		}
+	}
+	return files, nil
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Remove implements [Backend].
+func (v Volumes) Remove(_ context.Context, name string) error {
+	if err := v.checkRemovable(name); err != nil {
+		return err
+	}
+	path := v.OnDisk(name)
+	if err := unlessMissing(os.Remove(path)); err != nil {
+		return cannot("delete", name, err)
+	}
+	return cannot("delete", name, unlessMissing(syncDir(filepath.Dir(path))))
+}
+
+func (v Volumes) checkRemovable(name string) error {
+	if mount := v.mountOf(name); mount != nil && mount.ReadOnly {
+		return readOnlyError(name, mount)
+	}
+	return nil
+}
+
+// Copy replaces the file to with a copy of from, all at once.
+func (v Volumes) Copy(ctx context.Context, from, to string) error {
+	target, err := v.transferTarget(from, to)
+	if err != nil {
+		return err
+	}
+	source, info, err := v.open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	if target.existing == nil {
+		target.existing = ownerWritable{info} // A private file's copy stays private.
+	}
+	// Only a copy to the same target looks here, and clears what a crash left.
+	dir := target.beside(hiddenPrefix + digestOf(filepath.Base(target.path)))
+	if err := errors.Join(os.RemoveAll(dir), makeDirs(dir)); err != nil {
+		return cannot("write", to, err)
+	}
+	whole := filepath.Join(dir, randomName())
+	err = target.fill(whole, func(file *os.File) error { return copyBytes(ctx, file, source, info.Size()) })
+	if err == nil {
+		err = target.replaceWith(whole)
+	}
+	_ = os.Remove(whole) // Usually renamed by now.
+	_ = os.Remove(dir)
+	return cannot("copy "+from+" to", to, err)
+}
+
+type ownerWritable struct{ fs.FileInfo }
+
+func (i ownerWritable) Mode() fs.FileMode { return i.FileInfo.Mode() | 0o600 }
+
+// Move renames a file. Across volumes it copies and then deletes, so that at
+// every instant the file is whole in at least one place.
+func (v Volumes) Move(ctx context.Context, from, to string) error {
+	target, err := v.transferTarget(from, to)
+	if err := errors.Join(err, v.checkRemovable(from)); err != nil {
+		return err
+	}
+	source := v.OnDisk(from)
+	info, err := os.Lstat(source)
+	if err != nil {
+		return v.cannotRead(from, err)
+	}
+	// A rename would break a relative link, and does nothing between two hard links.
+	if info.Mode().IsRegular() && !os.SameFile(info, target.existing) {
+		if err := rename(source, target.path); !errors.Is(err, syscall.EXDEV) {
+			return cannot("move "+from+" to", to, err)
+		}
+	}
+	if err := v.Copy(ctx, from, to); err != nil {
+		return err
+	}
+	return v.Remove(ctx, from)
+}
+
+func rename(from, to string) error {
+	if err := makeDirs(filepath.Dir(to)); err != nil {
+		return err
+	}
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return errors.Join(syncDir(filepath.Dir(to)), syncDir(filepath.Dir(from)))
+}
+
+func (v Volumes) transferTarget(from, to string) (target, error) {
+	target, err := v.targetAt(to)
+	if err == nil && target.path == followLinks(v.OnDisk(from)) {
+		err = fmt.Errorf("%s and %s are the same file", from, to)
+	}
+	return target, err
+}

@@ -1,0 +1,126 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// blockSize keeps a window in the processor's cache while it is parsed.
+const blockSize = 64 << 10
+
+// ErrChanged says that an input no longer begins with the bytes that were consumed.
+var ErrChanged = errors.New("the input changed before the checkpoint")
+
+// Position is a place in an [Input] together with proof of what came before.
+type Position struct {
+	Offset int64 `json:"offset"`
+	// Lines counts the line ends before Offset.
+	Lines int64  `json:"lines"`
+	Hash  string `json:"hash"`
+}
+
+// Input is a resumable byte source. A parser looks at its window, asks for
+// more until that holds a whole record, and then consumes the record. Windows
+// are immutable, so that values can be parts of them instead of copies.
+type Input struct {
+	source  io.Reader
+	scratch []byte
+	ended   bool
+
+	block  string
+	hashed int // block[:hashed] is in digest
+	used   int // block[:used] is consumed
+	offset int64
+	lines  int64
+	digest xxhash.Digest
+}
+
+// NewInput returns an input at the start of source, with an empty window.
+func NewInput(source io.Reader) *Input {
+	in := &Input{source: source}
+	in.digest.Reset()
+	return in
+}
+
+// Window returns the bytes that are read but not consumed.
+func (in *Input) Window() string { return in.block[in.used:] }
+
+// Ended reports whether the window reaches the end of the input.
+func (in *Input) Ended() bool { return in.ended }
+
+// Offset returns the number of bytes consumed.
+func (in *Input) Offset() int64 { return in.offset }
+
+// Line returns the number of the line on which the window starts.
+func (in *Input) Line() int64 { return in.lines + 1 }
+
+// Consume drops the first bytes of the window, which hold that many line ends.
+func (in *Input) Consume(bytes, lines int) {
+	in.used += bytes
+	in.offset += int64(bytes)
+	in.lines += int64(lines)
+}
+
+// Grow at least doubles the window, unless the input ends first. Scanning a
+// long record again after each call therefore takes linear time.
+func (in *Input) Grow() error {
+	in.hash()
+	more, err := in.read(max(blockSize, len(in.Window())))
+	in.block, in.used, in.hashed = in.Window()+string(more), 0, 0
+	return err
+}
+
+// Position returns the place at which the window starts.
+func (in *Input) Position() Position {
+	in.hash()
+	return Position{Offset: in.offset, Lines: in.lines, Hash: fmt.Sprintf("%016x", in.digest.Sum64())}
+}
+
+// SkipTo moves forward to a position without parsing. It returns [ErrChanged]
+// unless the bytes before it are those that were there when it was taken.
+func (in *Input) SkipTo(ctx context.Context, to Position) error {
+	if to.Offset < in.offset {
+		return ErrChanged
+	}
+	in.Consume(int(min(to.Offset-in.offset, int64(len(in.Window())))), 0)
+	in.hash()
+	for in.offset < to.Offset && !in.ended {
+		passed, err := in.read(int(min(to.Offset-in.offset, blockSize)))
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		_, _ = in.digest.Write(passed) // A hash never fails.
+		in.offset += int64(len(passed))
+	}
+	in.lines = to.Lines
+	if in.Position() != to {
+		return ErrChanged
+	}
+	return nil
+}
+
+// read is io.ReadFull, except that a source's own io.ErrUnexpectedEOF, such as
+// that of a cut download, stays an error.
+func (in *Input) read(size int) ([]byte, error) {
+	if cap(in.scratch) < size {
+		in.scratch = make([]byte, size)
+	}
+	filled := 0
+	for filled < size && !in.ended {
+		n, err := in.source.Read(in.scratch[filled:size])
+		filled += n
+		if in.ended = errors.Is(err, io.EOF); err != nil && !in.ended {
+			return in.scratch[:filled], err
+		}
+	}
+	return in.scratch[:filled], nil
+}
+
+func (in *Input) hash() {
+	_, _ = in.digest.WriteString(in.block[in.hashed:in.used]) // A hash never fails.
+	in.hashed = in.used
+}

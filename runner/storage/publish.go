@@ -1,0 +1,161 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/tranche-dev/tranche/runner"
+)
+
+// area is the hidden directory, beside a target, that holds its segments.
+type area struct {
+	Staged
+	target target
+	dir    string
+}
+
+func (v Volumes) areaOf(staged Staged) (area, error) {
+	if !strings.HasPrefix(staged.Area, hiddenPrefix) || staged.Area != filepath.Base(staged.Area) {
+		return area{}, fmt.Errorf("the checkpoint of %s names no staging directory", staged.Target)
+	}
+	target, err := v.targetAt(staged.Target)
+	return area{staged, target, target.beside(staged.Area)}, err
+}
+
+func (a area) path(name string) string { return filepath.Join(a.dir, filepath.Base(name)) }
+
+// prefixOf starts the name of each file that an attempt makes in the area.
+func (a area) prefixOf(claim runner.Claim) string {
+	return fmt.Sprintf("%d-%d-%s-", a.Visit, claim.Attempt.Number, claim.Attempt.Holder)
+}
+
+// Publish implements [Backend].
+func (v Volumes) Publish(ctx context.Context, staged Staged) error {
+	area, err := v.areaOf(staged)
+	if err != nil {
+		return err
+	}
+	if err := area.checkSegments(); err != nil {
+		if area.verify(ctx, area.target.path) == nil {
+			return nil // Published and discarded before.
+		}
+		return err
+	}
+	return cannot("publish", staged.Target, area.publish(ctx))
+}
+
+func (a area) publish(ctx context.Context) error {
+	if err := makeDirs(a.dir); err != nil {
+		return err
+	}
+	prefix := a.prefixOf(runner.ClaimFrom(ctx))
+	whole := a.path(prefix + randomName())
+	defer func() {
+		_ = os.Remove(whole) // Usually renamed by now; else Discard tries again.
+		_ = os.Remove(a.dir) // Succeeds only if the output is empty.
+	}()
+	if !a.link(prefix, whole) {
+		err := a.target.fill(whole, func(file *os.File) error { return a.copySegments(ctx, file, a.Segments) })
+		if err != nil {
+			return err
+		}
+	}
+	if err := a.verify(ctx, whole); err != nil {
+		return err
+	}
+	return a.target.replaceWith(whole)
+}
+
+// link saves the copy if the output is one sealed segment of this attempt,
+// which nobody will write again. Unlike a rename it keeps the segment, so
+// publishing can be repeated even after someone has taken the target away.
+func (a area) link(ownPrefix, path string) bool {
+	if !a.Sealed || len(a.Segments) != 1 || !strings.HasPrefix(a.Segments[0].Name, ownPrefix) {
+		return false
+	}
+	segment := a.path(a.Segments[0].Name)
+	info, err := os.Stat(segment)
+	return err == nil && info.Size() == a.Length() && os.Link(segment, path) == nil
+}
+
+func (a area) copySegments(ctx context.Context, to io.Writer, segments []Segment) error {
+	for _, segment := range segments {
+		file, err := os.Open(a.path(segment.Name))
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(copyBytes(ctx, to, file, segment.Length), file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a area) checkSegments() error {
+	for _, segment := range a.Segments {
+		info, err := os.Stat(a.path(segment.Name))
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return a.damaged("segment " + segment.Name + " is missing")
+		case err != nil:
+			return cannot("read the unfinished output for", a.Target, err)
+		case info.Size() < segment.Length:
+			return a.damaged(fmt.Sprintf("segment %s has %d of its %d bytes", segment.Name, info.Size(), segment.Length))
+		}
+	}
+	return nil
+}
+
+// verify checks that the file at path holds exactly the staged output.
+func (a area) verify(ctx context.Context, path string) error {
+	file, err := os.Open(path) //nolint:gosec // Only hashed.
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	crc := crc32.New(castagnoli)
+	if err := copyBytes(ctx, crc, file, info.Size()); err != nil {
+		return err
+	}
+	if info.Size() != a.Length() || crc.Sum32() != a.CRC {
+		return a.damaged("its bytes are not those that were written")
+	}
+	return nil
+}
+
+func (a area) damaged(how string) error {
+	return runner.WithReason(runner.ReasonCheckpointLost, fmt.Errorf(
+		"the unfinished output for %s, kept in %s, is damaged: %s; put it back, or set restartFrom to this step to write the file anew",
+		a.Target, filepath.Join(filepath.Dir(a.Target), a.Area), how))
+}
+
+// Discard implements [Backend]. It spares later visits, in case the caller is
+// a superseded attempt that woke up late.
+func (v Volumes) Discard(_ context.Context, staged Staged) error {
+	area, err := v.areaOf(staged)
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(area.dir)
+	err = unlessMissing(err)
+	for _, entry := range entries {
+		number, _, _ := strings.Cut(entry.Name(), "-")
+		if visit, unknown := strconv.Atoi(number); unknown == nil && visit <= staged.Visit {
+			err = errors.Join(err, unlessMissing(os.Remove(area.path(entry.Name()))))
+		}
+	}
+	_ = os.Remove(area.dir) // Succeeds only if nothing else is staged.
+	return cannot("clear up after", staged.Target, err)
+}
