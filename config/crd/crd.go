@@ -1,0 +1,15 @@
+// Package crd embeds the generated definitions, so that files can be checked
+// against the schemas that a cluster enforces.
+package crd
+
+import _ "embed" // for go:embed
+
+var (
+	// BatchJob is the CustomResourceDefinition of BatchJob, as YAML.
+	//go:embed bases/tranche.dev_batchjobs.yaml
+	BatchJob string
+
+	// BatchJobRun is that of BatchJobRun.
+	//go:embed bases/tranche.dev_batchjobruns.yaml
+	BatchJobRun string
+)
