@@ -40,6 +40,7 @@ help: ## List the targets
 
 generate: $(CONTROLLER_GEN) ## Write the CRDs, RBAC rules and deep-copy code
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd/bases
+	go run ./config/crd/trim config/crd/bases/tranche.dev_batchjobs.yaml
 	$(if $(wildcard internal/controller/*.go),$(CONTROLLER_GEN) rbac:roleName=operator paths=./internal/controller/... output:rbac:dir=config/rbac)
 
 test: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the unit and envtest tests

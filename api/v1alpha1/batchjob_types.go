@@ -1,7 +1,9 @@
 package v1alpha1
 
 import (
-	corev1 "k8s.io/api/core/v1"
+	"crypto/sha256"
+	"fmt"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -12,6 +14,8 @@ import (
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=bj,categories=tranche
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Unfinished",type=integer,JSONPath=`.status.unfinishedCount`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 52",message="a BatchJob's name may have at most 52 characters"
 type BatchJob struct {
@@ -49,6 +53,7 @@ type BatchJobSpec struct {
 	Restartable *bool `json:"restartable,omitempty"`
 	// ActiveDeadlineSeconds fails an execution that takes longer.
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=31536000
 	ActiveDeadlineSeconds *int64 `json:"activeDeadlineSeconds,omitempty"`
 	// Pod describes the pod that runs the steps.
 	Pod *Pod `json:"pod,omitempty"`
@@ -98,6 +103,16 @@ type ValueSource struct {
 	ConfigMapKeyRef *KeyRef `json:"configMapKeyRef,omitempty"`
 }
 
+// EnvName is the variable in which a runner pod finds the value.
+func (s ValueSource) EnvName() string {
+	kind, ref := "SECRET", s.SecretKeyRef
+	if ref == nil {
+		kind, ref = "CONFIG", s.ConfigMapKeyRef
+	}
+	sum := sha256.Sum256([]byte(ref.Name + "/" + ref.Key))
+	return fmt.Sprintf("TRANCHE_%s_%X", kind, sum[:8])
+}
+
 // KeyRef selects one key of an object.
 type KeyRef struct {
 	// Name is the object's name.
@@ -110,18 +125,6 @@ type KeyRef struct {
 	Key string `json:"key"`
 }
 
-// Pod holds the settings of the runner pod.
-type Pod struct {
-	// Image is a runner image with the job's own Go components. Default the operator's.
-	Image string `json:"image,omitempty"`
-	// Env sets environment variables.
-	Env []corev1.EnvVar `json:"env,omitempty"`
-	// Volumes are the pod's volumes.
-	Volumes []corev1.Volume `json:"volumes,omitempty"`
-	// VolumeMounts place the volumes in the runner's file system.
-	VolumeMounts []corev1.VolumeMount `json:"volumeMounts,omitempty"`
-}
-
 // BatchJobStatus describes the definition, not the result of any run.
 type BatchJobStatus struct {
 	// ObservedGeneration is the generation that the conditions describe.
@@ -129,7 +132,25 @@ type BatchJobStatus struct {
 	// Conditions hold Ready, which names any mistake in the definition.
 	// +listType=map
 	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=8
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// UnfinishedCount is the number of failed or stopped instances that a run could resume.
+	UnfinishedCount *int32 `json:"unfinishedCount,omitempty"`
+	// Unfinished lists the latest of them, newest first.
+	// +kubebuilder:validation:MaxItems=20
+	Unfinished []UnfinishedInstance `json:"unfinished,omitempty"`
+}
+
+// UnfinishedInstance is a failed or stopped instance.
+type UnfinishedInstance struct {
+	// Ledger is the BatchLedger that remembers it, with its parameters.
+	Ledger string `json:"ledger"`
+	// Run is the last run that worked on it.
+	Run string `json:"run"`
+	// BatchStatus is FAILED or STOPPED.
+	BatchStatus BatchStatus `json:"batchStatus"`
+	// StartTime is when its latest execution began.
+	StartTime metav1.Time `json:"startTime"`
 }
 
 // BatchJobList is a list of BatchJobs.

@@ -10,6 +10,18 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=bjr,categories=tranche
+// +kubebuilder:selectablefield:JSONPath=`.spec.jobName`
+// +kubebuilder:selectablefield:JSONPath=`.status.batchStatus`
+// +kubebuilder:printcolumn:name="Job",type=string,JSONPath=`.spec.jobName`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.batchStatus`
+// +kubebuilder:printcolumn:name="Exit",type=string,JSONPath=`.status.exitStatus.code`
+// +kubebuilder:printcolumn:name="Read",type=integer,JSONPath=`.status.counts.read`
+// +kubebuilder:printcolumn:name="Written",type=integer,JSONPath=`.status.counts.write`
+// +kubebuilder:printcolumn:name="Skipped",type=integer,JSONPath=`.status.skipped`
+// +kubebuilder:printcolumn:name="Progress",type=string,JSONPath=`.status.progress`
+// +kubebuilder:printcolumn:name="Duration",type=string,JSONPath=`.status.duration`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="a BatchJobRun's name may have at most 63 characters"
 type BatchJobRun struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -21,13 +33,20 @@ type BatchJobRun struct {
 }
 
 // BatchJobRunSpec says what to run.
+// +kubebuilder:validation:XValidation:rule="self.jobName == oldSelf.jobName",fieldPath=".jobName",message="cannot change; create another run"
+// +kubebuilder:validation:XValidation:rule="self.?parameters.orValue({}) == oldSelf.?parameters.orValue({})",fieldPath=".parameters",message="cannot change; create another run"
+// +kubebuilder:validation:XValidation:rule="self.?instanceKey.orValue('') == oldSelf.?instanceKey.orValue('')",fieldPath=".instanceKey",message="cannot change; create another run"
+// +kubebuilder:validation:XValidation:rule="self.?restart.orValue(0) >= oldSelf.?restart.orValue(0)",fieldPath=".restart",message="can only be raised"
+// +kubebuilder:validation:XValidation:rule="self.?abandon.orValue(false) || !oldSelf.?abandon.orValue(false)",fieldPath=".abandon",message="cannot be undone"
 type BatchJobRunSpec struct {
 	// JobName is the BatchJob to run, in this namespace.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=52
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`
 	JobName string `json:"jobName"`
 	// Parameters are the job's inputs, as text.
 	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(name, size(name) <= 63 && size(self[name]) <= 4096)",message="a parameter's name may have at most 63 characters and its value 4096"
 	Parameters map[string]string `json:"parameters,omitempty"`
 	// InstanceKey makes a new instance of the same parameters.
 	// +kubebuilder:validation:MaxLength=253
@@ -56,11 +75,47 @@ type BatchJobRunStatus struct {
 	Parameters map[string]string `json:"parameters,omitempty"`
 	// Duration is the time taken so far, for people.
 	Duration string `json:"duration,omitempty"`
+	// Executions are the latest launches and restarts, oldest first.
+	// +kubebuilder:validation:MaxItems=10
+	Executions []ExecutionStatus `json:"executions,omitempty"`
 	// Conditions hold Finished, true for any ending, and Ready, Reconciling and Stalled.
 	// +listType=map
 	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=8
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
+
+// ExecutionStatus is one launch or restart of a run.
+type ExecutionStatus struct {
+	// Number counts the run's executions from 1.
+	Number int32 `json:"number"`
+	// Restart is the highest spec.restart that it answers.
+	Restart int32 `json:"restart,omitempty"`
+	// RestartFrom is the step that it was told to start afresh from.
+	RestartFrom options.Name `json:"restartFrom,omitempty"`
+	// Attempts counts the pods asked for. More than one means that it was recovered.
+	Attempts int32 `json:"attempts"`
+	// BatchStatus is its state.
+	BatchStatus BatchStatus `json:"batchStatus"`
+	// Reason is the kind of its failure, or Suspended if spec.suspend stopped it.
+	Reason string `json:"reason,omitempty"`
+	// StartTime is when the operator began it.
+	StartTime metav1.Time `json:"startTime"`
+	// EndTime is when it ended.
+	EndTime *metav1.Time `json:"endTime,omitempty"`
+}
+
+// The types of condition. A BatchJob has only Ready and Stalled.
+const (
+	// ConditionFinished is true for any ending.
+	ConditionFinished = "Finished"
+	// ConditionReady is true for a completed run and for a valid BatchJob.
+	ConditionReady = "Ready"
+	// ConditionReconciling is present while a run is under way.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is present while nothing will happen until someone acts.
+	ConditionStalled = "Stalled"
+)
 
 // BatchJobRunList is a list of BatchJobRuns.
 // +kubebuilder:object:root=true

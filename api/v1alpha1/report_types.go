@@ -17,6 +17,11 @@ const (
 	Abandoned BatchStatus = "ABANDONED"
 )
 
+// Ended reports whether the status is an ending of any kind.
+func (s BatchStatus) Ended() bool {
+	return s == Completed || s == Stopped || s == Failed || s == Abandoned
+}
+
 // Report is what the engine says about an instance.
 type Report struct {
 	// BatchStatus is the state of the run.

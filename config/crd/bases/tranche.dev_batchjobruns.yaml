@@ -18,7 +18,39 @@ spec:
     singular: batchjobrun
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.jobName
+      name: Job
+      type: string
+    - jsonPath: .status.batchStatus
+      name: Status
+      type: string
+    - jsonPath: .status.exitStatus.code
+      name: Exit
+      type: string
+    - jsonPath: .status.counts.read
+      name: Read
+      type: integer
+    - jsonPath: .status.counts.write
+      name: Written
+      type: integer
+    - jsonPath: .status.skipped
+      name: Skipped
+      type: integer
+    - jsonPath: .status.progress
+      name: Progress
+      type: string
+    - jsonPath: .status.duration
+      name: Duration
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: BatchJobRun launches a BatchJob and shows how it went.
@@ -54,6 +86,7 @@ spec:
                 description: JobName is the BatchJob to run, in this namespace.
                 maxLength: 52
                 minLength: 1
+                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                 type: string
               parameters:
                 additionalProperties:
@@ -61,6 +94,10 @@ spec:
                 description: Parameters are the job's inputs, as text.
                 maxProperties: 64
                 type: object
+                x-kubernetes-validations:
+                - message: a parameter's name may have at most 63 characters and its
+                    value 4096
+                  rule: self.all(name, size(name) <= 63 && size(self[name]) <= 4096)
               restart:
                 description: Restart resumes a failed or stopped run each time it
                   is raised.
@@ -80,6 +117,22 @@ spec:
             required:
             - jobName
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .jobName
+              message: cannot change; create another run
+              rule: self.jobName == oldSelf.jobName
+            - fieldPath: .parameters
+              message: cannot change; create another run
+              rule: self.?parameters.orValue({}) == oldSelf.?parameters.orValue({})
+            - fieldPath: .instanceKey
+              message: cannot change; create another run
+              rule: self.?instanceKey.orValue('') == oldSelf.?instanceKey.orValue('')
+            - fieldPath: .restart
+              message: can only be raised
+              rule: self.?restart.orValue(0) >= oldSelf.?restart.orValue(0)
+            - fieldPath: .abandon
+              message: cannot be undone
+              rule: self.?abandon.orValue(false) || !oldSelf.?abandon.orValue(false)
           status:
             default:
               observedGeneration: -1
@@ -153,6 +206,7 @@ spec:
                   - status
                   - type
                   type: object
+                maxItems: 8
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
@@ -211,6 +265,62 @@ spec:
                 description: EndTime is when it ended.
                 format: date-time
                 type: string
+              executions:
+                description: Executions are the latest launches and restarts, oldest
+                  first.
+                items:
+                  description: ExecutionStatus is one launch or restart of a run.
+                  properties:
+                    attempts:
+                      description: Attempts counts the pods asked for. More than one
+                        means that it was recovered.
+                      format: int32
+                      type: integer
+                    batchStatus:
+                      description: BatchStatus is its state.
+                      enum:
+                      - STARTING
+                      - STARTED
+                      - STOPPING
+                      - STOPPED
+                      - COMPLETED
+                      - FAILED
+                      - ABANDONED
+                      type: string
+                    endTime:
+                      description: EndTime is when it ended.
+                      format: date-time
+                      type: string
+                    number:
+                      description: Number counts the run's executions from 1.
+                      format: int32
+                      type: integer
+                    reason:
+                      description: Reason is the kind of its failure, or Suspended
+                        if spec.suspend stopped it.
+                      type: string
+                    restart:
+                      description: Restart is the highest spec.restart that it answers.
+                      format: int32
+                      type: integer
+                    restartFrom:
+                      description: RestartFrom is the step that it was told to start
+                        afresh from.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                      type: string
+                    startTime:
+                      description: StartTime is when the operator began it.
+                      format: date-time
+                      type: string
+                  required:
+                  - attempts
+                  - batchStatus
+                  - number
+                  - startTime
+                  type: object
+                maxItems: 10
+                type: array
               exitStatus:
                 description: ExitStatus is its result.
                 properties:
@@ -385,6 +495,9 @@ spec:
         x-kubernetes-validations:
         - message: a BatchJobRun's name may have at most 63 characters
           rule: size(self.metadata.name) <= 63
+    selectableFields:
+    - jsonPath: .spec.jobName
+    - jsonPath: .status.batchStatus
     served: true
     storage: true
     subresources:

@@ -14,7 +14,23 @@ spec:
     singular: batchledger
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.jobName
+      name: Job
+      type: string
+    - jsonPath: .spec.holder.name
+      name: Run
+      type: string
+    - jsonPath: .spec.attempt
+      name: Attempt
+      type: integer
+    - jsonPath: .status.report.counts.write
+      name: Written
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: BatchLedger remembers one instance of a job. The operator writes
@@ -37,6 +53,525 @@ spec:
             type: string
           metadata:
             type: object
+          spec:
+            description: BatchLedgerSpec is what the operator asks of the runner.
+            properties:
+              abandoned:
+                description: Abandoned gives the instance up for good.
+                type: boolean
+              attempt:
+                description: 'Attempt is the fence: only a pod that was started with
+                  this number can write the status.'
+                format: int64
+                type: integer
+              execution:
+                description: Execution is the latest launch or restart.
+                properties:
+                  deadline:
+                    description: Deadline is when it must have ended.
+                    format: date-time
+                    type: string
+                  definition:
+                    description: Definition is the BatchJob, with the jobs that its
+                      steps run.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  ending:
+                    description: Ending is set if the execution ended without a word
+                      from a runner.
+                    properties:
+                      batchStatus:
+                        description: BatchStatus is FAILED or STOPPED.
+                        enum:
+                        - STARTING
+                        - STARTED
+                        - STOPPING
+                        - STOPPED
+                        - COMPLETED
+                        - FAILED
+                        - ABANDONED
+                        type: string
+                      failure:
+                        description: Failure says why it failed.
+                        properties:
+                          line:
+                            description: Line is where that record began.
+                            format: int64
+                            type: integer
+                          message:
+                            description: Message is the cause.
+                            type: string
+                          reason:
+                            description: Reason is the kind of failure, in one word.
+                            type: string
+                          source:
+                            description: Source is the input that held the record
+                              at fault.
+                            type: string
+                          step:
+                            description: Step is the one that failed, if any.
+                            type: string
+                        required:
+                        - message
+                        - reason
+                        type: object
+                      time:
+                        description: Time is when it ended.
+                        format: date-time
+                        type: string
+                    required:
+                    - batchStatus
+                    - time
+                    type: object
+                  fail:
+                    description: Fail asks the runner to do no work, record this failure
+                      and tell the listeners.
+                    properties:
+                      line:
+                        description: Line is where that record began.
+                        format: int64
+                        type: integer
+                      message:
+                        description: Message is the cause.
+                        type: string
+                      reason:
+                        description: Reason is the kind of failure, in one word.
+                        type: string
+                      source:
+                        description: Source is the input that held the record at fault.
+                        type: string
+                      step:
+                        description: Step is the one that failed, if any.
+                        type: string
+                    required:
+                    - message
+                    - reason
+                    type: object
+                  parameters:
+                    description: Parameters are the values in effect.
+                    items:
+                      description: ParameterValue is a parameter as the engine takes
+                        it.
+                      properties:
+                        name:
+                          description: Name is the parameter's.
+                          type: string
+                        nonIdentifying:
+                          description: NonIdentifying keeps it out of the instance's
+                            identity.
+                          type: boolean
+                        type:
+                          description: Type is empty for a string.
+                          type: string
+                        value:
+                          description: Value is the canonical spelling.
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 64
+                    type: array
+                  pod:
+                    description: Pod is the latest attempt to run it.
+                    properties:
+                      baseline:
+                        description: Baseline sums up the work done before it, to
+                          tell whether it made progress.
+                        type: string
+                      cause:
+                        description: Cause is what happened to the pod before it.
+                        type: string
+                      fruitless:
+                        description: Fruitless counts the pods just before it that
+                          made none.
+                        format: int32
+                        type: integer
+                      notBefore:
+                        description: NotBefore is when the pod may be created.
+                        format: date-time
+                        type: string
+                      number:
+                        description: Number counts the execution's pods from 1.
+                        format: int32
+                        type: integer
+                    required:
+                    - notBefore
+                    - number
+                    type: object
+                  restartFrom:
+                    description: RestartFrom discards the checkpoints of this step
+                      and later ones.
+                    type: string
+                  runnerImage:
+                    description: RunnerImage was the operator's default image, so
+                      that an upgrade does not change a running job.
+                    type: string
+                  startTime:
+                    description: StartTime is when the execution began.
+                    format: date-time
+                    type: string
+                  stop:
+                    description: Stop asks the runner to stop at a chunk boundary.
+                    type: boolean
+                  token:
+                    description: Token identifies the execution.
+                    type: string
+                required:
+                - definition
+                - pod
+                - runnerImage
+                - startTime
+                - token
+                type: object
+              executions:
+                description: Executions counts launches and restarts by all runs.
+                format: int32
+                type: integer
+              format:
+                description: Format is the version of this spec.
+                format: int32
+                type: integer
+              holder:
+                description: Holder is the run that worked on the instance last.
+                properties:
+                  name:
+                    description: Name is the run's.
+                    type: string
+                  uid:
+                    description: UID tells it from a later run of that name.
+                    type: string
+                required:
+                - name
+                - uid
+                type: object
+              instance:
+                description: Instance is the hash that identifies the instance.
+                maxLength: 64
+                type: string
+              jobName:
+                description: JobName is the BatchJob.
+                maxLength: 52
+                type: string
+              origin:
+                description: Origin is the run that began the instance. Expressions
+                  see it as run, whichever run resumes it.
+                properties:
+                  name:
+                    description: Name is the run's.
+                    type: string
+                  time:
+                    description: Time is when it was created.
+                    format: date-time
+                    type: string
+                required:
+                - name
+                - time
+                type: object
+            required:
+            - attempt
+            - execution
+            - executions
+            - format
+            - holder
+            - instance
+            - jobName
+            - origin
+            type: object
+            x-kubernetes-validations:
+            - message: a ledger cannot move to another instance
+              rule: self.jobName == oldSelf.jobName && self.instance == oldSelf.instance
+            - fieldPath: .attempt
+              message: can only be raised
+              rule: self.attempt >= oldSelf.attempt
+            - fieldPath: .abandoned
+              message: cannot be undone
+              rule: self.?abandoned.orValue(false) || !oldSelf.?abandoned.orValue(false)
+          status:
+            description: BatchLedgerStatus is what the runner has recorded.
+            properties:
+              attempt:
+                description: Attempt is the spec.attempt of the last process to claim
+                  the ledger.
+                format: int64
+                type: integer
+              format:
+                description: Format is the version of this status.
+                format: int32
+                type: integer
+              process:
+                description: Process is that process's random name. It tells apart
+                  two pods of one attempt.
+                type: string
+              refusal:
+                description: Refusal says why that process would not start the job.
+                properties:
+                  line:
+                    description: Line is where that record began.
+                    format: int64
+                    type: integer
+                  message:
+                    description: Message is the cause.
+                    type: string
+                  reason:
+                    description: Reason is the kind of failure, in one word.
+                    type: string
+                  source:
+                    description: Source is the input that held the record at fault.
+                    type: string
+                  step:
+                    description: Step is the one that failed, if any.
+                    type: string
+                required:
+                - message
+                - reason
+                type: object
+              report:
+                description: Report is the state, for the operator.
+                properties:
+                  batchStatus:
+                    description: BatchStatus is the state of the run.
+                    enum:
+                    - STARTING
+                    - STARTED
+                    - STOPPING
+                    - STOPPED
+                    - COMPLETED
+                    - FAILED
+                    - ABANDONED
+                    type: string
+                  counts:
+                    description: Counts sum the chunk steps' items and all steps'
+                      transactions.
+                    properties:
+                      commit:
+                        description: Commit counts chunks and tasklet calls that took
+                          effect.
+                        format: int64
+                        type: integer
+                      filter:
+                        description: Filter counts items that a processor dropped.
+                        format: int64
+                        type: integer
+                      processSkip:
+                        description: ProcessSkip counts items skipped in processing.
+                        format: int64
+                        type: integer
+                      read:
+                        description: Read counts items read without error.
+                        format: int64
+                        type: integer
+                      readSkip:
+                        description: ReadSkip counts records that could not be read.
+                        format: int64
+                        type: integer
+                      rollback:
+                        description: Rollback counts chunks and tasklet calls that
+                          failed at least once.
+                        format: int64
+                        type: integer
+                      write:
+                        description: Write counts items written.
+                        format: int64
+                        type: integer
+                      writeSkip:
+                        description: WriteSkip counts items that a writer refused.
+                        format: int64
+                        type: integer
+                    required:
+                    - commit
+                    - filter
+                    - processSkip
+                    - read
+                    - readSkip
+                    - rollback
+                    - write
+                    - writeSkip
+                    type: object
+                  endTime:
+                    description: EndTime is when it ended.
+                    format: date-time
+                    type: string
+                  exitStatus:
+                    description: ExitStatus is its result.
+                    properties:
+                      code:
+                        description: Code is COMPLETED, NOOP, STOPPED, FAILED or the
+                          job's own.
+                        type: string
+                      description:
+                        description: Description explains it.
+                        type: string
+                    required:
+                    - code
+                    type: object
+                  failure:
+                    description: Failure says why the run failed or was refused.
+                    properties:
+                      line:
+                        description: Line is where that record began.
+                        format: int64
+                        type: integer
+                      message:
+                        description: Message is the cause.
+                        type: string
+                      reason:
+                        description: Reason is the kind of failure, in one word.
+                        type: string
+                      source:
+                        description: Source is the input that held the record at fault.
+                        type: string
+                      step:
+                        description: Step is the one that failed, if any.
+                        type: string
+                    required:
+                    - message
+                    - reason
+                    type: object
+                  progress:
+                    description: Progress is the committed share of the current step's
+                      input, such as 42%.
+                    type: string
+                  skipped:
+                    description: Skipped sums the three skip counts.
+                    format: int64
+                    type: integer
+                  startTime:
+                    description: StartTime is when the latest execution began.
+                    format: date-time
+                    type: string
+                  steps:
+                    description: Steps are those that have started.
+                    items:
+                      description: StepStatus is the state of one step.
+                      properties:
+                        batchStatus:
+                          description: BatchStatus is the state of its latest visit.
+                          enum:
+                          - STARTING
+                          - STARTED
+                          - STOPPING
+                          - STOPPED
+                          - COMPLETED
+                          - FAILED
+                          - ABANDONED
+                          type: string
+                        counts:
+                          description: Counts cover all its visits.
+                          properties:
+                            commit:
+                              description: Commit counts chunks and tasklet calls
+                                that took effect.
+                              format: int64
+                              type: integer
+                            filter:
+                              description: Filter counts items that a processor dropped.
+                              format: int64
+                              type: integer
+                            processSkip:
+                              description: ProcessSkip counts items skipped in processing.
+                              format: int64
+                              type: integer
+                            read:
+                              description: Read counts items read without error.
+                              format: int64
+                              type: integer
+                            readSkip:
+                              description: ReadSkip counts records that could not
+                                be read.
+                              format: int64
+                              type: integer
+                            rollback:
+                              description: Rollback counts chunks and tasklet calls
+                                that failed at least once.
+                              format: int64
+                              type: integer
+                            write:
+                              description: Write counts items written.
+                              format: int64
+                              type: integer
+                            writeSkip:
+                              description: WriteSkip counts items that a writer refused.
+                              format: int64
+                              type: integer
+                          required:
+                          - commit
+                          - filter
+                          - processSkip
+                          - read
+                          - readSkip
+                          - rollback
+                          - write
+                          - writeSkip
+                          type: object
+                        endTime:
+                          description: EndTime is when it last ended.
+                          format: date-time
+                          type: string
+                        exitStatus:
+                          description: ExitStatus is that visit's result.
+                          properties:
+                            code:
+                              description: Code is COMPLETED, NOOP, STOPPED, FAILED
+                                or the job's own.
+                              type: string
+                            description:
+                              description: Description explains it.
+                              type: string
+                          required:
+                          - code
+                          type: object
+                        guarantee:
+                          description: Guarantee is the weakest among the step's reader
+                            and writers.
+                          enum:
+                          - ExactlyOnce
+                          - AtLeastOnce
+                          type: string
+                        name:
+                          description: Name is the step's.
+                          type: string
+                        progress:
+                          description: Progress is the committed share of its input,
+                            such as 42%.
+                          type: string
+                        startTime:
+                          description: StartTime is when it last started.
+                          format: date-time
+                          type: string
+                      required:
+                      - batchStatus
+                      - counts
+                      - exitStatus
+                      - name
+                      type: object
+                    maxItems: 200
+                    type: array
+                type: object
+              sequence:
+                description: Sequence counts that process's writes, so that a delayed
+                  one cannot undo a later one.
+                format: int64
+                type: integer
+              state:
+                description: State is the engine's own record. It is JSON in a string,
+                  because the API server rounds untyped numbers.
+                type: string
+              token:
+                description: Token is the execution that the report describes.
+                type: string
+              visible:
+                description: Visible is set if others may be able to see what the
+                  instance has written.
+                type: boolean
+            required:
+            - attempt
+            - format
+            - process
+            - sequence
+            type: object
+        required:
+        - spec
         type: object
     served: true
     storage: true

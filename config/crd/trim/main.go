@@ -1,0 +1,90 @@
+// Command trim removes the descriptions inside spec.pod's Kubernetes types from
+// the generated BatchJob CRD. They would take half of the 256 KiB that
+// `kubectl apply` allows, and `kubectl explain pod.spec` has them all.
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var borrowed = []string{"affinity", "env", "envFrom", "imagePullSecrets", "resources", "tolerations", "volumeMounts", "volumes"}
+
+func main() {
+	if len(os.Args) != 2 {
+		log.Fatal("usage: trim CRD.yaml")
+	}
+	if err := trim(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func trim(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var crd yaml.Node
+	if err := yaml.Unmarshal(text, &crd); err != nil {
+		return err
+	}
+	for _, version := range child(crd.Content[0], "spec", "versions").Content {
+		for _, name := range borrowed {
+			field := child(version, "schema", "openAPIV3Schema", "properties", "spec", "properties", "pod", "properties", name)
+			if field.IsZero() {
+				return fmt.Errorf("%s has no spec.pod.%s", path, name)
+			}
+			stripInside(field)
+		}
+	}
+	out := bytes.NewBufferString("---\n")
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
+	if err := encoder.Encode(&crd); err != nil {
+		return err
+	}
+	return os.WriteFile(path, out.Bytes(), 0o600)
+}
+
+// child follows keys through mappings, and returns an empty node if one is missing.
+func child(node *yaml.Node, keys ...string) *yaml.Node {
+	for _, key := range keys {
+		at := index(node, key)
+		if at < 0 {
+			return &yaml.Node{}
+		}
+		node = node.Content[at+1]
+	}
+	return node
+}
+
+func index(mapping *yaml.Node, key string) int {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return i
+		}
+	}
+	return -1
+}
+
+func stripInside(schema *yaml.Node) {
+	inner := []*yaml.Node{child(schema, "items"), child(schema, "additionalProperties")}
+	properties := child(schema, "properties").Content
+	for i := 1; i < len(properties); i += 2 {
+		inner = append(inner, properties[i])
+	}
+	for _, node := range inner {
+		if at := index(node, "description"); at >= 0 {
+			node.Content = slices.Delete(node.Content, at, at+2)
+		}
+		if !node.IsZero() {
+			stripInside(node)
+		}
+	}
+}
