@@ -1,0 +1,52 @@
+package sql
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// TableName is a table as a user named it. An empty schema means the default.
+type TableName struct{ Schema, Name string }
+
+const namePart = `("(?:[^"\x00]|"")+"|[^."\x00]+)`
+
+var tableName = regexp.MustCompile(`^(?:` + namePart + `\.)?` + namePart + `$`)
+
+func parseTableName(text string) (TableName, error) {
+	parts := tableName.FindStringSubmatch(text)
+	if parts == nil {
+		return TableName{}, fmt.Errorf("table %q: write it as table or schema.table, with double quotes around a part that holds a dot", text)
+	}
+	return TableName{Schema: unquote(parts[1]), Name: unquote(parts[2])}, nil
+}
+
+func (n TableName) String() string {
+	if n.Schema == "" {
+		return n.Name
+	}
+	return n.Schema + "." + n.Name
+}
+
+// Quoted returns the name as standard SQL.
+func (n TableName) Quoted() string {
+	if n.Schema == "" {
+		return Quote(n.Name)
+	}
+	return Quote(n.Schema) + "." + Quote(n.Name)
+}
+
+// Quote returns an identifier as standard SQL.
+func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+func unquote(part string) string {
+	if !strings.HasPrefix(part, `"`) {
+		return part
+	}
+	return strings.ReplaceAll(part[1:len(part)-1], `""`, `"`)
+}
+
+// NoTable is the error for a table that does not exist.
+func NoTable(name TableName) error {
+	return fmt.Errorf("table %s does not exist; check the name and the connection, or create it in an earlier sql step", name)
+}

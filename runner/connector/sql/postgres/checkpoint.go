@@ -1,0 +1,183 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+)
+
+const createCheckpoints = `CREATE TABLE tranche_checkpoints (
+  namespace  text        NOT NULL,
+  job        text        NOT NULL,
+  instance   text        NOT NULL,
+  step       text        NOT NULL,
+  visit      integer     NOT NULL,
+  partition  text        NOT NULL,
+  attempt    bigint      NOT NULL,
+  holder     text        NOT NULL,
+  sequence   bigint      NOT NULL,
+  data       text,
+  updated_at timestamptz NOT NULL,
+  PRIMARY KEY (namespace, job, instance, step, partition, visit)
+)`
+
+const (
+	findCheckpoints = `SELECT format('%I.%I', nspname, relname)
+FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+WHERE c.oid = to_regclass('tranche_checkpoints')`
+
+	// These take the table's name, and a prefix of the parameters of claimParams.
+	anyVisit  = `namespace = $1 AND job = $2 AND instance = $3 AND step = $4 AND partition = $5`
+	loadRow   = `SELECT visit, sequence, data FROM %s WHERE ` + anyVisit + ` ORDER BY visit DESC LIMIT 1`
+	findRival = `SELECT attempt FROM %s WHERE ` + anyVisit + ` AND visit = $6 AND (attempt > $7 OR attempt = $7 AND holder <> $8)`
+	claimRow  = `INSERT INTO %s AS c (namespace, job, instance, step, partition, visit, attempt, holder, sequence, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0, now())
+ON CONFLICT (namespace, job, instance, step, partition, visit) DO UPDATE SET attempt = $7, holder = $8, updated_at = now()
+WHERE c.attempt < $7 OR c.attempt = $7 AND c.holder = $8
+RETURNING visit, sequence, data`
+)
+
+func claimParams(claim runner.Claim) [][]byte {
+	key := claim.Key
+	return params(key.Namespace, key.Job, key.Instance, key.Step, key.Partition, strconv.Itoa(key.Visit),
+		strconv.FormatInt(claim.Attempt.Number, 10), claim.Attempt.Holder)
+}
+
+func (d *driver) Load(ctx context.Context, key runner.Key) (runner.Row, error) {
+	s, err := d.connect(ctx)
+	if err != nil {
+		return runner.Row{}, err
+	}
+	defer s.Close(ctx)
+	table, err := s.findCheckpoints(ctx)
+	if err != nil || table == "" {
+		return runner.Row{}, err
+	}
+	var batch pipeline
+	s.beginOwn(&batch, "")
+	batch.add(fmt.Sprintf(loadRow, table), claimParams(runner.Claim{Key: key})[:5]...)
+	rows, err := s.commitOwn(ctx, &batch)
+	if err != nil || len(rows) == 0 {
+		return runner.Row{}, err
+	}
+	return parseRow(rows[0])
+}
+
+func (d *driver) Claim(ctx context.Context, claim runner.Claim) (runner.Row, error) {
+	s, err := d.connect(ctx)
+	if err != nil {
+		return runner.Row{}, err
+	}
+	defer s.Close(ctx)
+	table, err := s.ensureCheckpoints(ctx)
+	if err != nil {
+		return runner.Row{}, err
+	}
+	// A claim that is bound to lose must not queue behind the winner's transaction.
+	if err := s.checkRival(ctx, table, claim); err != nil {
+		return runner.Row{}, err
+	}
+	tag := tagOf(claim)
+	if err := s.evict(ctx, tag, true); err != nil {
+		return runner.Row{}, err
+	}
+	// An older attempt can still lock the row before we do. The watch ends it then.
+	s.watch = d.startWatch(ctx, tag, tag.claiming())
+	var batch pipeline
+	s.beginOwn(&batch, tag.claiming())
+	batch.add(fmt.Sprintf(claimRow, table), claimParams(claim)...)
+	rows, err := s.commitOwn(ctx, &batch)
+	if err != nil {
+		return runner.Row{}, err
+	}
+	if len(rows) == 0 {
+		return runner.Row{}, s.superseded(ctx, table, claim)
+	}
+	return parseRow(rows[0])
+}
+
+// beginOwn starts a transaction of our own. It is sent whole, so it cannot
+// freeze, and it sees what it waited for whatever the server's default isolation.
+func (s *session) beginOwn(batch *pipeline, name string) {
+	batch.add("BEGIN ISOLATION LEVEL READ COMMITTED")
+	s.configure(batch, name)
+}
+
+// commitOwn sends a transaction and returns the rows of its last statement.
+func (s *session) commitOwn(ctx context.Context, batch *pipeline) ([][][]byte, error) {
+	batch.add("COMMIT")
+	results, err := s.send(ctx, batch)
+	if err != nil {
+		return nil, err
+	}
+	return results[len(results)-2].Rows, nil
+}
+
+func parseRow(fields [][]byte) (row runner.Row, err error) {
+	row.Data = fields[2]
+	if row.Visit, err = strconv.Atoi(string(fields[0])); err != nil {
+		return row, err
+	}
+	row.Sequence, err = strconv.ParseInt(string(fields[1]), 10, 64)
+	return row, err
+}
+
+// checkRival fails if an attempt that fences this one holds the row.
+func (s *session) checkRival(ctx context.Context, table string, claim runner.Claim) error {
+	rows, err := s.query(ctx, fmt.Sprintf(findRival, table), claimParams(claim)...)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	number, err := strconv.ParseInt(string(rows[0][0]), 10, 64)
+	if err != nil {
+		return err
+	}
+	return &runner.SupersededError{By: number}
+}
+
+// superseded is the error for a fence that failed, naming the rival if it can.
+func (s *session) superseded(ctx context.Context, table string, claim runner.Claim) error {
+	s.rollback(ctx)
+	if rival, ok := errors.AsType[*runner.SupersededError](s.checkRival(ctx, table, claim)); ok {
+		return rival
+	}
+	return &runner.SupersededError{}
+}
+
+// findCheckpoints returns the table's full name, or nothing if it is absent.
+func (s *session) findCheckpoints(ctx context.Context) (string, error) {
+	rows, err := s.query(ctx, findCheckpoints)
+	if err != nil || len(rows) == 0 {
+		return "", err
+	}
+	table := string(rows[0][0])
+	s.driver.checkpoints.Store(&table)
+	return table, nil
+}
+
+// ensureCheckpoints looks before it creates, as even IF NOT EXISTS needs the right to.
+func (s *session) ensureCheckpoints(ctx context.Context) (string, error) {
+	if table, err := s.findCheckpoints(ctx); err != nil || table != "" {
+		return table, err
+	}
+	var batch pipeline
+	s.beginOwn(&batch, "")
+	batch.add(createCheckpoints)
+	_, refused := s.commitOwn(ctx, &batch)
+	s.rollback(ctx)
+	// Whoever loses a race to create it finds the winner's table.
+	table, err := s.findCheckpoints(ctx)
+	switch {
+	case table != "":
+		return table, nil
+	case hasCode(refused, insufficientPrivilege) || hasCode(refused, invalidSchemaName):
+		return "", fmt.Errorf("cannot create the checkpoint table: %w; have an administrator run this in a schema on the user's search_path:\n"+
+			"%s;\nGRANT SELECT, INSERT, UPDATE, DELETE ON tranche_checkpoints TO %s;", refused, createCheckpoints, sql.Quote(s.conn.Conn().Config().User))
+	}
+	return "", cmp.Or(refused, err, errors.New("the checkpoint table was dropped as soon as it was created"))
+}

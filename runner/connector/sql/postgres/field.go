@@ -1,0 +1,38 @@
+package postgres
+
+import (
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// field writes one column.
+type field struct {
+	sql.Binding
+	oid uint32
+	// binary is nil for a type that only the server can encode.
+	binary, text encoder
+}
+
+func newField(binding sql.Binding, column columnEntry) field {
+	known, _ := column.codec()
+	f := field{Binding: binding, oid: column.OID, binary: known.binary, text: appendText}
+	switch {
+	case column.Category == categoryArray:
+		f.text = appendArray
+	case binding.Type == record.Timestamp:
+		f.text = appendTimestampText
+	}
+	return f
+}
+
+// encode appends the field of the item at index, unless it is null.
+func (f *field) encode(b []byte, format encoder, items []record.Record, index int) (_ []byte, null bool, err error) {
+	value, err := f.Convert(items[index].Values[f.Slot])
+	if err == nil && !value.IsNull() {
+		b, err = format(b, value)
+	}
+	if err != nil {
+		return b, false, f.Refuse(index, items[index], err)
+	}
+	return b, value.IsNull(), nil
+}

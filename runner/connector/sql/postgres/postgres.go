@@ -1,0 +1,128 @@
+// Package postgres is the PostgreSQL driver of package sql. It loads with COPY
+// and keeps no session state, so it works behind PgBouncer in transaction mode.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	// silenceTimeout is how long a server may leave packets unacknowledged, on
+	// top of a lock wait, during which it reads nothing.
+	silenceTimeout = 30 * time.Second
+	// The job bounds how many connections are in use. A full pool would make a
+	// transaction wait for one that waits for it.
+	maxConnections = 10_000
+)
+
+// Open returns the database at a libpq connection URL, without connecting.
+// The parameter lock_timeout replaces [sql.LockTimeout].
+func Open(url string) (*sql.DB, error) {
+	config, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	params := config.ConnConfig.RuntimeParams
+	lockTimeout, err := parseLockTimeout(params["lock_timeout"])
+	if err != nil {
+		return nil, err
+	}
+	delete(params, "lock_timeout") // PgBouncer refuses it at start-up.
+	params["client_encoding"] = "UTF8"
+	params["application_name"] = cmp.Or(params["application_name"], "tranche")
+	params["datestyle"] = cmp.Or(params["datestyle"], "ISO")
+
+	dialer := net.Dialer{
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 6},
+		Control:         limitSilence(lockTimeout + silenceTimeout),
+	}
+	config.ConnConfig.DialFunc = dialer.DialContext
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // No named statements.
+	config.PingTimeout = connectTimeout
+	config.MaxConns, config.MinConns, config.MinIdleConns = maxConnections, 0, 0
+
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
+		return nil, err
+	}
+	return sql.New(&driver{pool: pool, lockTimeout: lockTimeout}), nil
+}
+
+var errInvalidURL = errors.New("invalid PostgreSQL URL: expected postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=MODE " +
+	"with libpq's parameters, and any @ : / ? # % in the password percent-encoded")
+
+// parseURL quotes nothing from a malformed URL, where any part may be the password.
+func parseURL(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if file, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("the PostgreSQL URL names a file that cannot be read: %w", file)
+	}
+	if err != nil {
+		return nil, errInvalidURL
+	}
+	// An unescaped password spills into parts that connection errors print.
+	printed := []string{config.ConnConfig.Host, config.ConnConfig.Database}
+	for _, fallback := range config.ConnConfig.Fallbacks {
+		printed = append(printed, fallback.Host)
+	}
+	for name := range config.ConnConfig.RuntimeParams {
+		printed = append(printed, name)
+	}
+	for _, part := range printed {
+		if strings.Contains(part, "@") && strings.Contains(url, part) {
+			return nil, errInvalidURL
+		}
+	}
+	return config, nil
+}
+
+func parseLockTimeout(text string) (time.Duration, error) {
+	if text == "" {
+		return sql.LockTimeout, nil
+	}
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "ms"
+	}
+	timeout, err := time.ParseDuration(strings.Replace(text, "min", "m", 1))
+	if err != nil || timeout < time.Millisecond || timeout > 24*time.Hour {
+		return 0, errors.New("lock_timeout in the PostgreSQL URL must be a time from 1ms to 24h, such as 30s or 5min")
+	}
+	return timeout, nil
+}
+
+type driver struct {
+	pool        *pgxpool.Pool
+	lockTimeout time.Duration
+	// checkpoints is the table's name with its schema, so that a statement
+	// which changes search_path cannot redirect a commit.
+	checkpoints atomic.Pointer[string]
+}
+
+func (d *driver) Connect(ctx context.Context) (sql.Session, error) {
+	session, err := d.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return session, nil
+}
+
+func (d *driver) Close() error {
+	d.pool.Close()
+	return nil
+}

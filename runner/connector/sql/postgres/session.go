@@ -1,0 +1,116 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// cleanupTimeout bounds a rollback, after which the connection is dropped instead.
+const cleanupTimeout = 5 * time.Second
+
+// Transaction states, as the server reports them after each exchange.
+const (
+	stateIdle   = 'I'
+	stateActive = 'T'
+)
+
+var errClosed = errors.New("the transaction is over")
+
+type session struct {
+	driver *driver
+	conn   *pgxpool.Conn // Nil once closed.
+	watch  *watch
+	// used says that a user's SQL ran, which may have left settings or temporary tables.
+	used bool
+}
+
+func (d *driver) connect(ctx context.Context) (*session, error) {
+	conn, err := d.pool.Acquire(ctx)
+	if err != nil {
+		return nil, classifyConnect(ctx, err)
+	}
+	return &session{driver: d, conn: conn}, nil
+}
+
+func (s *session) wire() *pgconn.PgConn { return s.conn.Conn().PgConn() }
+
+func (s *session) Classify(err error) error {
+	if err == nil {
+		return nil
+	}
+	cancelled := errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+	lost := s.wire().IsClosed() && !cancelled
+	if lost || hasCode(err, readOnlySQLTransaction) {
+		// The idle connections lead to the same dead or demoted server.
+		s.driver.pool.Reset()
+	}
+	return classify(s.watch.explain(err), lost)
+}
+
+func (s *session) Close(ctx context.Context) {
+	if s.conn == nil {
+		return
+	}
+	if s.watch != nil {
+		s.watch.stop()
+	}
+	s.rollback(ctx)
+	if s.used {
+		// What a later step finds must not depend on whether the process was restarted.
+		s.cleanUp(ctx, "DISCARD ALL")
+	}
+	s.conn.Release()
+	s.conn = nil
+}
+
+func (s *session) rollback(ctx context.Context) {
+	if s.wire().TxStatus() != stateIdle {
+		s.cleanUp(ctx, "ROLLBACK")
+	}
+}
+
+func (s *session) cleanUp(ctx context.Context, statement string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	if err := s.wire().Exec(ctx, statement).Close(); err != nil {
+		_ = s.wire().Close(ctx)
+	}
+}
+
+// script runs statements that have no parameters, in one round trip.
+func (s *session) script(ctx context.Context, statements string) error {
+	if s.conn == nil {
+		return errClosed
+	}
+	return s.Classify(s.wire().Exec(ctx, statements).Close())
+}
+
+// query runs one statement and returns its rows as text.
+func (s *session) query(ctx context.Context, statement string, params ...[]byte) ([][][]byte, error) {
+	result := s.wire().ExecParams(ctx, statement, params, nil, nil, nil).Read()
+	return result.Rows, s.Classify(result.Err)
+}
+
+// pipeline is statements that are sent together. An error skips the rest.
+type pipeline struct{ pgconn.Batch }
+
+func (p *pipeline) add(statement string, params ...[]byte) {
+	p.ExecParams(statement, params, nil, nil, nil)
+}
+
+func (s *session) send(ctx context.Context, batch *pipeline) ([]*pgconn.Result, error) {
+	results, err := s.wire().ExecBatch(ctx, &batch.Batch).ReadAll()
+	return results, s.Classify(err)
+}
+
+func params(texts ...string) [][]byte {
+	all := make([][]byte, len(texts))
+	for i, text := range texts {
+		all[i] = []byte(text)
+	}
+	return all
+}

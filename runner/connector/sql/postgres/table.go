@@ -1,0 +1,146 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// COPY refuses views and row-level security, and would bypass rules.
+const findTable = `SELECT c.oid, nspname, relname, relname::text = $2 AND $1 IN ('', nspname::text) AS exact,
+  relkind <> 'v' AND NOT relhasrules AND NOT row_security_active(c.oid) AS copyable,
+  relkind = 'r' AND NOT relhasrules AND NOT EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) AS plain
+FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+WHERE relkind IN ('r', 'p', 'v', 'f') AND lower(relname::text COLLATE "default") = lower($2::text)
+  AND CASE $1::text WHEN '' THEN pg_table_is_visible(c.oid) ELSE lower(nspname::text COLLATE "default") = lower($1) END
+ORDER BY exact DESC`
+
+// The recursion follows domains down to their base type.
+const findColumns = `WITH RECURSIVE typed AS (
+  SELECT attnum, atttypid AS type, atttypmod AS modifier FROM pg_catalog.pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
+  UNION ALL
+  SELECT attnum, typbasetype, greatest(modifier, typtypmod) FROM typed JOIN pg_catalog.pg_type t ON t.oid = type WHERE typtype = 'd'
+)
+SELECT attname, format_type(atttypid, atttypmod), atttypid, type, modifier, t.typcategory::text, attgenerated <> '',
+  attnotnull AND NOT atthasdef AND attidentity = '' AND (SELECT typdefault IS NULL FROM pg_catalog.pg_type WHERE oid = atttypid)
+FROM typed JOIN pg_catalog.pg_type t ON t.oid = type AND typtype <> 'd' JOIN pg_catalog.pg_attribute a USING (attnum)
+WHERE attrelid = $1 ORDER BY attnum`
+
+// Values of pg_type.typcategory.
+const (
+	categoryArray  = "A"
+	categoryEnum   = "E"
+	categoryString = "S"
+)
+
+type tableEntry struct {
+	OID          uint32
+	Schema, Name string
+	Exact        bool
+	Copyable     bool
+	// Plain means that no trigger or rule can fill in a column.
+	Plain bool
+}
+
+type columnEntry struct {
+	Name, Declared      string
+	OID, Base           uint32
+	Modifier            int32
+	Category            string
+	Generated, Required bool
+}
+
+type table struct {
+	tableEntry
+	columns []columnEntry
+}
+
+func (d *driver) Table(ctx context.Context, name sql.TableName) (sql.Table, error) {
+	// Behind a pooler, only a transaction keeps describing and executing on one server.
+	tx, err := d.begin(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Close(ctx)
+	found, err := collect[tableEntry](ctx, tx, findTable, name.Schema, name.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, sql.NoTable(name)
+	case len(found) > 1 && !found[0].Exact:
+		return nil, fmt.Errorf("table %s could be %s.%s or %s.%s; spell it exactly", name, found[0].Schema, found[0].Name, found[1].Schema, found[1].Name)
+	}
+	columns, err := collect[columnEntry](ctx, tx, findColumns, found[0].OID)
+	if err != nil {
+		return nil, err
+	}
+	return &table{found[0], columns}, nil
+}
+
+func collect[T any](ctx context.Context, tx *transaction, query string, args ...any) ([]T, error) {
+	rows, _ := tx.conn.Query(ctx, query, args...) // CollectRows returns its error.
+	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+	return all, tx.Classify(err)
+}
+
+func (t *table) Columns() []sql.Column {
+	columns := make([]sql.Column, len(t.columns))
+	for i, entry := range t.columns {
+		columns[i] = entry.column()
+		columns[i].Required = entry.Required && t.Plain
+	}
+	return columns
+}
+
+func (t *table) Inserter(bindings []sql.Binding) sql.Loader {
+	fields := make([]field, len(bindings))
+	names := make([]string, len(bindings))
+	for i, binding := range bindings {
+		fields[i] = newField(binding, t.columns[binding.Position])
+		names[i] = sql.Quote(binding.Name)
+	}
+	name := sql.TableName{Schema: t.Schema, Name: t.Name}
+	target := name.Quoted() + " (" + strings.Join(names, ", ") + ")"
+	if t.Copyable {
+		return newCopier(name, target, fields)
+	}
+	return &inserter{target: target, fields: fields}
+}
+
+func (c columnEntry) column() sql.Column {
+	column := sql.Column{
+		Name: c.Name, Declared: c.Declared, Type: record.Dynamic,
+		Textual: c.Category == categoryString, Generated: c.Generated,
+	}
+	if known, ok := c.codec(); ok {
+		column.Type, column.Bits = known.kind, known.bits
+	}
+	// A modifier of these types is offset by the size of a length word.
+	modifier := int(c.Modifier) - 4
+	switch {
+	case c.Base == pgtype.NameOID:
+		column.Length = 63
+	case modifier < 0:
+	case c.Base == pgtype.VarcharOID || c.Base == pgtype.BPCharOID:
+		column.Length, column.Padded = modifier, c.Base == pgtype.BPCharOID
+	case c.Base == pgtype.NumericOID:
+		// The scale is an 11-bit signed number below the precision.
+		column.Precision, column.Scale = modifier>>16, (modifier&0x7ff^0x400)-0x400
+	}
+	return column
+}
+
+func (c columnEntry) codec() (codec, bool) {
+	if c.Category == categoryEnum {
+		return codecs[pgtype.TextOID], true
+	}
+	known, ok := codecs[c.Base]
+	return known, ok
+}

@@ -1,0 +1,151 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+)
+
+const (
+	fenced assertion = "tranche: this attempt no longer holds the checkpoint"
+	ended  assertion = "tranche: this is not the transaction that locked the checkpoint"
+
+	heldRow = anyVisit + ` AND visit = $6 AND attempt = $7 AND holder = $8 AND sequence = $9`
+)
+
+// These take the checkpoint table's name.
+var (
+	// The row stays locked to the end, so a claim waits for the outcome. An attempt
+	// that was replaced fails here, before it can lock anything else.
+	lockRow = fenced.unless(`EXISTS (SELECT FROM %s WHERE ` + heldRow + ` FOR UPDATE)`)
+	saveRow = `WITH saved AS (UPDATE %s SET sequence = sequence + 1, data = $10, updated_at = clock_timestamp() WHERE ` +
+		heldRow + ` RETURNING 1) ` + fenced.unless(`EXISTS (SELECT FROM saved)`)
+)
+
+type transaction struct {
+	*session
+	fence *sql.Fence
+	table string
+	// id is the server's number for a fenced transaction.
+	id []byte
+}
+
+func (d *driver) Begin(ctx context.Context, fence *sql.Fence) (sql.Transaction, error) {
+	tx, err := d.begin(ctx, fence)
+	if err != nil {
+		return nil, err
+	}
+	return tx, nil
+}
+
+func (d *driver) begin(ctx context.Context, fence *sql.Fence) (*transaction, error) {
+	s, err := d.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tx := &transaction{session: s, fence: fence}
+	if err := tx.start(ctx); err != nil {
+		s.Close(ctx)
+		return nil, err
+	}
+	return tx, nil
+}
+
+func (tx *transaction) start(ctx context.Context) error {
+	claim := runner.ClaimFrom(ctx)
+	if tx.fence != nil {
+		claim = tx.fence.Claim
+	}
+	tag := tagOf(claim)
+	tx.watch = tx.driver.startWatch(ctx, tag, tag.working())
+	var batch pipeline
+	batch.add("BEGIN")
+	tx.configure(&batch, tag.working())
+	if tx.fence == nil {
+		_, err := tx.send(ctx, &batch)
+		return err
+	}
+	if err := tx.locateCheckpoints(ctx); err != nil {
+		return err
+	}
+	batch.add(fmt.Sprintf(lockRow, tx.table), tx.fenceParams()...)
+	batch.add("SELECT txid_current()")
+	results, err := tx.send(ctx, &batch)
+	if err != nil {
+		return tx.explainFence(ctx, err)
+	}
+	tx.id = results[len(results)-1].Rows[0][0]
+	return nil
+}
+
+func (tx *transaction) locateCheckpoints(ctx context.Context) (err error) {
+	if known := tx.driver.checkpoints.Load(); known != nil {
+		tx.table = *known
+		return nil
+	}
+	if tx.table, err = tx.findCheckpoints(ctx); err == nil && tx.table == "" {
+		return &runner.SupersededError{}
+	}
+	return err
+}
+
+func (tx *transaction) fenceParams() [][]byte {
+	return append(claimParams(tx.fence.Claim), strconv.AppendInt(nil, tx.fence.Sequence, 10))
+}
+
+func (tx *transaction) explainFence(ctx context.Context, err error) error {
+	switch {
+	case fenced.caused(err):
+		return tx.superseded(ctx, tx.table, tx.fence.Claim)
+	case ended.caused(err):
+		return sql.ErrTransactionEnded
+	}
+	return err
+}
+
+func (tx *transaction) Try(ctx context.Context, write func() error) error {
+	if err := tx.script(ctx, "SAVEPOINT tranche"); err != nil {
+		return err
+	}
+	err := write()
+	if err == nil {
+		// Deferring again lets the next write, too, put a child before its parent.
+		err = tx.script(ctx, "SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED; RELEASE tranche")
+	}
+	if err == nil || tx.wire().IsClosed() {
+		return err
+	}
+	if undo := tx.script(ctx, "ROLLBACK TO tranche; RELEASE tranche"); undo != nil {
+		return undo
+	}
+	return err
+}
+
+var errAborted = errors.New("a statement failed and its error was ignored, so the transaction cannot commit")
+
+func (tx *transaction) Commit(ctx context.Context, checkpoint []byte) error {
+	switch {
+	case tx.conn == nil:
+		return errClosed
+	case tx.wire().IsClosed():
+		return runner.Transient(errors.New("the connection was lost before the commit"))
+	case tx.wire().TxStatus() == stateIdle:
+		return sql.ErrTransactionEnded
+	case tx.wire().TxStatus() != stateActive:
+		return errAborted // COMMIT would roll back and report no error.
+	}
+	var batch pipeline
+	if tx.fence != nil {
+		if tx.used {
+			batch.add(ended.unless("txid_current() = $1"), tx.id)
+		}
+		batch.add(fmt.Sprintf(saveRow, tx.table), append(tx.fenceParams(), checkpoint)...)
+	}
+	batch.add("COMMIT")
+	_, err := tx.send(ctx, &batch)
+	return tx.explainFence(ctx, err)
+}

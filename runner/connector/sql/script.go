@@ -1,0 +1,94 @@
+package sql
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Syntax is as much of a dialect as it takes to find the ends of statements.
+type Syntax struct {
+	// Opaque returns the length of the quoted text, quoted name or comment that
+	// text starts with, or zero. One that is never closed runs to the end.
+	Opaque func(text string) int
+	// OpensBody reports whether the last of a statement's tokens so far begins
+	// a list of statements that END closes.
+	OpensBody func(tokens []string) bool
+}
+
+// command is a single SQL statement.
+type command struct {
+	text string
+	// tokens are in upper case. Quoted ones are reduced to a quote.
+	tokens []string
+}
+
+var token = regexp.MustCompile(`^(?s:[\w\x{80}-\x{10FFFF}][\w$\x{80}-\x{10FFFF}]*|.)`)
+
+// split returns the statements in text, without the empty ones.
+func (s Syntax) split(text string) []command {
+	var (
+		commands         []command
+		tokens           []string
+		start, at, depth int
+		inBody           bool
+	)
+	finish := func() {
+		if len(tokens) > 0 {
+			commands = append(commands, command{strings.TrimSpace(text[start:min(at, len(text))]), tokens})
+		}
+		tokens, start = nil, at+1
+	}
+	for at < len(text) {
+		word, size := s.next(text[at:])
+		switch word {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		case "END":
+			// The END of a CASE never follows a semicolon.
+			inBody = inBody && tokens[len(tokens)-1] != ";" && !s.OpensBody(tokens)
+		}
+		if word == ";" && depth <= 0 && !inBody {
+			finish()
+		} else if word != "" {
+			tokens = append(tokens, word)
+			inBody = inBody || depth == 0 && s.OpensBody(tokens)
+		}
+		at += size
+	}
+	finish()
+	return commands
+}
+
+// next returns the token that text starts with, which is empty for white space
+// and comments, and its length.
+func (s Syntax) next(text string) (word string, size int) {
+	if size = s.Opaque(text); size > 0 {
+		if strings.HasPrefix(text, "--") || strings.HasPrefix(text, "/*") {
+			return "", size
+		}
+		return "'", size
+	}
+	word = token.FindString(text)
+	return strings.ToUpper(strings.TrimSpace(word)), len(word)
+}
+
+// controlsTransaction reports whether the statement begins or ends a transaction.
+func (c command) controlsTransaction() bool {
+	switch c.tokens[0] {
+	case "BEGIN", "START", "COMMIT", "END", "ABORT":
+		return true
+	case "ROLLBACK":
+		return !slices.Contains(c.tokens, "TO")
+	case "PREPARE":
+		return len(c.tokens) > 1 && c.tokens[1] == "TRANSACTION"
+	}
+	return false
+}
+
+// awaitsInput reports whether the server would wait for data that never comes.
+func (c command) awaitsInput() bool {
+	return c.tokens[0] == "COPY" && slices.Contains(c.tokens, "STDIN")
+}

@@ -1,0 +1,101 @@
+// Package sqlite is the SQLite driver of package sql, in pure Go.
+package sqlite
+
+import (
+	"context"
+	dbsql "database/sql"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	_ "modernc.org/sqlite" // The database/sql driver.
+
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+)
+
+// Open returns the database in the file at path, without touching it. The file
+// and its directory are created when first written to.
+func Open(path string) *sql.DB { return open(path, sql.LockTimeout) }
+
+func open(path string, lockTimeout time.Duration) *sql.DB {
+	return sql.New(&driver{path: path, lockTimeout: lockTimeout, turn: make(chan struct{}, 1)})
+}
+
+type driver struct {
+	path        string
+	lockTimeout time.Duration
+	// turn queues this process's writers, which SQLite would leave to poll and starve.
+	turn chan struct{}
+
+	mu   sync.Mutex
+	pool *dbsql.DB
+	// writing is the transaction whose turn it is.
+	writing *transaction
+}
+
+func (d *driver) connect(ctx context.Context) (*session, error) {
+	pool, err := d.openPool()
+	if err != nil {
+		return nil, d.classify(err)
+	}
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return nil, d.classify(err)
+	}
+	return &session{driver: d, conn: conn, handle: conn}, nil
+}
+
+func (d *driver) openPool() (*dbsql.DB, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.pool != nil {
+		return d.pool, nil
+	}
+	path, err := filepath.Abs(d.path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return nil, err
+	}
+	// The journal mode is the file's own. Only EXTRA makes a commit durable in all of them.
+	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
+		fmt.Sprintf("busy_timeout(%d)", d.lockTimeout.Milliseconds()), "foreign_keys(ON)", "synchronous(EXTRA)",
+	}}
+	address := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: settings.Encode()}
+	d.pool, err = dbsql.Open("sqlite", address.String())
+	return d.pool, err
+}
+
+func (d *driver) Connect(ctx context.Context) (sql.Session, error) {
+	session, err := d.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return session, nil
+}
+
+func (d *driver) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.pool == nil {
+		return nil
+	}
+	return d.pool.Close()
+}
+
+var opaque = regexp.MustCompile(`^(?s:--[^\n]*|/\*.*?(?:\*/|$)|'[^']*'?|"[^"]*"?|\[[^\]]*\]?|` + "`[^`]*`?)")
+
+func (*driver) Syntax() sql.Syntax {
+	return sql.Syntax{
+		Opaque: func(text string) int { return len(opaque.FindString(text)) },
+		OpensBody: func(tokens []string) bool {
+			return tokens[0] == "CREATE" && tokens[len(tokens)-1] == "BEGIN" && slices.Contains(tokens[:min(3, len(tokens))], "TRIGGER")
+		},
+	}
+}

@@ -1,0 +1,101 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// A hidden column above 1 is generated. A key may be the rowid, and a trigger may fill in anything.
+const findColumns = `SELECT name, type, hidden > 1, "notnull" AND dflt_value IS NULL AND hidden = 0 AND pk = 0
+  AND NOT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE)
+FROM pragma_table_xinfo(?1, ?2) WHERE hidden <> 1 ORDER BY cid`
+
+type table struct {
+	name    sql.TableName
+	columns []sql.Column
+}
+
+func (d *driver) Table(ctx context.Context, name sql.TableName) (sql.Table, error) {
+	s, err := d.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close(ctx)
+	t := &table{name: name}
+	err = s.query(ctx, findColumns, []any{name.Name, cmp.Or(name.Schema, "main")}, func(row []record.Value) error {
+		column := columnOf(row[1].Text())
+		column.Name, column.Generated, column.Required = row[0].Text(), row[2].Int() != 0, row[3].Int() != 0
+		t.columns = append(t.columns, column)
+		return nil
+	})
+	if err != nil {
+		return nil, s.Classify(err)
+	}
+	if len(t.columns) == 0 {
+		return nil, sql.NoTable(name)
+	}
+	return t, nil
+}
+
+func (t *table) Columns() []sql.Column { return t.columns }
+
+// declaredTypes reads a declaration as its author meant it. SQLite itself takes
+// only an affinity from it, and stores whatever does not fit as it comes.
+var declaredTypes = []struct {
+	words *regexp.Regexp
+	kind  record.Type
+}{
+	{regexp.MustCompile(`(?i)INT(EGER|\d+)?\b`), record.Int},
+	{regexp.MustCompile(`(?i)CHAR|CLOB|TEXT`), record.String},
+	{regexp.MustCompile(`(?i)BLOB|BYTEA`), record.Bytes},
+	{regexp.MustCompile(`(?i)REAL|FLOA|DOUB`), record.Float},
+	{regexp.MustCompile(`(?i)^(NUM|DEC|MONEY)`), record.Decimal},
+	{regexp.MustCompile(`(?i)^BOOL`), record.Bool},
+	{regexp.MustCompile(`(?i)^(DATETIME|TIMESTAMP)`), record.Timestamp},
+	{regexp.MustCompile(`(?i)^DATE$`), record.Date},
+	{regexp.MustCompile(`(?i)^JSON`), record.JSON},
+}
+
+func typeOf(declared string) record.Type {
+	for _, known := range declaredTypes {
+		if known.words.MatchString(declared) && !strings.EqualFold(declared, "POINT") {
+			return known.kind
+		}
+	}
+	return record.Dynamic
+}
+
+var typeSize = regexp.MustCompile(`\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\)`)
+
+func columnOf(declared string) sql.Column {
+	column := sql.Column{Declared: cmp.Or(declared, "ANY"), Type: typeOf(declared)}
+	column.Textual = column.Type == record.String || strings.EqualFold(column.Declared, "ANY")
+	var first, second int
+	if size := typeSize.FindStringSubmatch(declared); size != nil {
+		first, _ = strconv.Atoi(size[1])
+		second, _ = strconv.Atoi(size[2])
+	}
+	switch column.Type {
+	case record.String:
+		column.Length = first
+	case record.Decimal:
+		column.Precision, column.Scale = first, second
+	default:
+	}
+	return column
+}
+
+func (t *table) Inserter(bindings []sql.Binding) sql.Loader {
+	names := make([]string, len(bindings))
+	for i, binding := range bindings {
+		names[i] = sql.Quote(binding.Name)
+	}
+	return &inserter{bindings: bindings, statement: "INSERT INTO " + t.name.Quoted() +
+		" (" + strings.Join(names, ", ") + ") VALUES (?" + strings.Repeat(", ?", len(names)-1) + ")"}
+}

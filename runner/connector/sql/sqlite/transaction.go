@@ -1,0 +1,199 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	dbsql "database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"modernc.org/sqlite"
+
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+)
+
+// transaction holds SQLite's one write lock from its start.
+type transaction struct {
+	*session
+	tx    *dbsql.Tx
+	claim runner.Claim
+	fence *sql.Fence
+
+	// The hooks keep user code, and SQLite's own rollbacks, from splitting the transaction.
+	mayCommit, rolledBack atomic.Bool
+	evicted               atomic.Bool
+	closing               sync.Once
+}
+
+// connection is what we need of the driver's connection beyond database/sql.
+type connection interface {
+	RegisterCommitHook(sqlite.CommitHookFn)
+	RegisterRollbackHook(sqlite.RollbackHookFn)
+	sqlite.DBStatus
+}
+
+func (d *driver) Begin(ctx context.Context, fence *sql.Fence) (sql.Transaction, error) {
+	claim := runner.ClaimFrom(ctx)
+	if fence != nil {
+		claim = fence.Claim
+	}
+	tx, err := d.begin(ctx, claim)
+	if err != nil {
+		return nil, err
+	}
+	if tx.fence = fence; fence != nil {
+		if err := tx.checkFence(ctx); err != nil {
+			tx.Close(ctx)
+			return nil, err
+		}
+	}
+	return tx, nil
+}
+
+func (d *driver) begin(ctx context.Context, claim runner.Claim) (*transaction, error) {
+	if err := d.awaitTurn(ctx); err != nil {
+		return nil, err
+	}
+	s, err := d.connect(ctx)
+	if err != nil {
+		<-d.turn
+		return nil, err
+	}
+	tx := &transaction{session: s, claim: claim}
+	if tx.tx, err = s.conn.BeginTx(ctx, nil); err == nil {
+		s.handle = tx.tx
+		err = tx.hook(tx.vetoCommit, func() { tx.rolledBack.Store(true) })
+	}
+	if err != nil {
+		tx.Close(ctx)
+		return nil, d.classify(err)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.writing = tx
+	return tx, nil
+}
+
+func (d *driver) awaitTurn(ctx context.Context) error {
+	select {
+	case d.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d.lockTimeout):
+	}
+	blocker := "another transaction of this process"
+	if tx := d.writer(); tx != nil && tx.claim.Key.Step != "" {
+		blocker = "step " + tx.claim.Key.Step
+	}
+	return runner.Transient(fmt.Errorf("%s is still locked by %s after %s", d.path, blocker, d.lockTimeout))
+}
+
+func (d *driver) writer() *transaction {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.writing
+}
+
+func (tx *transaction) raw(use func(connection) error) error {
+	return tx.conn.Raw(func(conn any) error {
+		hooked, ok := conn.(connection)
+		if !ok {
+			return errors.New("this version of modernc.org/sqlite lacks transaction hooks")
+		}
+		return use(hooked)
+	})
+}
+
+func (tx *transaction) hook(commit sqlite.CommitHookFn, rollback sqlite.RollbackHookFn) error {
+	return tx.raw(func(conn connection) error {
+		conn.RegisterCommitHook(commit)
+		conn.RegisterRollbackHook(rollback)
+		return nil
+	})
+}
+
+func (tx *transaction) vetoCommit() int32 {
+	if tx.mayCommit.Load() {
+		return 0
+	}
+	return 1
+}
+
+func (tx *transaction) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := tx.tx.ExecContext(ctx, statement, args...)
+	return tx.Classify(err)
+}
+
+func (tx *transaction) Classify(err error) error {
+	if err != nil && tx.evicted.Load() {
+		return &runner.SupersededError{}
+	}
+	return tx.session.Classify(err)
+}
+
+func (tx *transaction) Try(ctx context.Context, write func() error) error {
+	if err := tx.exec(ctx, "SAVEPOINT tranche"); err != nil {
+		return err
+	}
+	err := write()
+	if err == nil {
+		err = tx.checkDeferred()
+	}
+	switch {
+	case err == nil:
+		return tx.exec(ctx, "RELEASE tranche")
+	case tx.rolledBack.Load() && runner.IsBadItem(err):
+		return errors.New(err.Error() + "; the record cannot be skipped, as the table answers with ROLLBACK instead of ABORT")
+	case tx.rolledBack.Load():
+		return err
+	}
+	return cmp.Or(tx.exec(ctx, "ROLLBACK TO tranche; RELEASE tranche"), err)
+}
+
+func (tx *transaction) checkDeferred() error {
+	return tx.raw(func(conn connection) error {
+		unresolved, _, err := conn.Status(sqlite.DBStatusDeferredFKs, false)
+		if unresolved > 0 {
+			return &sql.DataError{Index: -1, Err: errors.New("FOREIGN KEY constraint failed")}
+		}
+		return err
+	})
+}
+
+func (tx *transaction) Commit(ctx context.Context, checkpoint []byte) error {
+	if tx.rolledBack.Load() {
+		return tx.Classify(sql.ErrTransactionEnded)
+	}
+	if tx.fence != nil {
+		if err := tx.save(ctx, checkpoint); err != nil {
+			return err
+		}
+	}
+	tx.mayCommit.Store(true)
+	err := tx.tx.Commit()
+	if err != nil {
+		tx.used.Store(true) // A refused COMMIT can leave the connection in its transaction.
+	}
+	tx.Close(ctx)
+	return tx.Classify(err)
+}
+
+// Close may be called by a claim, from another goroutine.
+func (tx *transaction) Close(ctx context.Context) {
+	tx.closing.Do(func() {
+		if tx.tx != nil {
+			_ = tx.tx.Rollback()
+		}
+		_ = tx.hook(nil, nil)
+		tx.session.Close(ctx)
+		tx.driver.mu.Lock()
+		defer tx.driver.mu.Unlock()
+		tx.driver.writing = nil
+		<-tx.driver.turn
+	})
+}

@@ -1,0 +1,70 @@
+package sql
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// Tasklet runs statements in the transaction that records its completion.
+type Tasklet struct {
+	db         *DB
+	statements statements
+	repeat     bool
+	autocommit bool
+}
+
+// NewTasklet returns a tasklet. It refuses statements that would end its transaction.
+func NewTasklet(db *DB, opts options.SQLTasklet, env connector.Env) (*Tasklet, error) {
+	statements, err := compile(db, opts.Statements, nil, env)
+	if err != nil {
+		return nil, err
+	}
+	return &Tasklet{db: db, statements: statements, repeat: opts.Repeat, autocommit: opts.Transaction != nil && !*opts.Transaction}, nil
+}
+
+// Store implements [runner.Transactional]. It is nil with transaction: false.
+func (t *Tasklet) Store() runner.Store {
+	if t.autocommit {
+		return nil
+	}
+	return t.db
+}
+
+var errUncounted = errors.New("repeat needs an INSERT, UPDATE, DELETE or MERGE: the database does not say how many rows other statements change")
+
+// Run implements [runner.Tasklet].
+func (t *Tasklet) Run(ctx context.Context) (done bool, err error) {
+	within := t.db.Do
+	if t.autocommit {
+		within = t.db.outsideTransaction
+	}
+	err = within(ctx, func(session Session) error {
+		result, err := t.statements.run(ctx, session, record.Record{})
+		if err == nil && t.repeat && !result.Counted {
+			return errUncounted
+		}
+		done = !t.repeat || result.Changed == 0
+		return err
+	})
+	return done && err == nil, err
+}
+
+// NewAction returns a listener's action. It runs the statements in the step's
+// transaction if the event happens inside one on db, and otherwise in its own.
+func NewAction(db *DB, opts options.SQL, item *record.Schema, env connector.Env) (func(context.Context, record.Record) error, error) {
+	statements, err := compile(db, opts.Statements, item, env)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, item record.Record) error {
+		return db.Do(ctx, func(session Session) error {
+			_, err := statements.run(ctx, session, item)
+			return err
+		})
+	}, nil
+}
