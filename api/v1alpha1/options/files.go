@@ -22,6 +22,23 @@ type CSVReader struct {
 	// SkipLines is the number of physical lines to pass over first, blank ones included.
 	// +kubebuilder:validation:Minimum=0
 	SkipLines int32 `json:"skipLines,omitempty" pin:""`
+	// FooterLines is the number of physical lines to leave out at the end, not
+	// counting blank ones after them.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000
+	FooterLines int32 `json:"footerLines,omitempty"`
+	// Comment starts a line that is passed over. By default nothing does.
+	// +kubebuilder:validation:MaxLength=8
+	Comment string `json:"comment,omitempty"`
+	// NullValues are cell texts that stand for null, such as NULL or n/a.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=64
+	NullValues []string `json:"nullValues,omitempty"`
+	// Trim removes the spaces around strings.
+	Trim bool `json:"trim,omitempty"`
+	// Multiline says whether a quoted value may span lines. By default it may,
+	// unless those lines look like rows between two stray quotes.
+	Multiline *bool `json:"multiline,omitempty"`
 	// Numbers settles spellings such as 1,234.
 	Numbers *Numbers `json:"numbers,omitempty"`
 }
@@ -38,6 +55,13 @@ type CSVWriter struct {
 	// Delimiter separates fields. Default comma.
 	// +kubebuilder:validation:MaxLength=8
 	Delimiter string `json:"delimiter,omitempty" pin:""`
+	// NullValue is written for null, and a string that equals it is quoted. By
+	// default null and the empty string are both an empty cell.
+	// +kubebuilder:validation:MaxLength=64
+	NullValue *string `json:"nullValue,omitempty" pin:""`
+	// EscapeFormulas puts an apostrophe before text that a spreadsheet would
+	// run. Set it for a file that people will open; it changes those values.
+	EscapeFormulas bool `json:"escapeFormulas,omitempty" pin:""`
 }
 
 // JSONLWriter writes one JSON object a line, to a file that appears when the step completes.
@@ -59,10 +83,14 @@ type TextWriter struct {
 	Header Template `json:"header,omitempty" scope:"step"`
 	// Footer is written after the last item, and sees the final counts.
 	Footer Template `json:"footer,omitempty" scope:"step"`
+	// Multiline lets inserted values hold line breaks. By default such an item
+	// is bad, since it could pass for several.
+	Multiline bool `json:"multiline,omitempty"`
 }
 
 // Rejects is a JSON Lines file of skipped items: phase, source, line, error and record.
 type Rejects struct {
-	// Path is the file to write. It appears when the step ends, even in failure.
+	// Path is the file to write. It appears when the step ends, even in
+	// failure. If nothing was skipped there is no file, and an old one is deleted.
 	Path Path `json:"path"`
 }

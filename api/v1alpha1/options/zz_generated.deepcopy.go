@@ -23,6 +23,16 @@ func (in *CSVReader) DeepCopyInto(out *CSVReader) {
 		*out = new(bool)
 		**out = **in
 	}
+	if in.NullValues != nil {
+		in, out := &in.NullValues, &out.NullValues
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
+	if in.Multiline != nil {
+		in, out := &in.Multiline, &out.Multiline
+		*out = new(bool)
+		**out = **in
+	}
 	if in.Numbers != nil {
 		in, out := &in.Numbers, &out.Numbers
 		*out = new(Numbers)
@@ -51,6 +61,11 @@ func (in *CSVWriter) DeepCopyInto(out *CSVWriter) {
 	if in.Header != nil {
 		in, out := &in.Header, &out.Header
 		*out = new(bool)
+		**out = **in
+	}
+	if in.NullValue != nil {
+		in, out := &in.NullValue, &out.NullValue
+		*out = new(string)
 		**out = **in
 	}
 }

@@ -2660,6 +2660,10 @@ spec:
                         csv:
                           description: CSV reads delimited text.
                           properties:
+                            comment:
+                              description: Comment starts a line that is passed over. By default nothing does.
+                              maxLength: 8
+                              type: string
                             delimiter:
                               description: |-
                                 Delimiter separates fields. By default it is the comma, semicolon, tab or
@@ -2718,9 +2722,29 @@ spec:
                               maxItems: 1000
                               type: array
                               x-kubernetes-list-type: atomic
+                            footerLines:
+                              description: |-
+                                FooterLines is the number of physical lines to leave out at the end, not
+                                counting blank ones after them.
+                              format: int32
+                              maximum: 1000
+                              minimum: 0
+                              type: integer
                             header:
                               description: Header says whether a row names the columns. Default true.
                               type: boolean
+                            multiline:
+                              description: |-
+                                Multiline says whether a quoted value may span lines. By default it may,
+                                unless those lines look like rows between two stray quotes.
+                              type: boolean
+                            nullValues:
+                              description: NullValues are cell texts that stand for null, such as NULL or n/a.
+                              items:
+                                maxLength: 64
+                                type: string
+                              maxItems: 32
+                              type: array
                             numbers:
                               description: Numbers settles spellings such as 1,234.
                               properties:
@@ -2749,6 +2773,9 @@ spec:
                               format: int32
                               minimum: 0
                               type: integer
+                            trim:
+                              description: Trim removes the spaces around strings.
+                              type: boolean
                           required:
                           - path
                           type: object
@@ -2866,7 +2893,9 @@ spec:
                           description: Rejects receives the skipped records.
                           properties:
                             path:
-                              description: Path is the file to write. It appears when the step ends, even in failure.
+                              description: |-
+                                Path is the file to write. It appears when the step ends, even in
+                                failure. If nothing was skipped there is no file, and an old one is deleted.
                               maxLength: 4096
                               minLength: 1
                               type: string
@@ -3002,6 +3031,11 @@ spec:
                                 description: Delimiter separates fields. Default comma.
                                 maxLength: 8
                                 type: string
+                              escapeFormulas:
+                                description: |-
+                                  EscapeFormulas puts an apostrophe before text that a spreadsheet would
+                                  run. Set it for a file that people will open; it changes those values.
+                                type: boolean
                               fields:
                                 description: Fields are the columns, in order. Default all.
                                 items:
@@ -3014,6 +3048,12 @@ spec:
                               header:
                                 description: Header says whether the first row names the columns. Default true.
                                 type: boolean
+                              nullValue:
+                                description: |-
+                                  NullValue is written for null, and a string that equals it is quoted. By
+                                  default null and the empty string are both an empty cell.
+                                maxLength: 64
+                                type: string
                               path:
                                 description: Path is the file to write. An existing one is replaced.
                                 maxLength: 4096
@@ -3114,6 +3154,11 @@ spec:
                                 description: Line is the text of each item.
                                 maxLength: 4096
                                 type: string
+                              multiline:
+                                description: |-
+                                  Multiline lets inserted values hold line breaks. By default such an item
+                                  is bad, since it could pass for several.
+                                type: boolean
                               path:
                                 description: Path is the file to write. An existing one is replaced.
                                 maxLength: 4096
