@@ -84,6 +84,16 @@ func SchemaOf(fields []Field) *record.Schema {
 	return record.NewSchema(slots...)
 }
 
+// Select returns the schema of a writer's fields, by default all of the
+// source's, and their slots in the source's records.
+func Select(source record.Source, fields []options.FieldName) (*record.Schema, []int, error) {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = string(field)
+	}
+	return source.Schema().Select(names)
+}
+
 // Parse reads the field from text.
 func (f *Field) Parse(text string) (record.Value, error) {
 	if (f.required || f.fallback != nil) && strings.TrimSpace(text) == "" {

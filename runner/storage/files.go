@@ -116,8 +116,8 @@ func isAbsent(err error) bool {
 }
 
 // Remove implements [Backend].
-func (v Volumes) Remove(_ context.Context, name string) error {
-	if err := v.checkRemovable(name); err != nil {
+func (v Volumes) Remove(ctx context.Context, name string) error {
+	if err := errors.Join(ctx.Err(), v.checkRemovable(name)); err != nil {
 		return err
 	}
 	path := v.OnDisk(name)

@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"os"
 	"path/filepath"
@@ -95,9 +94,6 @@ func (o *diskOutput) absorb(ctx context.Context) error {
 }
 
 func (o *diskOutput) Write(data []byte) (int, error) {
-	if o.area.Sealed {
-		return 0, fmt.Errorf("cannot write %s: it is already sealed", o.area.Target)
-	}
 	if len(o.pending) >= bufferSize {
 		if err := o.flush(); err != nil {
 			return 0, err

@@ -1,0 +1,191 @@
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// suspectDelimiters is how many delimiters a quoted value must hold, exactly
+// where rows would have them, before that is too much of a coincidence.
+const suspectDelimiters = 4
+
+// decoder turns rows into records.
+type decoder struct {
+	text    *format.Text
+	options options.CSVReader
+	scanner *scanner
+	slab    record.Slab
+
+	header []string
+	// A row has width cells, give or take empty ones at its end.
+	narrowest, width, widest int
+	schema                   *record.Schema
+	columns                  []column
+	// unnamed are the columns that no field reads although none were declared.
+	unnamed []int
+}
+
+// column feeds one field.
+type column struct {
+	connector.Field
+	position int
+	// twins are other columns of the same name.
+	twins []int
+}
+
+func (d *decoder) bind(fields []connector.Field, positions [][]int) {
+	d.schema = connector.SchemaOf(fields)
+	for i, field := range fields {
+		d.columns = append(d.columns, column{field, positions[i][0], positions[i][1:]})
+	}
+}
+
+func (d *decoder) Schema() *record.Schema { return d.schema }
+
+func (d *decoder) Decode() (values []record.Value, line int64, err error) {
+	if err = d.nextRow(); err == nil {
+		values, err = d.convert()
+	}
+	line = d.text.Line()
+	if err == nil || runner.IsBadItem(err) {
+		d.text.Pass(d.scanner.raw)
+	}
+	return values, line, err
+}
+
+// nextRow scans the next row that is neither blank nor a comment.
+func (d *decoder) nextRow() error {
+	for {
+		window := d.text.Window()
+		if window == "" && d.text.Ended() {
+			return io.EOF
+		}
+		if isComment(window, d.options.Comment) {
+			if err := d.text.SkipLines(1); err != nil {
+				return err
+			}
+			continue
+		}
+		switch err := d.scanner.scan(window, d.text.Ended()); {
+		case len(d.scanner.raw) > format.MaxRecordBytes:
+			return format.ErrTooLarge
+		case err == nil && !d.scanner.blank():
+			return d.checkRow()
+		case err == nil:
+			d.text.Pass(d.scanner.raw)
+		case !errors.Is(err, errIncomplete):
+			return d.bad(err)
+		default:
+			if err := d.text.More(); err != nil {
+				return explainSize(err, window)
+			}
+		}
+	}
+}
+
+func explainSize(err error, window string) error {
+	if errors.Is(err, format.ErrTooLarge) && format.CountLineEnds(window) > 0 {
+		return fmt.Errorf("%w, or a quote on this line is never closed; if no value spans lines, set multiline to false to reject only this line", err)
+	}
+	return err
+}
+
+func (d *decoder) checkRow() error {
+	s := d.scanner
+	if !d.text.Valid(s.raw) {
+		return d.encodingError()
+	}
+	fits := len(s.cells) == d.width || len(s.cells) >= d.narrowest && len(s.cells) <= d.widest && allEmpty(s.cells[min(d.width, len(s.cells)):])
+	swallows := s.breaks > 0 && d.options.Multiline == nil && s.linesLookLikeRows(d.width)
+	switch {
+	case swallows && !fits:
+		s.raw, _ = format.FirstLine(s.raw, true)
+		return d.bad(errOpenQuote)
+	case swallows && strings.Count(s.raw, s.delimiter)-(d.width-1) >= suspectDelimiters:
+		return fmt.Errorf("a quoted value runs on to line %d, over lines that look like rows; "+
+			"set multiline to true if it is one value, or to false if the quote is a stray one", d.text.Line()+int64(s.breaks))
+	case !fits:
+		return d.bad(d.widthError())
+	case d.width > 1 && slices.Equal(s.cells, d.header):
+		return d.bad(errors.New("the row repeats the header"))
+	}
+	for len(s.cells) < d.width {
+		s.cells = append(s.cells, "")
+	}
+	for _, position := range d.unnamed {
+		if cell := s.cells[position]; !isEmpty(cell) {
+			return d.bad(fmt.Errorf("column %d has no name but holds %s; name it in the header, or declare fields", position+1, format.Quote(cell)))
+		}
+	}
+	return nil
+}
+
+func (d *decoder) widthError() error {
+	s := d.scanner
+	problem := fmt.Sprintf("expected %d fields separated by %q but found %d", d.width, s.delimiter, len(s.cells))
+	switch {
+	case s.breaks > 0:
+		problem += fmt.Sprintf(", in a row whose quotes run on to line %d", d.text.Line()+int64(s.breaks))
+	case len(s.cells) > d.width:
+		problem += "; a value that holds the delimiter needs quotes"
+	}
+	return errors.New(problem)
+}
+
+func (d *decoder) encodingError() error {
+	for position, cell := range d.scanner.cells {
+		if err := d.text.Check(cell); err != nil {
+			if position < len(d.header) {
+				return fmt.Errorf("column %q: %w", strings.TrimSpace(d.header[position]), err)
+			}
+			return fmt.Errorf("column %d: %w", position+1, err)
+		}
+	}
+	return d.text.Check(d.scanner.raw)
+}
+
+func (d *decoder) convert() ([]record.Value, error) {
+	values := d.slab.Take(len(d.columns))
+	for i := range d.columns {
+		column := &d.columns[i]
+		cell := d.scanner.cells[column.position]
+		for _, twin := range column.twins {
+			if other := d.scanner.cells[twin]; other != cell {
+				return nil, fmt.Errorf(`columns %d and %d are both named %q but hold %s and %s; set the field's column to "#%[1]d" or "#%[2]d"`,
+					column.position+1, twin+1, column.Column, format.Quote(cell), format.Quote(other))
+			}
+		}
+		var err error
+		if values[i], err = d.parse(column, cell); err != nil {
+			if err = fmt.Errorf("column %q: %w", column.Column, err); connector.IsAmbiguous(err) {
+				return nil, err
+			}
+			return nil, d.bad(err)
+		}
+	}
+	return values, nil
+}
+
+func (d *decoder) parse(column *column, cell string) (record.Value, error) {
+	if d.options.Trim {
+		cell = strings.TrimSpace(cell)
+	}
+	if len(d.options.NullValues) > 0 && slices.Contains(d.options.NullValues, strings.TrimSpace(cell)) {
+		return column.Missing()
+	}
+	return column.Parse(cell)
+}
+
+// bad blames the row that was scanned last.
+func (d *decoder) bad(err error) error {
+	return runner.BadInput(strings.Clone(strings.TrimRight(d.scanner.raw, "\r\n")), err)
+}

@@ -1,0 +1,25 @@
+// Package csv reads and writes delimited text.
+package csv
+
+import (
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/format"
+)
+
+// NewReader returns a reader of the file's rows.
+func NewReader(o options.CSVReader, env connector.Env) *format.Reader {
+	source := format.Source{Path: o.Path, Encoding: o.Encoding, FooterLines: int(o.FooterLines)}
+	return format.NewReader(source, env, func(text *format.Text) (format.Decoder, error) { return newDecoder(text, o) })
+}
+
+// CheckReader finds the mistakes in a reader's options that show without its file.
+func CheckReader(o options.CSVReader) error {
+	if _, err := connector.Fields(o.Fields, o.Numbers); err != nil {
+		return err
+	}
+	if _, err := delimiterOf(o.Delimiter); err != nil {
+		return err
+	}
+	return format.CheckEncoding(o.Encoding)
+}

@@ -1,0 +1,190 @@
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tranche-dev/tranche/runner/connector/format"
+)
+
+// maxColumns is a spreadsheet's limit too.
+const maxColumns = 16384
+
+var (
+	errIncomplete     = errors.New("the row continues past the window")
+	errOpenQuote      = errors.New("a quote is opened and never closed")
+	errTextAfterQuote = errors.New(`a quote is not closed at the end of its value; inside quotes, write a quote as ""`)
+	errTooWide        = fmt.Errorf("the row has more than the limit of %d columns", maxColumns)
+)
+
+// dialect is what it takes to split text into rows.
+type dialect struct {
+	delimiter string
+	// spaced says that a space follows each delimiter, and is not data.
+	spaced bool
+	// oneLine says that no value spans lines.
+	oneLine bool
+}
+
+// scanner splits rows as RFC 4180 does. It also takes any line end, a quote
+// inside an unquoted value, and spaces around a quoted one.
+type scanner struct {
+	dialect
+	stops [256]bool
+
+	// The last row. Its cells are parts of the text, unless they held doubled quotes.
+	cells []string
+	// raw is the row as written, with its line end.
+	raw string
+	// breaks counts the line ends inside its values.
+	breaks int
+}
+
+func newScanner(d dialect) *scanner {
+	s := &scanner{dialect: d}
+	s.stops['\r'], s.stops['\n'], s.stops[d.delimiter[0]] = true, true, true
+	return s
+}
+
+// scan splits the first row of text. A malformed row is only its first line,
+// so that a stray quote cannot take the rows after it along.
+func (s *scanner) scan(text string, ended bool) error {
+	if s.oneLine {
+		if text, ended = format.FirstLine(text, ended); !ended {
+			return errIncomplete
+		}
+	}
+	err := s.split(text, ended)
+	if err == nil || errors.Is(err, errIncomplete) {
+		return err
+	}
+	var whole bool
+	if s.raw, whole = format.FirstLine(text, ended); !whole {
+		return errIncomplete
+	}
+	return err
+}
+
+func (s *scanner) split(text string, ended bool) (err error) {
+	s.cells, s.breaks = s.cells[:0], 0
+	for at := 0; len(s.cells) < maxColumns; {
+		var cell string
+		if first := s.skipSpaces(text, at); first < len(text) && text[first] == '"' {
+			if cell, at, err = s.quoted(text, first+1, ended); err != nil {
+				return err
+			}
+		} else {
+			cell, at = s.plain(text, at)
+		}
+		s.cells = append(s.cells, cell)
+		if !s.delimiterAt(text, at) {
+			return s.finish(text, at, ended)
+		}
+		if at += len(s.delimiter); s.spaced && at < len(text) && text[at] == ' ' {
+			at++
+		}
+	}
+	return errTooWide
+}
+
+func (s *scanner) plain(text string, start int) (cell string, end int) {
+	for end = start; end < len(text); end++ {
+		if c := text[end]; s.stops[c] && (c == '\n' || c == '\r' || s.delimiterAt(text, end)) {
+			break
+		}
+	}
+	return text[start:end], end
+}
+
+func (s *scanner) quoted(text string, start int, ended bool) (cell string, end int, err error) {
+	doubled := false
+	for end = start; ; end, doubled = end+1, true {
+		next := strings.IndexByte(text[end:], '"')
+		if next < 0 && ended {
+			return "", 0, errOpenQuote
+		} else if next < 0 {
+			return "", 0, errIncomplete
+		}
+		if end += next + 1; end == len(text) || text[end] != '"' {
+			break
+		}
+	}
+	cell = text[start : end-1]
+	s.breaks += format.CountLineEnds(cell)
+	if doubled {
+		cell = strings.ReplaceAll(cell, `""`, `"`)
+	}
+	return cell, s.skipSpaces(text, end), nil
+}
+
+// finish takes the line end after the last cell.
+func (s *scanner) finish(text string, at int, ended bool) error {
+	rest := text[at:]
+	switch {
+	case strings.HasPrefix(rest, "\n"):
+		at++
+	case strings.HasPrefix(rest, "\r\n"):
+		at += 2
+	case !ended && (rest == "\r" || strings.HasPrefix(s.delimiter, rest)):
+		return errIncomplete
+	case strings.HasPrefix(rest, "\r"):
+		at++
+	case rest != "":
+		return errTextAfterQuote
+	}
+	s.raw = text[:at]
+	return nil
+}
+
+func (s *scanner) delimiterAt(text string, at int) bool {
+	return at < len(text) && text[at] == s.delimiter[0] && (len(s.delimiter) == 1 || strings.HasPrefix(text[at:], s.delimiter))
+}
+
+func (s *scanner) skipSpaces(text string, at int) int {
+	for at < len(text) && text[at] == ' ' && !s.delimiterAt(text, at) {
+		at++
+	}
+	return at
+}
+
+// blank reports whether the row holds nothing. One pair of quotes marks a
+// record whose values are all empty, which is how the writer spells that.
+func (s *scanner) blank() bool {
+	return allEmpty(s.cells) && strings.Count(s.raw, `"`) != 2
+}
+
+// linesLookLikeRows reports whether each line of the row has, quotes aside,
+// as many cells as a row of that width.
+func (s *scanner) linesLookLikeRows(width int) bool {
+	for rest := s.raw; rest != ""; {
+		line, _ := format.FirstLine(rest, true)
+		if strings.Count(line, s.delimiter) != width-1 && !isEmpty(line) {
+			return false
+		}
+		rest = rest[len(line):]
+	}
+	return width > 1
+}
+
+func isEmpty(cell string) bool { return strings.TrimSpace(cell) == "" }
+
+func allEmpty(cells []string) bool {
+	for _, cell := range cells {
+		if !isEmpty(cell) {
+			return false
+		}
+	}
+	return true
+}
+
+// delimiterOf checks the option. YAML outside double quotes leaves \t as two characters.
+func delimiterOf(option string) (string, error) {
+	if option == `\t` || strings.EqualFold(option, "tab") {
+		return "\t", nil
+	}
+	if strings.ContainsAny(option, "\"\r\n") {
+		return "", fmt.Errorf("the delimiter %q cannot hold a quote or a line break", option)
+	}
+	return option, nil
+}

@@ -1,0 +1,141 @@
+package csv
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// NewWriter returns a writer of the source's records, as UTF-8 with LF line ends.
+func NewWriter(o options.CSVWriter, source record.Source, env connector.Env) *format.Writer[record.Record] {
+	return format.NewWriter(format.Target{Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
+		schema, slots, err := connector.Select(source, o.Fields)
+		if err != nil {
+			return layout, err
+		}
+		e, err := newEncoder(o)
+		if err != nil {
+			return layout, err
+		}
+		layout.Columns = schema.Names()
+		layout.Item = func(_ context.Context, to []byte, item record.Record) ([]byte, error) {
+			return e.appendRow(to, item.Values, slots), nil
+		}
+		if (o.Header == nil || *o.Header) && len(slots) > 0 {
+			layout.Header = func(context.Context) ([]byte, error) { return e.header(schema.Names()), nil }
+		}
+		return layout, nil
+	})
+}
+
+// CheckWriter finds the mistakes in a writer's options.
+func CheckWriter(o options.CSVWriter) error {
+	_, err := newEncoder(o)
+	return err
+}
+
+type encoder struct {
+	delimiter      string
+	null           *string
+	escapeFormulas bool
+	// special are the bytes that call for quotes.
+	special [256]bool
+}
+
+func newEncoder(o options.CSVWriter) (*encoder, error) {
+	delimiter, err := delimiterOf(cmp.Or(o.Delimiter, ","))
+	if err != nil {
+		return nil, err
+	}
+	special := delimiter[:1] + "\"\r\n"
+	if o.NullValue != nil && strings.ContainsAny(*o.NullValue, special) {
+		return nil, fmt.Errorf("nullValue %q cannot hold the delimiter, a quote or a line break", *o.NullValue)
+	}
+	e := &encoder{delimiter: delimiter, null: o.NullValue, escapeFormulas: o.EscapeFormulas}
+	for _, c := range []byte(special) {
+		e.special[c] = true
+	}
+	return e, nil
+}
+
+func (e *encoder) header(names []string) []byte {
+	values, slots := make([]record.Value, len(names)), make([]int, len(names))
+	for i, name := range names {
+		values[i], slots[i] = record.StringValue(name), i
+	}
+	return e.appendRow(nil, values, slots)
+}
+
+func (e *encoder) appendRow(to []byte, values []record.Value, slots []int) []byte {
+	start := len(to)
+	for i, slot := range slots {
+		if i > 0 {
+			to = append(to, e.delimiter...)
+		}
+		to = e.appendCell(to, values[slot])
+	}
+	// Readers pass over a row with nothing in it, which would lose the record.
+	// With a nullValue, though, quotes would turn a null into a string.
+	if bare := max(len(slots)-1, 0); len(to)-start == bare*len(e.delimiter) && e.null == nil {
+		to = append(append(to[:start], `""`...), strings.Repeat(e.delimiter, bare)...)
+	}
+	return append(to, '\n')
+}
+
+func (e *encoder) appendCell(to []byte, value record.Value) []byte {
+	if value.IsNull() {
+		if e.null != nil {
+			to = append(to, *e.null...)
+		}
+		return to
+	}
+	start := len(to)
+	if e.escapeFormulas && value.Type() == record.String && isFormula(value.Text()) {
+		to = append(to, '\'')
+	}
+	to = value.AppendText(to)
+	if !e.needsQuotes(to[start:]) {
+		return to
+	}
+	return appendQuoted(to, start)
+}
+
+func (e *encoder) needsQuotes(cell []byte) bool {
+	for _, c := range cell {
+		if e.special[c] {
+			return true
+		}
+	}
+	// Readers may drop a leading space, and PostgreSQL's COPY ends at \. alone.
+	return len(cell) > 0 && (cell[0] == ' ' || cell[0] == '\t') || string(cell) == `\.` || e.null != nil && string(cell) == *e.null
+}
+
+// appendQuoted puts quotes around to[start:], using the room after it.
+func appendQuoted(to []byte, start int) []byte {
+	end := len(to)
+	to = append(to, '"')
+	for _, c := range to[start:end] {
+		if c == '"' {
+			to = append(to, '"')
+		}
+		to = append(to, c)
+	}
+	return append(append(to[:start], to[end:]...), '"')
+}
+
+// isFormula reports whether a spreadsheet would compute text. A signed number is harmless.
+func isFormula(text string) bool {
+	text = strings.TrimSpace(text)
+	if text == "" || !strings.ContainsRune("=+-@", rune(text[0])) {
+		return false
+	}
+	_, err := strconv.ParseFloat(text, 64)
+	return err != nil
+}

@@ -1,0 +1,86 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// FirstLine returns text up to and including its first LF, CRLF or CR. The
+// line is not whole if more text could extend it.
+func FirstLine(text string, ended bool) (line string, whole bool) {
+	end := strings.IndexAny(text, "\r\n")
+	switch {
+	case end < 0 || text[end:] == "\r":
+		return text, ended
+	case strings.HasPrefix(text[end:], "\r\n"):
+		return text[:end+2], true
+	}
+	return text[:end+1], true
+}
+
+// CountLineEnds counts each LF, CRLF and CR once.
+func CountLineEnds(text string) int {
+	count := strings.Count(text, "\n")
+	if returns := strings.Count(text, "\r"); returns > 0 {
+		count += returns - strings.Count(text, "\r\n")
+	}
+	return count
+}
+
+// footerless holds back the last lines of its source, and drops them at the end.
+type footerless struct {
+	source io.Reader
+	lines  int
+	held   []byte
+	// free is how much of held is known to lie before the footer.
+	free  int
+	ended bool
+}
+
+func (f *footerless) Read(into []byte) (int, error) {
+	for f.free == 0 {
+		if f.ended {
+			return 0, io.EOF
+		}
+		if err := f.fill(); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(into, f.held[:f.free])
+	f.held, f.free = f.held[n:], f.free-n
+	return n, nil
+}
+
+func (f *footerless) fill() error {
+	if len(f.held) > MaxRecordBytes {
+		return fmt.Errorf("footerLines: %w", ErrTooLarge)
+	}
+	size := int64(max(64<<10, len(f.held)))
+	buffer := bytes.NewBuffer(slices.Grow(f.held, int(size)+bytes.MinRead))
+	_, err := io.CopyN(buffer, f.source, size)
+	f.held = buffer.Bytes()
+	f.free = footerStart(f.held, f.lines)
+	if f.ended = errors.Is(err, io.EOF); f.ended {
+		return nil
+	}
+	return err
+}
+
+// footerStart returns where the last lines of text begin, ignoring blank ones after them.
+func footerStart(text []byte, lines int) int {
+	text = bytes.TrimRight(text, " \t\r\n")
+	for {
+		end := bytes.LastIndexAny(text, "\r\n")
+		if lines--; lines == 0 || end < 0 {
+			return end + 1
+		}
+		if text[end] == '\n' && end > 0 && text[end-1] == '\r' {
+			end--
+		}
+		text = text[:end]
+	}
+}

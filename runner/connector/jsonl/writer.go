@@ -1,0 +1,48 @@
+// Package jsonl writes JSON Lines: records, and the rejects of a step.
+package jsonl
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// NewWriter returns a writer of one object a record. Decimals keep every digit.
+func NewWriter(o options.JSONLWriter, source record.Source, env connector.Env) *format.Writer[record.Record] {
+	return format.NewWriter(format.Target{Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
+		schema, slots, err := connector.Select(source, o.Fields)
+		if err != nil {
+			return layout, err
+		}
+		selected := record.Record{Schema: schema, Values: make([]record.Value, len(slots))}
+		layout.Item = func(_ context.Context, to []byte, item record.Record) ([]byte, error) {
+			for i, slot := range slots {
+				selected.Values[i] = item.Values[slot]
+			}
+			return append(selected.AppendJSON(to), '\n'), nil
+		}
+		return layout, nil
+	})
+}
+
+// NewRejects returns a writer of skipped items. Its file exists only if there
+// are some: publishing none deletes what an earlier execution left.
+func NewRejects(o options.Rejects, env connector.Env) *format.Writer[runner.Reject] {
+	return format.NewWriter(format.Target{Path: o.Path, OmitEmpty: true}, env, func() (format.Layout[runner.Reject], error) {
+		return format.Layout[runner.Reject]{Item: appendReject}, nil
+	})
+}
+
+func appendReject(_ context.Context, to []byte, reject runner.Reject) ([]byte, error) {
+	buffer := bytes.NewBuffer(to)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false) // People read rules such as price > 0 here.
+	err := encoder.Encode(reject)
+	return buffer.Bytes(), err
+}
