@@ -65,6 +65,11 @@ type Rewindable interface {
 	Discard(ctx context.Context, state State) error
 }
 
+// Guarantor is a reader that is a [Stream] and yet may repeat items on resuming.
+type Guarantor interface {
+	Guarantee() Guarantee
+}
+
 // Locator is a reader that knows where its last record, good or bad, began.
 type Locator interface {
 	Location() Location

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"context"
 	"errors"
 	"strings"
 )
@@ -67,8 +66,6 @@ func reasonOf(err error) Reason {
 		return ReasonPanic
 	case IsBadItem(err):
 		return ReasonBadItem
-	case errors.Is(err, context.DeadlineExceeded):
-		return ReasonDeadlineExceeded
 	}
 	return ReasonError
 }

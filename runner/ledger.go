@@ -68,6 +68,8 @@ type StepRecord struct {
 	Visible bool `json:"visible,omitempty"`
 	// Sequence is the last commit known. The step's row may be ahead of it.
 	Sequence int64 `json:"sequence,omitempty"`
+	// InStore is set if the checkpoint is a row of a [Store].
+	InStore bool `json:"inStore,omitempty"`
 	// Pins hold digests of [Step.Pins].
 	Pins map[string]string `json:"pins,omitempty"`
 	// Checkpoint is set for an unfinished step that has no [Store].
@@ -118,6 +120,7 @@ func (i *Instance) clone() Instance {
 	c.Steps = slices.Clone(i.Steps)
 	c.Flow.Cursors = maps.Clone(i.Flow.Cursors)
 	c.Flow.Stops = maps.Clone(i.Flow.Stops)
+	c.Flow.Discarded = maps.Clone(i.Flow.Discarded)
 	return c
 }
 
@@ -132,14 +135,24 @@ type FlowState struct {
 	Cursors map[string]Cursor `json:"cursors,omitempty"`
 	// Stops holds, by step, the execution that a transition stopped after it.
 	Stops map[string]int `json:"stops,omitempty"`
+	// RestartFrom is the execution's [Launch.RestartFrom], and Rewound is set
+	// once it has been applied.
+	RestartFrom string `json:"restartFrom,omitempty"`
+	Rewound     bool   `json:"rewound,omitempty"`
+	// Discarded holds the last visit of each step whose record was dropped.
+	Discarded map[string]int `json:"discarded,omitempty"`
 }
 
 // Cursor is the step that a flow has reached and, once known, its result.
 type Cursor struct {
-	Step    string      `json:"step"`
+	Step string `json:"step"`
+	// Entered is set once the step has begun.
+	Entered bool        `json:"entered,omitempty"`
 	Status  BatchStatus `json:"status,omitempty"`
 	Exit    ExitStatus  `json:"exit,omitzero"`
 	Failure *Failure    `json:"failure,omitempty"`
+	// Final is set if the result ends the flow whatever the transitions say.
+	Final bool `json:"final,omitempty"`
 	// Ran is set if the step did its work in this execution.
 	Ran bool `json:"ran,omitempty"`
 	// Last is the last step with a record that this flow passed.

@@ -1,10 +1,105 @@
 package runner
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"errors"
+)
 
 // Tasklet is a step's work that is not item by item. It is called until it
 // reports done, with one transaction and one commit per call. It may also be
 // [Transactional] or a [Stream].
 type Tasklet interface {
 	Run(ctx context.Context) (done bool, err error)
+}
+
+// TaskletFunc makes a function a [Tasklet].
+type TaskletFunc func(ctx context.Context) (done bool, err error)
+
+// Run implements [Tasklet].
+func (f TaskletFunc) Run(ctx context.Context) (bool, error) { return f(ctx) }
+
+// Task returns an action that calls a tasklet until it is done.
+func Task(tasklet Tasklet) Action { return task{tasklet} }
+
+// Do returns an action that calls a function once.
+func Do(call func(ctx context.Context) error) Action {
+	return Task(TaskletFunc(func(ctx context.Context) (bool, error) { return true, call(ctx) }))
+}
+
+type task struct{ tasklet Tasklet }
+
+func (task) isAction()                      {}
+func (task) outputs() map[string]Rewindable { return nil }
+func (t task) store() Store                 { return storeOf(t.tasklet) }
+
+func (t task) check() error {
+	if t.tasklet == nil {
+		return errors.New("the tasklet is nil")
+	}
+	return nil
+}
+
+func (t task) guarantee() Guarantee {
+	if t.store() != nil {
+		return ExactlyOnce
+	}
+	return AtLeastOnce
+}
+
+func (t task) work(ctx context.Context, s *stepRun) (err error) {
+	var open streams
+	if err := open.open(ctx, s, "tasklet", t.tasklet); err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, open.close()) }()
+	for s.durable.Stage == working {
+		if err := s.e.pause(ctx); err != nil {
+			return err
+		}
+		if err := s.beforeChunk(ctx); err != nil {
+			return err
+		}
+		if err := t.call(ctx, s, open); err != nil {
+			return err
+		}
+		if err := s.afterChunk(ctx, s.durable.Counts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// call commits one call of the tasklet, trying again as the step allows.
+func (t task) call(ctx context.Context, s *stepRun, open streams) error {
+	before, earlierRollbacks := s.withContexts(s.durable), s.rollbacks
+	s.exposed = s.exposed || s.keeper.store == nil
+	return s.retry.do(ctx, func() error {
+		err := guard(func() error {
+			return s.transact(ctx, func(ctx context.Context, _ Tx) (checkpoint, error) { return t.once(ctx, s, open) })
+		})
+		if err != nil {
+			s.restoreContexts(before)
+			s.rollbacks = earlierRollbacks + 1
+			s.onChunkError(ctx, err)
+		}
+		return err
+	})
+}
+
+func (t task) once(ctx context.Context, s *stepRun, open streams) (checkpoint, error) {
+	done, err := t.tasklet.Run(ctx)
+	if err == nil && done {
+		err = s.assert(ctx)
+	}
+	states := map[string]State{}
+	if err == nil {
+		err = open.save(ctx, states)
+	}
+	next := s.withContexts(s.durable.withStates(states))
+	next.Counts = next.Counts.Plus(Counts{Commit: 1, Rollback: s.rollbacks})
+	if done {
+		next.Stage = sealed
+	}
+	return next, err
 }

@@ -1,0 +1,62 @@
+package runner
+
+import "fmt"
+
+// checkAdopted makes sure that the rows found tell the whole story: the way to
+// each of them leads only through steps whose rows say that they completed.
+func (g *graph) checkAdopted(instance *Instance) error {
+	trace := adoption{graph: g, instance: instance, reached: map[*node]bool{}}
+	trace.follow(g.main.first)
+	for _, record := range instance.Steps {
+		if trace.reached[g.byName[record.Name]] {
+			continue
+		}
+		gap := g.main.first.Name
+		if trace.gap != nil {
+			gap = trace.gap.Name
+		}
+		return &stepError{gap, WithReason(ReasonLedgerLost, fmt.Errorf(
+			"this instance ran before under a ledger that is gone: step %q has a checkpoint, but nothing says that step %q completed; "+
+				"remove what the job wrote and restart with restartFrom: %s, or give a new instanceKey", record.Name, gap, gap))}
+	}
+	return nil
+}
+
+type adoption struct {
+	*graph
+	instance *Instance
+	reached  map[*node]bool
+	// gap is the first step met that is not known to have completed.
+	gap *node
+}
+
+// follow reports whether the flow from n may have reached its end.
+func (a *adoption) follow(n *node) (through bool) {
+	if n == nil || a.reached[n] {
+		return true
+	}
+	a.reached[n] = true
+	// A child job surveys its own rows.
+	if _, isChild := n.worker.(ChildJob); n.worker != nil && !isChild {
+		record := a.instance.Step(n.Name)
+		if record == nil || record.Status != Completed {
+			if a.gap == nil {
+				a.gap = n
+			}
+			return false
+		}
+	}
+	through = true
+	for _, branch := range n.branches {
+		through = a.follow(branch.first) && through
+	}
+	successors := a.successors(n)
+	if !through || len(successors) == 0 {
+		return through
+	}
+	through = false
+	for _, next := range successors {
+		through = a.follow(next) || through
+	}
+	return through
+}

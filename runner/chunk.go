@@ -1,0 +1,137 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+)
+
+// ChunkStep is an action that reads, processes and writes items, one
+// transaction a chunk.
+type ChunkStep[I, O any] struct {
+	reader    Reader[I]
+	process   Processor[I, O]
+	writers   []Writer[O]
+	streams   []Stream
+	listeners []ItemListener[I, O]
+	overlap   bool
+}
+
+// Chunk returns an action that gives every writer each item that process keeps.
+//
+// The step is ExactlyOnce if the reader is a [Stream] and each writer is either
+// [Rewindable] or [Transactional] on one and the same store.
+func Chunk[I, O any](reader Reader[I], process Processor[I, O], writers ...Writer[O]) *ChunkStep[I, O] {
+	return &ChunkStep[I, O]{reader: reader, process: process, writers: writers}
+}
+
+// Copy is [Chunk] without a processor.
+func Copy[T any](reader Reader[T], writers ...Writer[T]) *ChunkStep[T, T] {
+	return Chunk(reader, func(_ context.Context, item T) (T, bool, error) { return item, true, nil }, writers...)
+}
+
+// Listen adds item listeners.
+func (c *ChunkStep[I, O]) Listen(listeners ...ItemListener[I, O]) *ChunkStep[I, O] {
+	c.listeners = append(c.listeners, listeners...)
+	return c
+}
+
+// Track adds streams that hold a processor's state. They are saved when a chunk
+// has been processed.
+func (c *ChunkStep[I, O]) Track(streams ...Stream) *ChunkStep[I, O] {
+	c.streams = append(c.streams, streams...)
+	return c
+}
+
+// Overlap reads, processes and writes successive chunks at the same time, in
+// order. The reader and processor must then not use the contexts or the counts,
+// nor depend on what is written. Item and BeforeChunk listeners switch it off.
+func (c *ChunkStep[I, O]) Overlap() *ChunkStep[I, O] {
+	c.overlap = true
+	return c
+}
+
+func (*ChunkStep[I, O]) isAction() {}
+
+func (c *ChunkStep[I, O]) check() error {
+	if c.reader == nil || c.process == nil || len(c.writers) == 0 ||
+		slices.ContainsFunc(c.writers, func(w Writer[O]) bool { return w == nil }) {
+		return errors.New("a chunk step needs a reader, a processor and at least one writer")
+	}
+	return nil
+}
+
+func (c *ChunkStep[I, O]) store() Store {
+	for _, writer := range c.writers {
+		if store := storeOf(writer); store != nil {
+			return store
+		}
+	}
+	return nil
+}
+
+func (c *ChunkStep[I, O]) guarantee() Guarantee {
+	if slices.ContainsFunc(c.targets(), func(t *target[O]) bool { return t.kind == direct }) {
+		return AtLeastOnce
+	}
+	return readerGuarantee(c.reader)
+}
+
+func writerState(index int) string { return "writer" + strconv.Itoa(index) }
+
+func (c *ChunkStep[I, O]) outputs() map[string]Rewindable {
+	outputs := map[string]Rewindable{}
+	for i, writer := range c.writers {
+		if output, ok := As[Rewindable](writer); ok {
+			outputs[writerState(i)] = output
+		}
+	}
+	return outputs
+}
+
+// targetKind says how a write is taken back. Targets are written in this order,
+// so that what cannot be taken back gets only what the others accepted.
+type targetKind int
+
+const (
+	transactional targetKind = iota
+	staged
+	direct
+)
+
+// target is one writer, or all the writers that share the transaction.
+type target[O any] struct {
+	kind    targetKind
+	writers []Writer[O]
+}
+
+func (c *ChunkStep[I, O]) targets() []*target[O] {
+	store, shared := c.store(), &target[O]{kind: transactional}
+	var targets []*target[O]
+	for _, writer := range c.writers {
+		switch _, rewinds := As[Rewindable](writer); {
+		case store != nil && storeOf(writer) == store:
+			shared.writers = append(shared.writers, writer)
+		case rewinds:
+			targets = append(targets, &target[O]{staged, []Writer[O]{writer}})
+		default:
+			targets = append(targets, &target[O]{direct, []Writer[O]{writer}})
+		}
+	}
+	if store != nil {
+		targets = append(targets, shared)
+	}
+	slices.SortStableFunc(targets, func(a, b *target[O]) int { return cmp.Compare(a.kind, b.kind) })
+	return targets
+}
+
+func (t *target[O]) write(ctx context.Context, items []O) error {
+	for _, writer := range t.writers {
+		if err := writer.Write(ctx, items); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	readerState = "reader"
+	// maxSkipsInChunk bounds the memory that a long run of bad records takes.
+	maxSkipsInChunk = 10_000
+)
+
+// source cuts a reader's items into chunks.
+type source[I, O any] struct {
+	*chunkRun[I, O]
+	read    func(context.Context) (I, error)
+	locator Locator
+	meter   Meter
+	weigher Weigher
+	// cut and consumed describe the reader where the last chunk ended.
+	cut      State
+	consumed int64
+	// peeked is a read made ahead of its listeners.
+	peeked *reading[I]
+}
+
+type reading[I any] struct {
+	item I
+	err  error
+}
+
+func newSource[I, O any](r *chunkRun[I, O]) *source[I, O] {
+	counts := r.current.Counts
+	s := &source[I, O]{chunkRun: r, read: r.reader.Read, cut: r.current.States[readerState], consumed: counts.Read + counts.ReadSkip}
+	s.locator, _ = As[Locator](r.reader)
+	s.meter, _ = As[Meter](r.reader)
+	s.weigher, _ = As[Weigher](r.reader)
+	if len(r.listeners) > 0 || r.s.hearsBeforeChunk() {
+		s.read = s.readAloud
+	}
+	return s
+}
+
+// fill reads the next chunk. Calling a reader again after an error could pass
+// over a record, so a retry reopens it where the chunk began.
+func (s *source[I, O]) fill(ctx context.Context, c *chunk[I, O]) {
+	reopen := false
+	err := s.s.keeper.retry.do(ctx, func() error {
+		c.reset()
+		err := guard(func() error {
+			if reopen {
+				if err := s.reopen(ctx); err != nil {
+					return err
+				}
+			}
+			return s.readChunk(ctx, c)
+		})
+		if _, reopen = As[Stream](s.reader); !reopen {
+			return settled(err)
+		}
+		return err
+	})
+	c.err = err
+	s.cut, s.consumed = c.states[readerState], s.consumed+int64(len(c.in)+len(c.skips))
+}
+
+func (s *source[I, O]) reopen(ctx context.Context) error {
+	s.s.e.warn(s.s.scope.log, "closing the reader", s.readers.close())
+	stream, _ := As[Stream](s.reader)
+	if err := stream.Open(ctx, s.cut); err != nil {
+		return err
+	}
+	s.readers, s.peeked = streams{{readerState, stream}}, nil
+	return nil
+}
+
+func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
+	if err := s.announce(ctx); err != nil {
+		return settled(err)
+	}
+	size, weight := s.sizer.items(), 0
+	var overdue atomic.Bool
+	if s.sizer.adaptive {
+		defer time.AfterFunc(maxReadTime, func() { overdue.Store(true) }).Stop()
+	}
+	for len(c.in) < size && len(c.skips) < maxSkipsInChunk && (c.empty() || weight < maxChunkBytes && !overdue.Load()) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		item, err := s.read(ctx)
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a lost connection, not the end.
+			c.last = true
+			break
+		}
+		where := Location{Line: s.consumed + int64(len(c.in)+len(c.skips)) + 1}
+		if s.locator != nil {
+			where = s.locator.Location()
+		}
+		if s.weigher != nil && s.sizer.adaptive {
+			weight += s.weigher.Weight()
+		}
+		if err == nil {
+			c.in, c.where = append(c.in, item), append(c.where, where)
+		} else if err := s.skip(c, skip{phase: PhaseRead, at: len(c.in), where: where, err: err}); err != nil {
+			return err
+		}
+	}
+	if s.meter != nil {
+		c.progress.Done, c.progress.Total = s.meter.Progress()
+	}
+	return s.readers.save(ctx, c.states)
+}
+
+// announce calls the BeforeChunk listeners, unless no record is left.
+func (s *source[I, O]) announce(ctx context.Context) error {
+	if !s.s.hearsBeforeChunk() {
+		return nil
+	}
+	item, err := s.reader.Read(ctx)
+	if s.peeked = (&reading[I]{item, err}); err == io.EOF { //nolint:errorlint // As in readChunk.
+		return nil
+	}
+	return s.s.beforeChunk(ctx)
+}
+
+// readAloud reads with listeners.
+func (s *source[I, O]) readAloud(ctx context.Context) (item I, err error) {
+	// Nothing has been consumed yet, so there is no record to skip.
+	if err := forward(s.listeners, func(l *ItemListener[I, O]) error { return hear(ctx, l.BeforeRead) }); err != nil {
+		return item, errors.New("before reading: " + err.Error())
+	}
+	if s.peeked != nil {
+		item, err, s.peeked = s.peeked.item, s.peeked.err, nil
+	} else {
+		item, err = s.reader.Read(ctx)
+	}
+	if err == nil {
+		err = backward(s.listeners, func(l *ItemListener[I, O]) error { return hearOf(ctx, l.AfterRead, item) })
+	}
+	if err != nil && err != io.EOF { //nolint:errorlint // As in readChunk.
+		for _, listener := range slices.Backward(s.listeners) {
+			if listener.OnReadError != nil {
+				listener.OnReadError(ctx, err)
+			}
+		}
+	}
+	return item, err
+}

@@ -1,0 +1,266 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// chunk is the items of one transaction on their way through a step.
+type chunk[I, O any] struct {
+	in    []I
+	where []Location
+	out   []O
+	// from[i] is the index in in of out[i].
+	from     []int
+	filtered int64
+	skips    []skip
+	// states are those of the reader and processors as of the chunk's last item.
+	states   map[string]State
+	progress Progress
+	last     bool
+	// err is why the chunk cannot be written.
+	err error
+	// busy is the time that its slowest stage took.
+	busy time.Duration
+}
+
+func (c *chunk[I, O]) reset() {
+	clear(c.in)
+	clear(c.out)
+	*c = chunk[I, O]{in: c.in[:0], where: c.where[:0], out: c.out[:0], from: c.from[:0], states: map[string]State{}}
+}
+
+func (c *chunk[I, O]) empty() bool { return len(c.in) == 0 && len(c.skips) == 0 }
+
+// chunkRun is one start of a chunk step.
+type chunkRun[I, O any] struct {
+	*ChunkStep[I, O]
+	s       *stepRun
+	source  *source[I, O]
+	targets []*target[O]
+	staged  map[string]Rewindable
+	sizer   *sizer
+
+	readers, tracked, written streams
+
+	// current is the checkpoint as of the last chunk. With only staged writers
+	// it runs ahead of the durable one, since replaying the gap is invisible.
+	current checkpoint
+	lazy    bool
+	ahead   bool
+	savedAt time.Time
+	// skipped is current's skip count, for the stages that run ahead of it.
+	skipped atomic.Int64
+	// pending holds the tolerated skips of a chunk that passed the limit.
+	pending []Reject
+}
+
+func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
+	r := &chunkRun[I, O]{ChunkStep: c, s: s, targets: c.targets(), staged: s.outputs(), current: s.durable, savedAt: time.Now()}
+	r.lazy = !slices.ContainsFunc(r.targets, func(t *target[O]) bool { return t.kind != staged })
+	r.skipped.Store(r.current.Counts.Skipped())
+	overlap := c.overlap && len(c.listeners) == 0 && !s.hearsBeforeChunk()
+	r.sizer = newSizer(s.ChunkSize, overlap && c.guarantee() == ExactlyOnce)
+
+	defer func() { err = cmp.Or(err, r.close()) }()
+	if err := guard(func() error { return r.open(ctx) }); err != nil {
+		r.noteStaged(ctx)
+		return err
+	}
+	if overlap {
+		err = r.overlapped(ctx)
+	} else {
+		err = r.sequential(ctx)
+	}
+	if err == nil {
+		err = guard(func() error { return s.assert(ctx) })
+	}
+	if err != nil {
+		return cmp.Or(r.salvage(ctx, err), err)
+	}
+	return r.seal(ctx)
+}
+
+func (s *stepRun) hearsBeforeChunk() bool {
+	return slices.ContainsFunc(s.listeners, func(l Listener) bool { return l.BeforeChunk != nil })
+}
+
+func (r *chunkRun[I, O]) open(ctx context.Context) error {
+	if err := r.readers.open(ctx, r.s, readerState, r.reader); err != nil {
+		return err
+	}
+	r.source = newSource(r)
+	for i, stream := range r.streams {
+		if err := r.tracked.open(ctx, r.s, "stream"+strconv.Itoa(i), stream); err != nil {
+			return err
+		}
+	}
+	for i, writer := range r.writers {
+		if err := r.written.open(ctx, r.s, writerState(i), writer); err != nil {
+			return err
+		}
+	}
+	return r.written.open(ctx, r.s, rejectsState, r.s.Skip.Rejects)
+}
+
+func (r *chunkRun[I, O]) close() error {
+	return cmp.Or(r.written.close(), r.tracked.close(), r.readers.close())
+}
+
+func (r *chunkRun[I, O]) sequential(ctx context.Context) error {
+	for c := (&chunk[I, O]{}); !c.last; {
+		before := r.s.withContexts(checkpoint{})
+		r.source.fill(ctx, c)
+		r.processChunk(ctx, c)
+		if committed, err := r.finishChunk(ctx, c); err != nil {
+			if !committed {
+				r.s.restoreContexts(before)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// overlapped keeps one chunk in each stage. A failure travels with its chunk,
+// so the chunks before it still commit.
+func (r *chunkRun[I, O]) overlapped(ctx context.Context) error {
+	const stages = 3
+	ahead, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer cancel()
+
+	free, read, processed := make(chan *chunk[I, O], stages), make(chan *chunk[I, O], stages), make(chan *chunk[I, O], stages)
+	for range stages {
+		free <- &chunk[I, O]{}
+	}
+	stage := func(in <-chan *chunk[I, O], do func(context.Context, *chunk[I, O]), out chan<- *chunk[I, O]) {
+		defer close(out)
+		for c := range in {
+			do(ahead, c)
+			ends := c.last || c.err != nil
+			if out <- c; ends {
+				return
+			}
+		}
+	}
+	running.Go(func() { stage(free, r.source.fill, read) })
+	running.Go(func() { stage(read, r.processChunk, processed) })
+	defer close(free)
+
+	for c := range processed {
+		if _, err := r.finishChunk(ctx, c); err != nil {
+			return err
+		}
+		free <- c
+	}
+	return nil
+}
+
+// finishChunk writes a chunk and looks for a reason to pause.
+func (r *chunkRun[I, O]) finishChunk(ctx context.Context, c *chunk[I, O]) (committed bool, err error) {
+	if c.err == nil && c.empty() {
+		r.current = r.current.withStates(c.states)
+		r.current.Progress = c.progress
+		return true, nil
+	}
+	began := time.Now()
+	if err := guard(func() error { return (&chunkWrite[I, O]{chunkRun: r, chunk: c}).run(ctx) }); err != nil {
+		return false, err
+	}
+	r.sizer.observe(len(c.in), max(c.busy, time.Since(began)))
+	r.skipped.Store(r.current.Counts.Skipped())
+	if err := guard(func() error { return r.s.afterChunk(ctx, r.current.Counts) }); err != nil {
+		return true, err
+	}
+	return true, r.s.e.pause(ctx)
+}
+
+// saved returns the checkpoint with the writers' states, made durable.
+func (r *chunkRun[I, O]) saved(ctx context.Context, c checkpoint) (checkpoint, error) {
+	states := map[string]State{}
+	if err := r.written.save(ctx, states); err != nil {
+		r.ahead = false // After a failed sync, a second one proves nothing.
+		return c, err
+	}
+	return c.withStates(states), nil
+}
+
+// salvage keeps the chunks that came before a failure, stop or interruption.
+// It returns an error only if the attempt must leave.
+func (r *chunkRun[I, O]) salvage(ctx context.Context, cause error) error {
+	if r.s.inDoubt || is[*SupersededError](r.s.e.halted(ctx, cause)) {
+		return nil
+	}
+	ctx = r.s.e.lasting(ctx)
+	if r.ahead {
+		err := guard(func() error {
+			next, err := r.saved(ctx, r.current)
+			if err != nil {
+				return err
+			}
+			return r.s.commit(ctx, next)
+		})
+		if halted := r.s.e.halted(ctx, err); halted != nil {
+			return halted
+		}
+		r.s.e.warn(r.s.scope.log, "the last chunks will be done again", err)
+	}
+	r.s.tell(func(info *StepInfo) { info.Counts = r.s.durable.Counts })
+	if r.staged[rejectsState] != nil && len(r.pending) > 0 && r.s.durable.Counts == r.current.Counts {
+		r.s.e.warn(r.s.scope.log, "the failed chunk's rejects were not written", guard(func() error { return r.showPending(ctx) }))
+	}
+	r.noteStaged(ctx)
+	return nil
+}
+
+// showPending adds the failed chunk's skips to the rejects that the failure
+// publishes. No checkpoint covers them, so a restart drops them again.
+func (r *chunkRun[I, O]) showPending(ctx context.Context) error {
+	if err := r.s.Skip.Rejects.Write(ctx, r.pending); err != nil {
+		return err
+	}
+	state, err := r.staged[rejectsState].Save(ctx)
+	if err == nil {
+		r.s.unsaved = map[string]State{rejectsState: state}
+	}
+	return err
+}
+
+// noteStaged lets a step that never committed clean up after itself.
+func (r *chunkRun[I, O]) noteStaged(ctx context.Context) {
+	if r.s.sequence > 0 {
+		return
+	}
+	r.s.unsaved = map[string]State{}
+	r.s.e.warn(r.s.scope.log, "staged files were left behind", guard(func() error { return r.written.save(ctx, r.s.unsaved) }))
+}
+
+// seal ends the outputs, closes every stream, and commits what is to be published.
+func (r *chunkRun[I, O]) seal(ctx context.Context) error {
+	states := map[string]State{}
+	for _, name := range slices.Sorted(maps.Keys(r.staged)) {
+		err := r.s.keeper.retry.do(ctx, func() (err error) { states[name], err = r.staged[name].Seal(ctx); return err })
+		if err != nil {
+			return err
+		}
+	}
+	if err := r.close(); err != nil {
+		return err
+	}
+	next := r.s.withContexts(r.current.withStates(states))
+	next.Stage, next.Progress.Done = sealed, next.Progress.Total
+	next.Counts.Rollback += r.s.rollbacks
+	if err := r.s.commit(ctx, next); err != nil {
+		return err
+	}
+	r.s.rollbacks = 0
+	return nil
+}

@@ -1,0 +1,126 @@
+package runner
+
+import "slices"
+
+// writeTarget writes the items to one target. While searching, it sets aside
+// those that the target refuses and reports whether there were any.
+func (w *chunkWrite[I, O]) writeTarget(t *target[O], write func([]O) error) (refused bool, err error) {
+	if !w.searching {
+		if err = write(w.items); err != nil {
+			w.suspect, w.cause = t, err
+		}
+		return false, err
+	}
+	if w.index == nil {
+		w.items, w.index = slices.Clone(w.items), make([]int, len(w.items))
+		for i := range w.index {
+			w.index[i] = i
+		}
+	}
+	s := search[I, O]{chunkWrite: w, write: write}
+	if t == w.suspect && len(w.items) > 1 {
+		w.suspect = nil
+		err = s.divide(0, len(w.items), asBadItem(w.cause))
+	} else {
+		err = s.attempt(0, len(w.items))
+	}
+	w.drop(s.bad)
+	if err == nil && s.lastErr != nil && len(s.bad) == 0 && t.kind == staged {
+		return false, settled(s.lastErr) // Writing it all again would only fail again.
+	}
+	return len(s.bad) > 0, err
+}
+
+// search finds the bad items of a write by halving, left to right, and keeps
+// the good halves.
+type search[I, O any] struct {
+	*chunkWrite[I, O]
+	write func([]O) error
+	// bad holds places in items, in order.
+	bad     []int
+	lastErr error
+}
+
+func (s *search[I, O]) attempt(from, to int) error {
+	contexts := s.s.withContexts(checkpoint{})
+	err := s.write(s.items[from:to:to])
+	if !IsBadItem(err) {
+		return err
+	}
+	s.s.restoreContexts(contexts)
+	s.lastErr = err
+	switch to - from {
+	case 0:
+		return settled(err)
+	case 1:
+		out := s.index[from]
+		s.bad = append(s.bad, from)
+		return s.skip(s.chunk, skip{phase: PhaseWrite, at: s.from[out], out: out, where: s.where[s.from[out]], err: err})
+	}
+	return s.divide(from, to, asBadItem(err))
+}
+
+// divide searches a range of several items that is known to hold a bad one.
+func (s *search[I, O]) divide(from, to int, hint *badItemError) error {
+	if hint != nil && hint.index >= 0 && from+hint.index < to {
+		return s.around(from, from+hint.index, to)
+	}
+	middle, found := from+(to-from)/2, len(s.bad)
+	if err := s.attempt(from, middle); err != nil {
+		return err
+	}
+	if len(s.bad) == found && to-middle > 1 {
+		return s.divide(middle, to, nil)
+	}
+	return s.attempt(middle, to)
+}
+
+// around tries a suspect alone, after what precedes it. What follows goes in
+// growing slices, so that many bad items do not cost a whole write each.
+func (s *search[I, O]) around(from, suspect, to int) error {
+	if suspect > from {
+		if err := s.attempt(from, suspect); err != nil {
+			return err
+		}
+	}
+	if err := s.attempt(suspect, suspect+1); err != nil {
+		return err
+	}
+	const firstSlice = 256
+	for at, size := suspect+1, firstSlice; at < to; {
+		end, found := min(at+size, to), len(s.bad)
+		if err := s.attempt(at, end); err != nil {
+			return err
+		}
+		if at = end; len(s.bad) == found {
+			size *= 2
+		}
+	}
+	return nil
+}
+
+// drop removes the items at the given places, which are in order.
+func (w *chunkWrite[I, O]) drop(places []int) {
+	kept := 0
+	for i := range w.items {
+		if len(places) > 0 && places[0] == i {
+			places = places[1:]
+			continue
+		}
+		w.items[kept], w.index[kept] = w.items[i], w.index[i]
+		kept++
+	}
+	w.items, w.index = w.items[:kept], w.index[:kept]
+}
+
+// blame fails the chunk with the item that a writer's error points at, if any.
+func (w *chunkWrite[I, O]) blame(err error) error {
+	out := asBadItem(err).index
+	if len(w.out) == 1 {
+		out = 0
+	}
+	if out < 0 || out >= len(w.out) {
+		return w.overLimit(err)
+	}
+	return w.skip(w.chunk, skip{phase: PhaseWrite, at: w.from[out], out: out, where: w.where[w.from[out]], err: err})
+}

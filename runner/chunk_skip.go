@@ -1,0 +1,125 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// skip is a bad item in a chunk.
+type skip struct {
+	phase Phase
+	// at is the item's index in the chunk's input; a record that could not be
+	// read came just before that one.
+	at int
+	// out is its index in the chunk's output, for a write skip.
+	out   int
+	where Location
+	err   error
+}
+
+// room returns how many more items may be skipped.
+func (r *chunkRun[I, O]) room() int64 {
+	if r.s.Skip.Limit < 0 {
+		return math.MaxInt64
+	}
+	return max(0, r.s.Skip.Limit-r.skipped.Load())
+}
+
+// skip sets an item aside, or returns the error that fails the chunk.
+func (r *chunkRun[I, O]) skip(c *chunk[I, O], bad skip) error {
+	if !IsBadItem(bad.err) {
+		return At(bad.where, bad.err)
+	}
+	c.skips = append(c.skips, bad)
+	return r.checkLimit(c)
+}
+
+// checkLimit blames the first item in input order that the limit has no room for.
+func (r *chunkRun[I, O]) checkLimit(c *chunk[I, O]) error {
+	room := r.room()
+	if int64(len(c.skips)) <= room {
+		return nil
+	}
+	sortSkips(c.skips)
+	return r.overLimit(At(c.skips[room].where, c.skips[room].err))
+}
+
+func (r *chunkRun[I, O]) overLimit(err error) error {
+	if r.s.Skip.Limit > 0 {
+		err = WithReason(ReasonSkipLimitExceeded, fmt.Errorf("the skip limit of %d is used up: %w", r.s.Skip.Limit, err))
+	}
+	return settled(err)
+}
+
+// sortSkips puts skips in input order, which chunk boundaries do not affect.
+// It is stable, and read skips are found first.
+func sortSkips(skips []skip) {
+	slices.SortStableFunc(skips, func(a, b skip) int { return cmp.Compare(a.at, b.at) })
+}
+
+func (r *chunkRun[I, O]) rejects(c *chunk[I, O], skips []skip) []Reject {
+	redact := r.s.e.launch.Redact
+	rejects := make([]Reject, len(skips))
+	for i, bad := range skips {
+		var record json.RawMessage
+		var err error
+		if bad.phase != PhaseRead {
+			record, err = json.Marshal(c.in[bad.at])
+		} else if text := asBadItem(bad.err).text; text != "" {
+			record, err = json.Marshal(text)
+		}
+		if err != nil { // An item that is not JSON is still worth showing.
+			record, _ = json.Marshal(fmt.Sprintf("%+v", c.in[bad.at])) //nolint:errchkjson // A string always encodes.
+		}
+		rejects[i] = Reject{Phase: bad.phase, Location: bad.where, Error: clip(redact(bad.err.Error())), Record: record}
+	}
+	return rejects
+}
+
+// reportSkips tells the listeners, in Spring Batch's order, and the rejects.
+func (r *chunkRun[I, O]) reportSkips(ctx context.Context, c *chunk[I, O]) error {
+	if len(c.skips) == 0 {
+		return nil
+	}
+	sortSkips(c.skips)
+	for _, phase := range []Phase{PhaseProcess, PhaseWrite, PhaseRead} {
+		for _, bad := range c.skips {
+			if bad.phase != phase {
+				continue
+			}
+			if err := forward(r.listeners, func(l *ItemListener[I, O]) error { return hearSkip(ctx, l, c, bad) }); err != nil {
+				return err
+			}
+		}
+	}
+	if r.s.Skip.Rejects == nil {
+		return nil
+	}
+	return r.s.Skip.Rejects.Write(ctx, r.rejects(c, c.skips))
+}
+
+func hearSkip[I, O any](ctx context.Context, l *ItemListener[I, O], c *chunk[I, O], bad skip) error {
+	switch {
+	case bad.phase == PhaseRead:
+		return hearOf(ctx, l.OnSkipInRead, bad.err)
+	case bad.phase == PhaseProcess && l.OnSkipInProcess != nil:
+		return l.OnSkipInProcess(ctx, c.in[bad.at], bad.err)
+	case bad.phase == PhaseWrite && l.OnSkipInWrite != nil:
+		return l.OnSkipInWrite(ctx, c.out[bad.out], bad.err)
+	}
+	return nil
+}
+
+// logSkips leaves a trace of committed skips where no rejects file does.
+func (r *chunkRun[I, O]) logSkips(c *chunk[I, O]) {
+	if r.s.Skip.Rejects != nil {
+		return
+	}
+	for _, bad := range c.skips {
+		r.s.e.warn(r.s.scope.log.With("phase", bad.phase), "skipped", At(bad.where, bad.err))
+	}
+}

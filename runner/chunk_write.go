@@ -1,0 +1,189 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+// chunkWrite takes one chunk to its commit, through as many tries as it needs.
+type chunkWrite[I, O any] struct {
+	*chunkRun[I, O]
+	*chunk[I, O]
+	// items are those of out that no writer has refused, and index their places.
+	items []O
+	index []int
+	// searching is set once a bad item has spoilt a whole write.
+	searching bool
+	// suspect is the target that last refused a whole write, with cause.
+	suspect *target[O]
+	cause   error
+	// delivered counts the direct targets that already have the items.
+	delivered int
+}
+
+// errWriteAgain asks for another try, without the items just found to be bad.
+var errWriteAgain = errors.New("write the survivors again")
+
+func (w *chunkWrite[I, O]) run(ctx context.Context) (err error) {
+	earlierRollbacks := w.s.rollbacks
+	defer func() {
+		if room := w.room(); err != nil && int64(len(w.skips)) > room {
+			w.pending = w.rejects(w.chunk, w.skips[:room])
+		}
+	}()
+	// Earlier stages judged the limit before the chunks ahead had committed.
+	w.err = cmp.Or(w.checkLimit(w.chunk), w.err)
+	if w.err != nil {
+		if !errors.Is(w.err, errStopped) {
+			w.s.rollbacks++
+			w.s.onChunkError(ctx, w.err)
+		}
+		return w.err
+	}
+
+	for _, output := range w.staged {
+		if err := output.Mark(ctx); err != nil {
+			w.ahead = false
+			return err
+		}
+	}
+	w.items = w.out
+	contexts := w.s.withContexts(checkpoint{})
+	for attempt := 1; ; attempt++ {
+		if err = w.try(ctx); err == nil {
+			w.logSkips(w.chunk)
+			return nil
+		}
+		w.s.rollbacks = earlierRollbacks + 1
+		w.s.restoreContexts(contexts)
+		if undoErr := w.undo(ctx); undoErr != nil {
+			return errors.Join(err, undoErr)
+		}
+		if errors.Is(err, errWriteAgain) {
+			attempt--
+			continue
+		}
+		w.hearError(ctx, err)
+		if err = w.s.retry.again(ctx, attempt, err); err == nil {
+			continue
+		}
+		if !IsBadItem(err) || is[*settledError](err) || w.searching {
+			return err
+		}
+		if w.suspect != nil && w.suspect.kind == direct && w.room() == int64(len(w.skips)) {
+			return w.blame(err) // A search would deliver items that cannot be committed.
+		}
+		w.searching, attempt = true, 0
+	}
+}
+
+// try writes everything in one transaction and commits it.
+func (w *chunkWrite[I, O]) try(ctx context.Context) error {
+	if w.lazy && time.Since(w.savedAt) < w.s.e.launch.CheckpointEvery {
+		next, err := w.writeAll(ctx, nil)
+		if err == nil {
+			w.current, w.ahead = next, true
+		}
+		return err
+	}
+	err := w.s.transact(ctx, func(ctx context.Context, tx Tx) (checkpoint, error) {
+		next, err := w.writeAll(ctx, tx)
+		if err != nil {
+			return next, err
+		}
+		next, err = w.saved(ctx, next)
+		if !IsTransient(err) {
+			err = settled(err)
+		}
+		return next, err
+	})
+	if err == nil {
+		w.current, w.ahead, w.savedAt = w.s.durable, false, time.Now()
+	}
+	return err
+}
+
+// undo takes a failed try out of the staged outputs.
+func (w *chunkWrite[I, O]) undo(ctx context.Context) error {
+	if w.s.inDoubt {
+		return nil
+	}
+	for _, output := range w.staged {
+		if err := guard(func() error { return output.Rewind(w.s.e.lasting(ctx)) }); err != nil {
+			w.ahead = false
+			return err
+		}
+	}
+	return nil
+}
+
+// writeAll gives the items to every target and returns the next checkpoint.
+func (w *chunkWrite[I, O]) writeAll(ctx context.Context, tx Tx) (next checkpoint, err error) {
+	err = guard(func() error {
+		if len(w.in) > 0 {
+			if err := w.writeTargets(ctx, tx); err != nil {
+				return err
+			}
+		}
+		return w.reportSkips(ctx, w.chunk)
+	})
+	done := Counts{Read: int64(len(w.in)), Write: int64(len(w.items)), Filter: w.filtered, Commit: 1, Rollback: w.s.rollbacks}
+	for _, bad := range w.skips {
+		switch bad.phase {
+		case PhaseRead:
+			done.ReadSkip++
+		case PhaseProcess:
+			done.ProcessSkip++
+		case PhaseWrite:
+			done.WriteSkip++
+		}
+	}
+	next = w.s.withContexts(w.current.withStates(w.states))
+	next.Counts, next.Progress = next.Counts.Plus(done), w.progress
+	return next, err
+}
+
+func (w *chunkWrite[I, O]) writeTargets(ctx context.Context, tx Tx) error {
+	if !w.searching {
+		w.suspect = nil
+		if err := forward(w.listeners, func(l *ItemListener[I, O]) error { return hearOf(ctx, l.BeforeWrite, w.items) }); err != nil {
+			return err
+		}
+	}
+	firstDirect := slices.IndexFunc(w.targets, func(t *target[O]) bool { return t.kind == direct })
+	for i, t := range w.targets {
+		if t.kind == direct && i < firstDirect+w.delivered {
+			continue
+		}
+		w.s.exposed = w.s.exposed || t.kind == direct
+		write := func(items []O) error { return t.write(ctx, items) }
+		// Deferred constraints must have their say before a direct target's turn.
+		if t.kind == transactional && (w.searching || firstDirect >= 0) {
+			write = func(items []O) error { return tx.Try(ctx, func() error { return t.write(ctx, items) }) }
+		}
+		refused, err := w.writeTarget(t, write)
+		if err != nil {
+			return err
+		}
+		if t.kind == direct {
+			w.delivered++
+		}
+		// Earlier targets hold the refused items, and a staged one its failed writes.
+		if refused && (i > 0 || t.kind == staged) {
+			return errWriteAgain
+		}
+	}
+	return backward(w.listeners, func(l *ItemListener[I, O]) error { return hearOf(ctx, l.AfterWrite, w.items) })
+}
+
+func (w *chunkWrite[I, O]) hearError(ctx context.Context, err error) {
+	for _, listener := range slices.Backward(w.listeners) {
+		if listener.OnWriteError != nil && !w.searching && w.s.e.halted(ctx, err) == nil {
+			listener.OnWriteError(ctx, w.items, err)
+		}
+	}
+	w.s.onChunkError(ctx, err)
+}

@@ -1,0 +1,156 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+)
+
+// Job is a flow of steps. A Job value runs one launch at a time.
+type Job struct {
+	Name string
+	// Steps run in order, unless their transitions say otherwise.
+	Steps []Step
+	// Listeners hear the job's events and those of every step.
+	Listeners []Listener
+	// NotRestartable refuses to resume a failed or stopped instance. One whose
+	// process died is still recovered.
+	NotRestartable bool
+}
+
+// Step is one node of a job's flow.
+type Step struct {
+	// Name is unique in the job, and part of the checkpoint's key.
+	Name string
+	Do   Action
+
+	// ChunkSize is the exact number of items in a chunk. At zero, chunks are
+	// sized by time and bytes.
+	ChunkSize int
+	Skip      Skip
+	Retry     Retry
+	// Assert is called when the work is done, before any file is published and
+	// inside a tasklet's last transaction. An error fails the step.
+	Assert    func(context.Context) error
+	Listeners []Listener
+	Promote   Promotion
+
+	// Transitions route on the exit code. Without any, the next step in the
+	// list follows a success and a failure ends the flow.
+	Transitions []Transition
+	// AllowStartIfComplete runs the step again, afresh, on a restart.
+	AllowStartIfComplete bool
+	// StartLimit caps the step's starts over the instance. Zero means no limit.
+	StartLimit int
+	// Pins describe the step's source and target by field name. Resuming a
+	// half-done step with other pins is refused.
+	Pins map[string]string
+}
+
+// Action is what a step does. [Chunk], [Copy], [Task], [Decide], [Split] and
+// [SubJob] make one.
+type Action interface{ isAction() }
+
+// NoLimit is the [Skip.Limit] that allows any number of skips.
+const NoLimit = -1
+
+// Skip lets a chunk step pass over errors marked [BadItem].
+type Skip struct {
+	// Limit is the number of skips allowed in all phases together, however
+	// often the step is resumed.
+	Limit int64
+	// Rejects gets the skipped items in input order. It may be nil.
+	Rejects Writer[Reject]
+}
+
+// Promotion copies keys from a step's context to the job's when the step ends.
+type Promotion struct {
+	Keys []string
+	// ExitCodes are patterns, one of which must match. Default "COMPLETED*".
+	ExitCodes []string
+}
+
+// Launch is one request to run a job. The zero value runs it once, in memory.
+type Launch struct {
+	// Namespace separates the checkpoints of jobs that share a name.
+	Namespace string
+	// Name is the run's name. Default: random.
+	Name       string
+	Parameters Parameters
+	// Instance overrides the identity that [InstanceID] gives.
+	Instance string
+	// Ledger remembers the instance. Default: a new [MemoryLedger], with which
+	// an instance resumes from its checkpoint rows alone.
+	Ledger Ledger
+	// Token names the execution. If the ledger holds a finished execution with
+	// the same token, its result is returned instead of restarting it.
+	Token string
+	// RestartFrom discards the checkpoints of this step and those after it.
+	// What they wrote stays, and they will write it again.
+	RestartFrom string
+
+	// Stop, once closed, ends the run as STOPPED at the next chunk boundary.
+	Stop <-chan struct{}
+	// Interrupt, once closed, makes Run return [ErrInterrupted] at the next
+	// chunk boundary. Cancelling the context does so at once.
+	Interrupt <-chan struct{}
+	// Fail ends the run with this failure without doing more work. Counts are
+	// settled, rejects published, and the "after" listeners called.
+	Fail *Failure
+
+	// SaveEvery is how often progress reaches the ledger. Default one second.
+	SaveEvery time.Duration
+	// CheckpointEvery is how often a step that writes only files takes a
+	// checkpoint. Default SaveEvery.
+	CheckpointEvery time.Duration
+	// Observe is told of changes, a few times a second at most.
+	Observe func(Instance)
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+	// Redact removes secrets from errors before they are stored or logged.
+	Redact func(string) string
+	// AtBoundary is called between the durable actions of the protocol, for
+	// tests that kill or freeze a run there.
+	AtBoundary func(Boundary)
+}
+
+// Boundary is a moment between two durable actions.
+type Boundary string
+
+// The boundaries of the commit and publish protocol.
+const (
+	AfterClaim    Boundary = "after-claim"
+	BeforeCommit  Boundary = "before-commit"
+	AfterCommit   Boundary = "after-commit"
+	BeforePublish Boundary = "before-publish"
+	AfterPublish  Boundary = "after-publish"
+	AfterDiscard  Boundary = "after-discard"
+)
+
+// ErrInterrupted says that the process left a run unfinished on request. The
+// next launch recovers it.
+var ErrInterrupted = errors.New("interrupted; the next attempt resumes from the checkpoint")
+
+// Run launches, recovers or restarts an instance of the job.
+//
+// The error is nil whenever an ending was recorded: look at the instance's
+// Status for COMPLETED, FAILED or STOPPED. A context deadline ends it FAILED.
+// An instance that had completed before gives COMPLETED with exit code NOOP.
+// Otherwise the error is a [*Failure] for a refusal, a [*SupersededError],
+// [ErrInterrupted], or the ledger's own.
+func (j *Job) Run(ctx context.Context, launch Launch) (Instance, error) {
+	graph, err := newGraph(j, launch.RestartFrom)
+	if err != nil {
+		return Instance{}, &Failure{Reason: ReasonInvalidJob, Message: err.Error()}
+	}
+	launch.setDefaults(j.Name)
+	instance, err := launch.Ledger.Claim(ctx)
+	if err != nil {
+		return Instance{}, err
+	}
+	if result, settled, err := j.settled(instance, launch.Token); settled {
+		return result, err
+	}
+	return newExecution(j, graph, launch, instance).run(ctx)
+}

@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+)
+
+func (l *Launch) setDefaults(job string) {
+	if l.Name == "" {
+		l.Name = job + "-" + randomName()
+	}
+	if l.Instance == "" {
+		l.Instance = InstanceID(job, l.Parameters, "", l.Name)
+	}
+	if l.Ledger == nil {
+		l.Ledger = &MemoryLedger{}
+	}
+	if l.Redact == nil {
+		l.Redact = func(text string) string { return text }
+	}
+	if l.AtBoundary == nil {
+		l.AtBoundary = func(Boundary) {}
+	}
+	l.Logger = cmp.Or(l.Logger, slog.Default())
+	l.SaveEvery = cmp.Or(l.SaveEvery, time.Second)
+	l.CheckpointEvery = cmp.Or(l.CheckpointEvery, l.SaveEvery)
+}
+
+func randomName() string { return strings.ToLower(rand.Text()[:10]) }
+
+var alreadyComplete = ExitStatus{
+	Code:        ExitNoop,
+	Description: "this instance has already completed; to run it again, give other parameters or a new instanceKey",
+}
+
+// settled answers the launches that need no work.
+func (j *Job) settled(instance Instance, token string) (result Instance, settled bool, err error) {
+	refuse := func(format string, args ...any) (Instance, bool, error) {
+		return Instance{}, true, &Failure{Reason: ReasonNotRestartable, Message: fmt.Sprintf(format, args...)}
+	}
+	switch {
+	case instance.Format > Format:
+		return refuse("the ledger has format %d and this runner reads up to %d; use a newer runner", instance.Format, Format)
+	case instance.Status == "" || instance.Status.Running():
+		return Instance{}, false, nil
+	case token != "" && token == instance.Token:
+		return instance, true, nil
+	case instance.Status == Completed:
+		now := time.Now()
+		return Instance{Format: Format, Status: Completed, Exit: alreadyComplete, Started: now, Ended: now}, true, nil
+	case instance.Status == Abandoned:
+		return refuse("this instance was abandoned; to run it again, give other parameters or a new instanceKey")
+	case j.NotRestartable:
+		return refuse("job %q is not restartable and this instance is %s; give other parameters or a new instanceKey", j.Name, instance.Status)
+	}
+	return Instance{}, false, nil
+}
+
+// begin makes the instance this attempt's: a recovery keeps its place in the
+// flow, and anything else is a new execution that walks from the first step.
+func (i *Instance) begin(launch *Launch, graph *graph) {
+	sameRequest := launch.RestartFrom == "" || launch.RestartFrom == i.Flow.RestartFrom && launch.Token == i.Token
+	recovering := i.Status.Running() && sameRequest && graph.holds(i.Flow.Cursors)
+
+	i.Format, i.Token = Format, launch.Token
+	i.Attempt++
+	if recovering {
+		return
+	}
+	i.Execution++
+	i.Status, i.Exit, i.Failure = Started, ExitStatus{Code: ExitExecuting}, nil
+	i.Started, i.Ended = time.Now(), time.Time{}
+	i.Flow = FlowState{Surveyed: i.Flow.Surveyed, Stops: i.Flow.Stops, Discarded: i.Flow.Discarded, RestartFrom: launch.RestartFrom}
+	for s := range i.Steps {
+		if record := &i.Steps[s]; record.Status.Running() {
+			record.Status, record.Exit = Failed, ExitStatus{Code: ExitFailed, Description: "its process was lost"}
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package runnertest
+
+import (
+	"context"
+	"encoding/json"
+	"testing"
+
+	"github.com/tranche-dev/tranche/runner"
+)
+
+func newKey() runner.Key {
+	return runner.Key{Namespace: "runnertest", Job: "contract", Instance: unique(), Step: "step", Visit: 1}
+}
+
+func newAttempt(number int64) runner.Attempt { return runner.Attempt{Number: number, Holder: unique()} }
+
+func claimed(t *testing.T, key runner.Key, attempt int64) context.Context {
+	t.Helper()
+	return runner.WithClaim(t.Context(), runner.Claim{Key: key, Attempt: newAttempt(attempt)})
+}
+
+func must(t *testing.T, doing string, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%s: %v", doing, err)
+	}
+}
+
+func openStream[C any](ctx context.Context, t *testing.T, component C, state runner.State) (C, runner.Stream) {
+	t.Helper()
+	stream, ok := runner.As[runner.Stream](component)
+	if !ok {
+		t.Fatalf("%T is not a runner.Stream, so it cannot resume", component)
+	}
+	must(t, "open", stream.Open(ctx, state))
+	return component, stream
+}
+
+// stored returns a state as it comes back from a checkpoint.
+func stored(t *testing.T, state runner.State) runner.State {
+	t.Helper()
+	if state == nil {
+		return nil
+	}
+	text, err := json.Marshal(state)
+	must(t, "a state must be JSON", err)
+	return text
+}

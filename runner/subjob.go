@@ -1,0 +1,141 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// ChildJob is an action that runs another job in this process, as an instance
+// of its own that belongs to the step's visit. The step takes the child's
+// status and counts, and its exit code is combined in.
+type ChildJob struct {
+	// Parameters is called once; a restart resumes the child with the same ones.
+	// Default: the parent's.
+	Parameters func(ctx context.Context) (Parameters, error)
+	// Job returns the job to run.
+	Job func(Parameters) (*Job, error)
+}
+
+// SubJob returns an action that runs a job with its parent's parameters.
+func SubJob(job *Job) Action {
+	return ChildJob{Job: func(Parameters) (*Job, error) { return job, nil }}
+}
+
+func (ChildJob) isAction()                      {}
+func (ChildJob) store() Store                   { return nil }
+func (ChildJob) outputs() map[string]Rewindable { return nil }
+
+// guarantee is unknown until the child's steps have started.
+func (ChildJob) guarantee() Guarantee { return "" }
+
+func (c ChildJob) check() error {
+	if c.Job == nil {
+		return errors.New("the child job is nil")
+	}
+	return nil
+}
+
+// childError carries a failed child's exit code to its step.
+type childError struct {
+	job     string
+	exit    ExitStatus
+	failure *Failure
+}
+
+func (e *childError) Unwrap() error { return e.failure }
+
+func (e *childError) Error() string {
+	if e.failure.Step == "" {
+		return fmt.Sprintf("job %q: %v", e.job, e.failure)
+	}
+	return fmt.Sprintf("job %q, step %q: %v", e.job, e.failure.Step, e.failure)
+}
+
+func (c ChildJob) work(ctx context.Context, s *stepRun) error {
+	parameters, err := c.parameters(ctx, s)
+	if err != nil {
+		return err
+	}
+	job, err := c.Job(parameters)
+	if err != nil {
+		return err
+	}
+	parent, record := s.e.launch, s.e.journal.record(s.Name)
+	child := cmp.Or(record.Child, &Instance{})
+	if child.Status != Completed {
+		result, err := job.Run(ctx, Launch{
+			Namespace: parent.Namespace, Name: parent.Name, Parameters: parameters,
+			Instance: InstanceID(job.Name, nil, s.claim.Key.Hash(), ""),
+			Ledger:   childLedger{s}, Token: fmt.Sprint(record.Starts),
+			Stop: parent.Stop, Interrupt: parent.Interrupt, Fail: parent.Fail,
+			SaveEvery: parent.SaveEvery, CheckpointEvery: parent.CheckpointEvery,
+			Logger: parent.Logger, Redact: parent.Redact, AtBoundary: parent.AtBoundary,
+		})
+		if err != nil {
+			s.exposed = true
+			return err
+		}
+		child = &result
+	}
+	s.exposed = child.Visible()
+	s.e.journal.update(func(i *Instance) { i.Step(s.Name).Counts = child.Counts() })
+	s.tell(func(info *StepInfo) { info.Counts = child.Counts() })
+	switch child.Status {
+	case Stopped:
+		return errStopped
+	case Failed:
+		return &childError{job.Name, child.Exit, child.Failure}
+	}
+	if err := s.assert(ctx); err != nil {
+		return err
+	}
+	next := s.withContexts(s.durable)
+	next.Stage, next.Counts = sealed, child.Counts()
+	if child.Exit.Code != ExitNoop {
+		next.Exit = child.Exit
+	}
+	return s.commit(ctx, next)
+}
+
+func (c ChildJob) parameters(ctx context.Context, s *stepRun) (parameters Parameters, err error) {
+	const name = "parameters"
+	if saved := s.durable.States[name]; saved != nil {
+		err = json.Unmarshal(saved, &parameters)
+		return parameters, err
+	}
+	parameters = s.e.launch.Parameters
+	if c.Parameters != nil {
+		if parameters, err = c.Parameters(ctx); err != nil {
+			return nil, err
+		}
+	}
+	state, err := json.Marshal(parameters)
+	if err != nil {
+		return nil, err
+	}
+	return parameters, s.commit(ctx, s.durable.withStates(map[string]State{name: state}))
+}
+
+// childLedger keeps a child's instance in its step's record.
+type childLedger struct{ s *stepRun }
+
+func (l childLedger) Claim(context.Context) (Instance, error) {
+	return cmp.Or(l.s.e.journal.record(l.s.Name).Child, &Instance{}).clone(), nil
+}
+
+func (l childLedger) Save(ctx context.Context, child Instance) error {
+	return l.s.e.journal.commit(ctx, func(i *Instance) {
+		record := i.Step(l.s.Name)
+		record.Child, record.Counts, record.Guarantee = &child, child.Counts(), ExactlyOnce
+		if slices.ContainsFunc(child.Steps, func(r StepRecord) bool { return r.Guarantee == AtLeastOnce }) {
+			record.Guarantee = AtLeastOnce
+		}
+		if len(child.Steps) > 0 {
+			record.Progress = child.Steps[len(child.Steps)-1].Progress
+		}
+	})
+}
