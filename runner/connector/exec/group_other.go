@@ -1,0 +1,7 @@
+//go:build !linux
+
+package exec
+
+import "syscall"
+
+func groupAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
