@@ -31,6 +31,10 @@ func (r *chunkRun[I, O]) processChunk(ctx context.Context, c *chunk[I, O]) {
 }
 
 func (r *chunkRun[I, O]) processItem(ctx context.Context, process Processor[I, O], c *chunk[I, O], i int) error {
+	var own, shared entries
+	if r.strict {
+		own, shared = r.s.scope.stepContext.snapshot(), r.s.scope.jobContext.snapshot()
+	}
 	for attempt := 1; ; attempt++ {
 		out, keep, err := process(ctx, c.in[i])
 		switch {
@@ -41,6 +45,10 @@ func (r *chunkRun[I, O]) processItem(ctx context.Context, process Processor[I, O
 			c.filtered++
 			return nil
 		}
+		if r.strict {
+			r.s.restoreContexts(checkpoint{Context: own, Shared: shared})
+		}
+		r.hearProcessError(ctx, c.in[i], err)
 		if err = r.s.retry.again(ctx, attempt, err); err != nil {
 			return r.skip(c, skip{phase: PhaseProcess, at: i, where: c.where[i], err: err})
 		}
@@ -58,10 +66,13 @@ func (r *chunkRun[I, O]) processAloud(ctx context.Context, item I) (out O, keep 
 			err = listener.AfterProcess(ctx, item, out, keep)
 		}
 	}
+	return out, keep, err
+}
+
+func (r *chunkRun[I, O]) hearProcessError(ctx context.Context, item I, err error) {
 	for _, listener := range slices.Backward(r.listeners) {
-		if err != nil && listener.OnProcessError != nil {
+		if listener.OnProcessError != nil {
 			listener.OnProcessError(ctx, item, err)
 		}
 	}
-	return out, keep, err
 }

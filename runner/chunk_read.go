@@ -49,10 +49,13 @@ func newSource[I, O any](r *chunkRun[I, O]) *source[I, O] {
 // fill reads the next chunk. Calling a reader again after an error could pass
 // over a record, so a retry reopens it where the chunk began.
 func (s *source[I, O]) fill(ctx context.Context, c *chunk[I, O]) {
-	reopen := false
+	reopen, contexts := false, s.s.withContexts(checkpoint{})
 	err := s.s.keeper.retry.do(ctx, func() error {
 		c.reset()
 		err := guard(func() error {
+			if reopen && s.strict {
+				s.s.restoreContexts(contexts)
+			}
 			if reopen {
 				if err := s.reopen(ctx); err != nil {
 					return err
@@ -97,9 +100,12 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 			c.last = true
 			break
 		}
-		where := Location{Line: s.consumed + int64(len(c.in)+len(c.skips)) + 1}
+		var where Location
 		if s.locator != nil {
 			where = s.locator.Location()
+		}
+		if where.Line == 0 && where.Source == "" {
+			where.Line = s.consumed + int64(len(c.in)+len(c.skips)) + 1
 		}
 		if s.weigher != nil && s.sizer.adaptive {
 			weight += s.weigher.Weight()

@@ -46,6 +46,8 @@ type chunkRun[I, O any] struct {
 	targets []*target[O]
 	staged  map[string]Rewindable
 	sizer   *sizer
+	// strict is set if the stages take turns, and so may all use the contexts.
+	strict bool
 
 	readers, tracked, written streams
 
@@ -65,18 +67,21 @@ func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
 	r := &chunkRun[I, O]{ChunkStep: c, s: s, targets: c.targets(), staged: s.outputs(), current: s.durable, savedAt: time.Now()}
 	r.lazy = !slices.ContainsFunc(r.targets, func(t *target[O]) bool { return t.kind != staged })
 	r.skipped.Store(r.current.Counts.Skipped())
-	overlap := c.overlap && len(c.listeners) == 0 && !s.hearsBeforeChunk()
-	r.sizer = newSizer(s.ChunkSize, overlap && c.guarantee() == ExactlyOnce)
+	r.strict = !c.overlap || len(c.listeners) > 0 || s.hearsBeforeChunk()
+	r.sizer = newSizer(s.ChunkSize, !r.strict && c.guarantee() == ExactlyOnce)
 
-	defer func() { err = cmp.Or(err, r.close()) }()
+	defer func() {
+		err = cmp.Or(err, r.close())
+		s.tell(func(info *StepInfo) { info.Counts = s.durable.Counts })
+	}()
 	if err := guard(func() error { return r.open(ctx) }); err != nil {
 		r.noteStaged(ctx)
 		return err
 	}
-	if overlap {
-		err = r.overlapped(ctx)
-	} else {
+	if r.strict {
 		err = r.sequential(ctx)
+	} else {
+		err = r.overlapped(ctx)
 	}
 	if err == nil {
 		err = guard(func() error { return s.assert(ctx) })
@@ -213,7 +218,6 @@ func (r *chunkRun[I, O]) salvage(ctx context.Context, cause error) error {
 		}
 		r.s.e.warn(r.s.scope.log, "the last chunks will be done again", err)
 	}
-	r.s.tell(func(info *StepInfo) { info.Counts = r.s.durable.Counts })
 	if r.staged[rejectsState] != nil && len(r.pending) > 0 && r.s.durable.Counts == r.current.Counts {
 		r.s.e.warn(r.s.scope.log, "the failed chunk's rejects were not written", guard(func() error { return r.showPending(ctx) }))
 	}

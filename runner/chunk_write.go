@@ -128,6 +128,9 @@ func (w *chunkWrite[I, O]) writeAll(ctx context.Context, tx Tx) (next checkpoint
 				return err
 			}
 		}
+		if len(w.skips) > 0 && ctx.Err() != nil {
+			return ctx.Err() // The cancellation may be what made them look bad.
+		}
 		return w.reportSkips(ctx, w.chunk)
 	})
 	done := Counts{Read: int64(len(w.in)), Write: int64(len(w.items)), Filter: w.filtered, Commit: 1, Rollback: w.s.rollbacks}
@@ -149,7 +152,10 @@ func (w *chunkWrite[I, O]) writeAll(ctx context.Context, tx Tx) (next checkpoint
 func (w *chunkWrite[I, O]) writeTargets(ctx context.Context, tx Tx) error {
 	if !w.searching {
 		w.suspect = nil
-		if err := forward(w.listeners, func(l *ItemListener[I, O]) error { return hearOf(ctx, l.BeforeWrite, w.items) }); err != nil {
+		err := forward(w.listeners, func(l *ItemListener[I, O]) error { return hearOf(ctx, l.BeforeWrite, w.items) })
+		if IsBadItem(err) {
+			return settled(err) // A search would write the items without asking again.
+		} else if err != nil {
 			return err
 		}
 	}

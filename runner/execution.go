@@ -23,6 +23,8 @@ type execution struct {
 	journal *journal
 	holder  string
 	scope   *scope
+	// recovered is set if an earlier attempt got past the BeforeJob listeners.
+	recovered bool
 	// halt cancels all work, with the reason as the cause.
 	halt context.CancelCauseFunc
 	// expired closes a grace period after the work's context is done.
@@ -35,7 +37,7 @@ var errStopped = errors.New("stopped on request")
 func newExecution(job *Job, graph *graph, launch Launch, instance Instance) *execution {
 	e := &execution{job: job, graph: graph, launch: launch, holder: randomName()}
 	e.journal = &journal{ledger: launch.Ledger, instance: instance}
-	e.scope = &scope{run: e.info, log: launch.Logger.With("job", job.Name)}
+	e.scope = &scope{run: e.info, stop: launch.Stop, log: launch.Logger.With("job", job.Name)}
 	return e
 }
 
@@ -44,11 +46,12 @@ func (e *execution) run(ctx context.Context) (Instance, error) {
 	defer e.halt(nil)
 	defer e.startGrace(ctx)()
 
-	err := e.journal.commit(ctx, func(i *Instance) { i.begin(&e.launch, e.graph) })
+	err := e.journal.commit(e.lasting(ctx), func(i *Instance) {
+		i.begin(&e.launch, e.graph)
+		e.recovered = len(i.Flow.Cursors) > 0
+	})
 	if err == nil {
-		stopReporting := e.report(ctx)
 		err = e.conduct(ctx)
-		stopReporting()
 	}
 	if halted := e.halted(ctx, err); halted != nil {
 		err = halted
@@ -66,6 +69,7 @@ func (e *execution) run(ctx context.Context) (Instance, error) {
 
 // conduct takes the instance to an ending, or returns why it had to leave.
 func (e *execution) conduct(ctx context.Context) error {
+	defer e.report(ctx)()
 	e.scope.log.Info("job started", "run", e.launch.Name, "instance", e.launch.Instance, "attempt", e.attempt().Number)
 	if e.launch.Fail == nil {
 		completed, err := e.survey(e.jobScope("").within(ctx))
@@ -73,7 +77,7 @@ func (e *execution) conduct(ctx context.Context) error {
 			return e.end(ctx, Cursor{Status: Completed, Exit: alreadyComplete})
 		}
 		if err == nil {
-			err = e.inJobScope(ctx, "", e.beforeJob)
+			err = e.beforeJob(ctx)
 		}
 		if halted := e.halted(ctx, err); halted != nil {
 			return halted
@@ -90,7 +94,11 @@ func (e *execution) conduct(ctx context.Context) error {
 }
 
 func (e *execution) beforeJob(ctx context.Context) error {
-	return forward(e.job.Listeners, func(l *Listener) error { return hear(ctx, l.BeforeJob) })
+	changes, err := e.inJobScope(ctx, "", func(ctx context.Context) error {
+		return forward(e.job.Listeners, func(l *Listener) error { return hear(ctx, l.BeforeJob) })
+	})
+	e.journal.update(func(i *Instance) { i.Context = merged(i.Context, changes) })
+	return err
 }
 
 // finish calls the AfterJob listeners before it records the ending, so that a

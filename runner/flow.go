@@ -18,7 +18,7 @@ func (e *execution) walk(ctx context.Context, f *flow) (Cursor, error) {
 			at = saved
 		}
 	})
-	for {
+	for !at.Ended {
 		n := e.graph.byName[at.Step]
 		if at.Status == "" {
 			var err error
@@ -29,17 +29,16 @@ func (e *execution) walk(ctx context.Context, f *flow) (Cursor, error) {
 				return at, err
 			}
 		}
-		var next *node
 		e.journal.update(func(i *Instance) {
+			var next *node
 			if next, at = e.route(i, n, at); next != nil {
 				at = Cursor{Step: next.Name, Last: at.Last}
-				i.moveCursor(f, at)
 			}
+			at.Ended = next == nil
+			i.moveCursor(f, at)
 		})
-		if next == nil {
-			return at, nil
-		}
 	}
+	return at, nil
 }
 
 func (i *Instance) moveCursor(f *flow, to Cursor) {
@@ -130,18 +129,23 @@ func (i *Instance) abandon(step, movingTo string) {
 
 func (e *execution) decide(ctx context.Context, n *node, decide decider, at Cursor) (Cursor, error) {
 	var code string
-	err := e.retrier(n).do(e.jobScope(at.Last).within(ctx), func() error {
-		return e.inJobScope(ctx, at.Last, func(ctx context.Context) (err error) { code, err = decide(ctx); return err })
+	var changes entries
+	err := e.retrier(n).do(e.jobScope(at.Last).within(ctx), func() (err error) {
+		changes, err = e.inJobScope(ctx, at.Last, func(ctx context.Context) (err error) { code, err = decide(ctx); return err })
+		return err
 	})
 	if err != nil {
 		at = at.with(e.unsuccessful(ctx, n.Name, err))
 		at.Final = true
 		return at, e.halted(ctx, err)
 	}
+	code = clip(e.launch.Redact(code))
 	e.scope.log.Info("decided", "step", n.Name, "exitCode", code)
 	at = at.with(Cursor{Status: Completed, Exit: ExitStatus{Code: code}})
-	e.journal.update(func(i *Instance) { i.moveCursor(n.flow, at) })
-	return at, nil
+	return at, e.journal.commit(e.lasting(ctx), func(i *Instance) {
+		i.Context = merged(i.Context, changes)
+		i.moveCursor(n.flow, at)
+	})
 }
 
 // fork runs a split's branches. A failed one does not cancel the others.
@@ -159,6 +163,7 @@ func (e *execution) fork(ctx context.Context, n *node, at Cursor) (Cursor, error
 	results, errs := make([]Cursor, len(n.branches)), make([]error, len(n.branches))
 	var branches sync.WaitGroup
 	for b, branch := range n.branches {
+		errs[b] = ErrInterrupted // Stands if the goroutine exits without returning.
 		branches.Go(func() { results[b], errs[b] = e.walk(ctx, branch) })
 	}
 	branches.Wait()
@@ -197,7 +202,9 @@ func (e *execution) route(i *Instance, n *node, at Cursor) (*node, Cursor) {
 		return nil, at.with(failed(at.Failure, ""))
 	case !ok:
 		message := fmt.Sprintf("no transition of step %q matches its exit code %q; add one for it, or for \"*\"", n.Name, code)
-		return nil, at.with(failed(&Failure{Step: n.Name, Reason: ReasonNoTransition, Message: message}, ""))
+		at = at.with(failed(&Failure{Step: n.Name, Reason: ReasonNoTransition, Message: clip(message)}, ""))
+		at.Final = true // A gap in the definition is not a result for a split to route on.
+		return nil, at
 	case t.End == EndComplete:
 		return nil, at.with(ended(Completed, t.JobExitCode))
 	case t.End == EndFail:

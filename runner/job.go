@@ -149,8 +149,10 @@ func (j *Job) Run(ctx context.Context, launch Launch) (Instance, error) {
 	if err != nil {
 		return Instance{}, err
 	}
-	if result, settled, err := j.settled(instance, launch.Token); settled {
-		return result, err
+	result, settled, err := j.settled(instance, launch.Token)
+	if !settled {
+		result, err = newExecution(j, graph, launch, instance).run(ctx)
 	}
-	return newExecution(j, graph, launch, instance).run(ctx)
+	result.claim = 0
+	return result, err
 }

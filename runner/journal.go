@@ -59,6 +59,9 @@ func (j *journal) commit(ctx context.Context, change func(*Instance)) error {
 	return j.save(ctx)
 }
 
+// confirm fails unless this attempt still holds the ledger.
+func (j *journal) confirm(ctx context.Context) error { return j.commit(ctx, func(*Instance) {}) }
+
 func (j *journal) save(ctx context.Context) error {
 	j.saving.Lock()
 	defer j.saving.Unlock()

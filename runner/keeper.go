@@ -57,7 +57,7 @@ func (e *execution) claim(ctx context.Context, store Store, key Key, retry retri
 	if !ok {
 		return row, attempt, err
 	}
-	if err = e.journal.commit(ctx, func(*Instance) {}); err != nil {
+	if err = e.journal.confirm(ctx); err != nil {
 		return row, attempt, err
 	}
 	if err = e.journal.commit(ctx, func(i *Instance) { i.Attempt = max(i.Attempt, superseded.By) + 1 }); err != nil {

@@ -44,6 +44,9 @@ type Instance struct {
 	Steps []StepRecord `json:"steps,omitempty"`
 	// Flow is the engine's place in the job.
 	Flow FlowState `json:"flow,omitzero"`
+
+	// claim tells a [MemoryLedger], which attempts share, who is saving.
+	claim int
 }
 
 // StepRecord is the state of a step's latest visit.
@@ -157,6 +160,8 @@ type Cursor struct {
 	Ran bool `json:"ran,omitempty"`
 	// Last is the last step with a record that this flow passed.
 	Last string `json:"last,omitempty"`
+	// Ended is set once the flow is over, and the result is the flow's own.
+	Ended bool `json:"ended,omitempty"`
 }
 
 // MemoryLedger keeps an instance in memory, for jobs that need not outlive the
@@ -164,12 +169,15 @@ type Cursor struct {
 type MemoryLedger struct {
 	mu       sync.Mutex
 	instance Instance
+	claims   int
 }
 
 // Claim implements [Ledger].
 func (m *MemoryLedger) Claim(context.Context) (Instance, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.claims++
+	m.instance.claim = m.claims
 	return m.instance.clone(), nil
 }
 
@@ -177,7 +185,7 @@ func (m *MemoryLedger) Claim(context.Context) (Instance, error) {
 func (m *MemoryLedger) Save(_ context.Context, instance Instance) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if instance.Attempt < m.instance.Attempt {
+	if instance.Attempt < m.instance.Attempt || instance.claim != 0 && instance.claim != m.claims {
 		return &SupersededError{By: m.instance.Attempt}
 	}
 	m.instance = instance.clone()

@@ -51,7 +51,7 @@ func (e *execution) info() (info RunInfo) {
 	e.journal.read(func(i *Instance) {
 		info = RunInfo{
 			Namespace: e.launch.Namespace, Job: e.job.Name, Name: e.launch.Name, Instance: e.launch.Instance,
-			Execution: i.Execution, Parameters: e.launch.Parameters, Started: i.Started,
+			Execution: i.Execution, Parameters: e.launch.Parameters, Started: i.Started, Recovered: e.recovered,
 			Status: i.Status, Exit: i.Exit, Failure: i.Failure, Counts: i.Counts(),
 		}
 	})
@@ -70,14 +70,12 @@ func (e *execution) jobScope(lastStep string) *scope {
 	return &s
 }
 
-// inJobScope calls user code and keeps what it puts in the job context.
-func (e *execution) inJobScope(ctx context.Context, lastStep string, call func(context.Context) error) error {
+// inJobScope calls user code and, if it succeeds, returns what it put in the job
+// context.
+func (e *execution) inJobScope(ctx context.Context, lastStep string, call func(context.Context) error) (entries, error) {
 	s := e.jobScope(lastStep)
 	if err := guard(func() error { return call(s.within(ctx)) }); err != nil {
-		return err
+		return nil, err
 	}
-	if changes := s.jobContext.snapshot(); len(changes) > 0 {
-		e.journal.update(func(i *Instance) { i.Context = merged(i.Context, changes) })
-	}
-	return nil
+	return s.jobContext.snapshot(), nil
 }

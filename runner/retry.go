@@ -114,7 +114,8 @@ func (r retrier) retries(err error) bool {
 		return false
 	}
 	if r.If != nil {
-		return r.If(err)
+		again := false
+		return guard(func() error { again = r.If(err); return nil }) == nil && again
 	}
 	return IsTransient(err)
 }

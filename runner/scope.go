@@ -15,6 +15,9 @@ type RunInfo struct {
 	Execution  int
 	Parameters Parameters
 	Started    time.Time
+	// Recovered is set if this process took over an execution whose BeforeJob
+	// listeners had already finished.
+	Recovered bool
 	// Status, Exit and Failure are final in AfterJob.
 	Status  BatchStatus
 	Exit    ExitStatus
@@ -26,6 +29,8 @@ type RunInfo struct {
 type StepInfo struct {
 	Name  string
 	Visit int
+	// Resumed is set if the step continues from a checkpoint.
+	Resumed bool
 	// Status, Exit and Failure are final in AfterStep.
 	Status  BatchStatus
 	Exit    ExitStatus
@@ -41,6 +46,7 @@ type scope struct {
 	jobContext  *Context
 	stepContext *Context
 	log         *slog.Logger
+	stop        <-chan struct{}
 }
 
 type scopeKey struct{}
@@ -72,6 +78,10 @@ func StepContext(ctx context.Context) *Context { return scopeFrom(ctx).stepConte
 // JobContext returns the context that all steps share. What a step puts there
 // commits with its data, and reaches other steps when it ends.
 func JobContext(ctx context.Context) *Context { return scopeFrom(ctx).jobContext }
+
+// StopRequested returns a channel that is closed when the run is asked to stop.
+// A tasklet with long calls can then return early, not done.
+func StopRequested(ctx context.Context) <-chan struct{} { return scopeFrom(ctx).stop }
 
 // Logger returns the run's logger, which names the job and step.
 func Logger(ctx context.Context) *slog.Logger { return scopeFrom(ctx).log }

@@ -151,7 +151,7 @@ func (s *stepRun) resume(ctx context.Context, record StepRecord) error {
 	}
 	s.rollbacks = max(0, record.Counts.Rollback-s.durable.Counts.Rollback)
 	s.restoreContexts(s.durable)
-	s.tell(func(info *StepInfo) { info.Counts = s.durable.Counts })
+	s.tell(func(info *StepInfo) { info.Counts, info.Resumed = s.durable.Counts, s.sequence > 0 })
 	s.e.journal.update(func(i *Instance) { s.describe(i.Step(s.Name)) })
 	s.scope.log.Info("step started", "guarantee", s.worker.guarantee(), "resumedAfter", s.durable.Counts.Read)
 	return nil
@@ -202,7 +202,9 @@ func (s *stepRun) conclude(ctx context.Context, cause error) (Cursor, error) {
 		if child, ok := errors.AsType[*childError](cause); ok && result.Status == Failed {
 			result.Exit.Code = result.Exit.And(child.exit).Code
 		}
-		s.publishRejects(lasting)
+		if err := s.publishRejects(lasting); err != nil {
+			return Cursor{}, err
+		}
 	}
 	for _, listener := range slices.Backward(s.listeners) {
 		s.tell(func(info *StepInfo) {
@@ -227,16 +229,22 @@ func (s *stepRun) conclude(ctx context.Context, cause error) (Cursor, error) {
 	return result, nil
 }
 
-// publishRejects shows what an unfinished step has set aside.
-func (s *stepRun) publishRejects(ctx context.Context) {
-	if s.inDoubt {
-		return
+// publishRejects shows what an unfinished step has set aside. It returns an
+// error only if the attempt must leave.
+func (s *stepRun) publishRejects(ctx context.Context) error {
+	if s.inDoubt || len(s.outputs()) == 0 {
+		return nil
+	}
+	// No commit fences what follows, and the files may be a successor's by now.
+	if err := s.e.journal.confirm(ctx); err != nil {
+		return err
 	}
 	states := s.durable.withStates(s.unsaved).States
 	s.e.warn(s.scope.log, "the rejects were not published", s.publish(ctx, map[string]State{rejectsState: states[rejectsState]}))
 	if s.sequence == 0 {
 		s.discard(ctx, states) // No checkpoint refers to them.
 	}
+	return nil
 }
 
 func (s *stepRun) promote(code string) error {

@@ -64,6 +64,7 @@ func (c ChildJob) work(ctx context.Context, s *stepRun) error {
 	if err != nil {
 		return err
 	}
+	s.rollbacks = 0 // The child counts its own.
 	parent, record := s.e.launch, s.e.journal.record(s.Name)
 	child := cmp.Or(record.Child, &Instance{})
 	if child.Status != Completed {

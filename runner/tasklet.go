@@ -48,11 +48,11 @@ func (t task) guarantee() Guarantee {
 }
 
 func (t task) work(ctx context.Context, s *stepRun) (err error) {
-	var open streams
-	if err := open.open(ctx, s, "tasklet", t.tasklet); err != nil {
+	open := &streams{}
+	defer func() { err = cmp.Or(err, open.close()) }()
+	if err := t.open(ctx, s, open); err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, open.close()) }()
 	for s.durable.Stage == working {
 		if err := s.e.pause(ctx); err != nil {
 			return err
@@ -70,24 +70,36 @@ func (t task) work(ctx context.Context, s *stepRun) (err error) {
 	return nil
 }
 
+// open puts a tasklet that is a Stream at its last committed position.
+func (t task) open(ctx context.Context, s *stepRun, open *streams) error {
+	s.e.warn(s.scope.log, "closing the tasklet", open.close())
+	return open.open(ctx, s, "tasklet", t.tasklet)
+}
+
 // call commits one call of the tasklet, trying again as the step allows.
-func (t task) call(ctx context.Context, s *stepRun, open streams) error {
+func (t task) call(ctx context.Context, s *stepRun, open *streams) error {
 	before, earlierRollbacks := s.withContexts(s.durable), s.rollbacks
 	s.exposed = s.exposed || s.keeper.store == nil
+	rolledBack := false
 	return s.retry.do(ctx, func() error {
+		if rolledBack { // Its position moved on with work that was undone.
+			if err := t.open(ctx, s, open); err != nil {
+				return settled(err)
+			}
+		}
 		err := guard(func() error {
 			return s.transact(ctx, func(ctx context.Context, _ Tx) (checkpoint, error) { return t.once(ctx, s, open) })
 		})
 		if err != nil {
 			s.restoreContexts(before)
-			s.rollbacks = earlierRollbacks + 1
+			s.rollbacks, rolledBack = earlierRollbacks+1, true
 			s.onChunkError(ctx, err)
 		}
 		return err
 	})
 }
 
-func (t task) once(ctx context.Context, s *stepRun, open streams) (checkpoint, error) {
+func (t task) once(ctx context.Context, s *stepRun, open *streams) (checkpoint, error) {
 	done, err := t.tasklet.Run(ctx)
 	if err == nil && done {
 		err = s.assert(ctx)
