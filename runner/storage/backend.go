@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"io"
+	"io/fs"
 )
 
 // Backend is a place that holds files, such as [Volumes] or a bucket. Names
@@ -11,7 +12,7 @@ type Backend interface {
 	// Resolve returns the name at a path, unless an inserted value leads it astray.
 	Resolve(p Path) (string, error)
 	// Glob returns the files that a path matches, sorted by name.
-	Glob(ctx context.Context, p Path) ([]string, error)
+	Glob(ctx context.Context, p Path) ([]File, error)
 	// Open returns a file's content and size.
 	Open(ctx context.Context, name string) (io.ReadCloser, int64, error)
 	// Remove deletes a file, if it is there.
@@ -23,8 +24,14 @@ type Backend interface {
 	// Publish makes staged output visible under its target name, all at once.
 	// It is idempotent, and leaves what is staged as it was.
 	Publish(ctx context.Context, staged Staged) error
-	// Discard deletes what any attempt staged. It is idempotent.
+	// Discard deletes what this and earlier attempts staged. It is idempotent.
 	Discard(ctx context.Context, staged Staged) error
+}
+
+// File is a file as it was when it was listed.
+type File struct {
+	Name string
+	Info fs.FileInfo
 }
 
 // Output is the part of a file that one attempt writes.

@@ -48,7 +48,7 @@ func (v Volumes) cannotRead(name string, err error) error {
 
 // Glob implements [Backend]. As in a shell, a wildcard does not match a
 // leading dot. Directories and unpublished output never match.
-func (v Volumes) Glob(_ context.Context, p Path) ([]string, error) {
+func (v Volumes) Glob(_ context.Context, p Path) ([]File, error) {
 	pattern := filepath.Clean(p.pattern())
 	if _, err := filepath.Match(pattern, ""); err != nil {
 		return nil, fmt.Errorf("%s is not a valid pattern; write a literal [ as [[]", p)
@@ -92,7 +92,7 @@ func (v Volumes) descend(dirs []string, element string) (names []string, err err
 	return names, nil
 }
 
-func (v Volumes) filesAmong(p Path, names []string) (files []string, err error) {
+func (v Volumes) filesAmong(p Path, names []string) (files []File, err error) {
 	for _, name := range names {
 		info, err := os.Stat(v.OnDisk(name))
 		switch {
@@ -103,12 +103,27 @@ func (v Volumes) filesAmong(p Path, names []string) (files []string, err error) 
 			if err := v.confine(p, name); err != nil {
 				return nil, err
 			}
-			files = append(files, name)
+			files = append(files, File{name, info})
 		case !p.IsPattern():
 			return nil, fmt.Errorf("%s is not a file; for the files in a directory write %s", name, filepath.Join(name, "*"))
 		}
 	}
 	return files, nil
+}
+
+// Look returns a file as it is now. Its Info is nil if there is none to see.
+func (v Volumes) Look(name string) File {
+	info, _ := os.Stat(v.OnDisk(name)) // Whoever uses the file reports why.
+	return File{name, info}
+}
+
+// Unchanged reports whether a file is still the one that was listed, or still absent.
+func (v Volumes) Unchanged(file File) bool {
+	then, now := file.Info, v.Look(file.Name).Info
+	if then == nil || now == nil {
+		return then == now
+	}
+	return os.SameFile(then, now) && then.Size() == now.Size() && then.ModTime().Equal(now.ModTime())
 }
 
 func isAbsent(err error) bool {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -70,7 +72,11 @@ func (in *Input) Consume(bytes, lines int) {
 func (in *Input) Grow() error {
 	in.hash()
 	more, err := in.read(max(blockSize, len(in.Window())))
-	in.block, in.used, in.hashed = in.Window()+string(more), 0, 0
+	var block strings.Builder
+	block.Grow(len(in.Window()) + len(more))
+	block.WriteString(in.Window())
+	block.Write(more)
+	in.block, in.used, in.hashed = block.String(), 0, 0
 	return err
 }
 
@@ -86,19 +92,35 @@ func (in *Input) SkipTo(ctx context.Context, to Position) error {
 	if to.Offset < in.offset {
 		return ErrChanged
 	}
-	in.Consume(int(min(to.Offset-in.offset, int64(len(in.Window())))), 0)
+	if err := in.pass(ctx, to.Offset); err != nil {
+		return err
+	}
+	in.lines = to.Lines
+	if in.Position() != to {
+		return ErrChanged
+	}
+	return nil
+}
+
+// Finish consumes the rest of the input and returns a hash of all of it.
+func (in *Input) Finish(ctx context.Context) (uint64, error) {
+	if err := in.pass(ctx, math.MaxInt64); err != nil {
+		return 0, err
+	}
+	return in.digest.Sum64(), nil
+}
+
+// pass consumes up to an offset, without counting lines.
+func (in *Input) pass(ctx context.Context, to int64) error {
+	in.Consume(int(min(to-in.offset, int64(len(in.Window())))), 0)
 	in.hash()
-	for in.offset < to.Offset && !in.ended {
-		passed, err := in.read(int(min(to.Offset-in.offset, blockSize)))
+	for in.offset < to && !in.ended {
+		passed, err := in.read(int(min(to-in.offset, blockSize)))
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 		_, _ = in.digest.Write(passed) // A hash never fails.
 		in.offset += int64(len(passed))
-	}
-	in.lines = to.Lines
-	if in.Position() != to {
-		return ErrChanged
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/tranche-dev/tranche/runner"
@@ -141,9 +140,9 @@ func (a area) damaged(how string) error {
 		a.Target, filepath.Join(filepath.Dir(a.Target), a.Area), how))
 }
 
-// Discard implements [Backend]. It spares later visits, in case the caller is
-// a superseded attempt that woke up late.
-func (v Volumes) Discard(_ context.Context, staged Staged) error {
+// Discard implements [Backend]. In case the caller is a superseded attempt that
+// woke up late, it spares later visits, and later attempts at unfinished output.
+func (v Volumes) Discard(ctx context.Context, staged Staged) error {
 	area, err := v.areaOf(staged)
 	if err != nil {
 		return err
@@ -151,8 +150,12 @@ func (v Volumes) Discard(_ context.Context, staged Staged) error {
 	entries, err := os.ReadDir(area.dir)
 	err = unlessMissing(err)
 	for _, entry := range entries {
-		number, _, _ := strings.Cut(entry.Name(), "-")
-		if visit, unknown := strconv.Atoi(number); unknown == nil && visit <= staged.Visit {
+		var visit int
+		var attempt int64
+		if _, foreign := fmt.Sscanf(entry.Name(), "%d-%d-", &visit, &attempt); foreign != nil || visit > staged.Visit {
+			continue
+		}
+		if visit < staged.Visit || staged.Sealed || attempt <= runner.ClaimFrom(ctx).Attempt.Number {
 			err = errors.Join(err, unlessMissing(os.Remove(area.path(entry.Name()))))
 		}
 	}

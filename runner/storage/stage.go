@@ -94,12 +94,16 @@ func (o *diskOutput) absorb(ctx context.Context) error {
 }
 
 func (o *diskOutput) Write(data []byte) (int, error) {
-	if len(o.pending) >= bufferSize {
+	if len(o.pending)+len(data) > bufferSize {
 		if err := o.flush(); err != nil {
 			return 0, err
 		}
 	}
-	o.pending = append(o.pending, data...)
+	if len(data) <= bufferSize {
+		o.pending = append(o.pending, data...)
+	} else if err := o.writeAt(data, o.at.length); err != nil {
+		return 0, err
+	}
 	o.at = place{o.at.length + int64(len(data)), crc32.Update(o.at.crc, castagnoli, data)}
 	return len(data), nil
 }
@@ -110,12 +114,17 @@ func (o *diskOutput) flush() error {
 	if len(o.pending) == 0 {
 		return nil
 	}
-	o.dirty = true
-	if _, err := o.file.WriteAt(o.pending, o.flushed()); err != nil {
-		return cannot("write", o.area.Target, err)
+	if err := o.writeAt(o.pending, o.flushed()); err != nil {
+		return err
 	}
 	o.pending = o.pending[:0]
 	return nil
+}
+
+func (o *diskOutput) writeAt(data []byte, offset int64) error {
+	o.dirty = true
+	_, err := o.file.WriteAt(data, offset)
+	return cannot("write", o.area.Target, err)
 }
 
 func (o *diskOutput) Mark() { o.mark = o.at }

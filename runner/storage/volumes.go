@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -62,6 +63,8 @@ func (v Volumes) CheckWritable(name string) error {
 			"mount a persistentVolumeClaim there with spec.pod.volumes and spec.pod.volumeMounts", name)
 	case !mount.Lasting:
 		return fmt.Errorf("%s is on volume %q, which vanishes with the pod; use a persistentVolumeClaim", name, mount.Name)
+	case !slices.ContainsFunc(v.Mounts, func(m Mount) bool { return m.Lasting && v.reallyWithin(m.Path, name) }):
+		return fmt.Errorf("a link leads %s out of volume %q, to a place that vanishes with the pod", name, mount.Name)
 	}
 	return nil
 }

@@ -2,7 +2,8 @@ package options
 
 // CSVReader reads delimited text.
 type CSVReader struct {
-	// Path is the file to read.
+	// Path is the file to read, or a pattern such as in/*.csv whose files are
+	// read in the order of their names.
 	Path Path `json:"path"`
 	// Fields are matched to the header by name, or to the columns in order if
 	// there is no header. Omit them to read every column as a string.

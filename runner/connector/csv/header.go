@@ -6,76 +6,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/format"
 )
 
-// spellings reduce a name to what counts, from strict to loose. The first
-// under which a field matches any column decides.
-var spellings = []func(string) string{
-	strings.TrimSpace,
-	func(name string) string { return folded(strings.TrimSpace(name)) },
-	func(name string) string {
-		return strings.Map(func(r rune) rune {
-			if unicode.IsSpace(r) || r == '_' || r == '-' {
-				return -1
-			}
-			return r
-		}, folded(name))
-	},
-}
-
-func folded(name string) string { return norm.NFC.String(cases.Fold().String(name)) }
-
-// names finds the columns of a header.
-type names struct {
-	width int
-	// bySpelling has one index for each of the spellings.
-	bySpelling []map[string][]int
-}
-
-func namesOf(header []string) names {
-	found := names{width: len(header)}
-	for _, spell := range spellings {
-		index := map[string][]int{}
-		for i, cell := range header {
-			if name := spell(cell); name != "" {
-				index[name] = append(index[name], i)
-			}
-		}
-		found.bySpelling = append(found.bySpelling, index)
-	}
-	return found
-}
-
-// find returns the columns of that name, or the one at a position such as #3.
-func (n names) find(name string) []int {
-	for i, spell := range spellings {
-		if columns := n.bySpelling[i][spell(name)]; columns != nil {
-			return columns
-		}
-	}
-	if position, ok := positionOf(name); ok && position < n.width {
-		return []int{position}
-	}
-	return nil
-}
-
-func positionOf(name string) (int, bool) {
-	digits, marked := strings.CutPrefix(name, "#")
-	number, err := strconv.Atoi(digits)
-	return number - 1, marked && err == nil && number > 0
-}
-
-func (n names) missing(fields []connector.Field) (columns []string) {
+// missingFrom returns the fields' columns that a header lacks.
+func missingFrom(header []string, fields []connector.Field) (columns []string) {
+	names := format.NamesOf(header)
 	for _, field := range fields {
-		if n.find(field.Column) == nil {
+		if names.Find(field.Column) == nil {
 			columns = append(columns, field.Column)
 		}
 	}
@@ -91,7 +32,7 @@ func findHeader(samples []sample, fields []connector.Field) (found []sample) {
 			if fewest == 0 && row.offset > offset {
 				break
 			}
-			missing := len(namesOf(row.cells).missing(fields))
+			missing := len(missingFrom(row.cells, fields))
 			// One name alone could be a value in a table that lacks the column.
 			if len(fields) == 1 && i > 0 && len(row.cells) > 1 && filled(candidate.rows[i-1].cells) >= filled(row.cells) {
 				missing = 1
@@ -118,23 +59,11 @@ func checkHeader(text *format.Text, header row, fields []connector.Field) error 
 			return fmt.Errorf("header: %w", err)
 		}
 	}
-	if missing := namesOf(header.cells).missing(fields); missing != nil {
+	if missing := missingFrom(header.cells, fields); missing != nil {
 		return fmt.Errorf("the header has no column %s; it has %s; set the field's column to one of those, or header to false if this row is data",
-			listed(missing), listed(header.cells))
+			format.QuoteAll(missing), format.QuoteAll(header.cells))
 	}
 	return nil
-}
-
-func listed(names []string) string {
-	const most = 60
-	quoted := make([]string, min(len(names), most))
-	for i := range quoted {
-		quoted[i] = format.Quote(strings.TrimSpace(names[i]))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
 }
 
 // fieldsFor declares a string for each column of a header. A repeated name is

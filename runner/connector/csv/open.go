@@ -176,9 +176,9 @@ func (d *decoder) bindHeader(table sample, fields []connector.Field) (err error)
 	}
 	var columns [][]int
 	if len(fields) > 0 {
-		names := namesOf(d.header)
+		names := format.NamesOf(d.header)
 		for _, field := range fields {
-			columns = append(columns, names.find(field.Column))
+			columns = append(columns, names.Find(field.Column))
 		}
 	} else {
 		declared, positions := fieldsFor(d.header, table.rows[1:])
@@ -223,7 +223,7 @@ func (d *decoder) readByPosition(samples []sample, fields []connector.Field) err
 	}
 	columns := make([][]int, len(fields))
 	for i, field := range fields {
-		if position, ok := positionOf(field.Column); ok && position != i {
+		if position, ok := format.PositionOf(field.Column); ok && position != i {
 			return fmt.Errorf("field %q: without a header, fields are the columns in order; declare each one", field.Name)
 		}
 		columns[i] = []int{i}

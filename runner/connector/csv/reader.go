@@ -7,9 +7,9 @@ import (
 	"github.com/tranche-dev/tranche/runner/connector/format"
 )
 
-// NewReader returns a reader of the file's rows.
+// NewReader returns a reader of the rows of a file, or of each file that a pattern matches.
 func NewReader(o options.CSVReader, env connector.Env) *format.Reader {
-	source := format.Source{Path: o.Path, Encoding: o.Encoding, FooterLines: int(o.FooterLines)}
+	source := format.Source{Path: o.Path, Encoding: o.Encoding, FooterLines: int(o.FooterLines), Declared: len(o.Fields) > 0}
 	return format.NewReader(source, env, func(text *format.Text) (format.Decoder, error) { return newDecoder(text, o) })
 }
 

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -30,6 +31,8 @@ type Text struct {
 	file *countingReader
 	// converted names the encoding, unless it is UTF-8.
 	converted string
+	// unended says that the last line passed had no line end, so more text would have been part of it.
+	unended bool
 }
 
 func newText(file io.Reader, source Source) (*Text, error) {
@@ -110,7 +113,30 @@ func (t *Text) PeekLine() (string, error) {
 }
 
 // Pass consumes a part of the text with which the window starts.
-func (t *Text) Pass(part string) { t.Consume(len(part), CountLineEnds(part)) }
+func (t *Text) Pass(part string) { t.PassLines(part, CountLineEnds(part)) }
+
+// PassLines is [Text.Pass] for a caller that has counted the line ends in part.
+func (t *Text) PassLines(part string, lineEnds int) {
+	t.Consume(len(part), lineEnds)
+	if last := len(part) - 1; last >= 0 {
+		t.unended = part[last] != '\n' && part[last] != '\r'
+	}
+}
+
+// resume moves to a saved position, or returns [storage.ErrChanged].
+func (t *Text) resume(ctx context.Context, position storage.Position, unended bool) error {
+	if err := t.SkipTo(ctx, position); err != nil {
+		return err
+	}
+	if t.unended = unended; !unended {
+		return nil
+	}
+	rest, err := t.PeekLine()
+	if strings.TrimRight(rest, "\r\n") != "" {
+		return storage.ErrChanged
+	}
+	return err
+}
 
 // SkipLines consumes up to n physical lines.
 func (t *Text) SkipLines(n int) error {
