@@ -1,0 +1,92 @@
+package options
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+// Setting is one value that has been set somewhere in a tree of options.
+// +kubebuilder:object:generate=false
+type Setting struct {
+	// Field is its path, such as writers[0].csv.path.
+	Field string
+	// Parent is the key of the object that holds it, such as csv.
+	Parent string
+	Kind   SettingKind
+	Text   string
+	// PerStep says that no item is in scope, even in a writer. It comes from the tag scope:"step".
+	PerStep bool
+	// Pinned says that it names a source or target, and so must not change while a
+	// step is half done. Paths, connections and fields tagged pin:"" are.
+	Pinned bool
+}
+
+// SettingKind says how a setting's text is to be read.
+type SettingKind int
+
+// The kinds of setting.
+const (
+	IsLiteral SettingKind = iota
+	IsTemplate
+	IsExpression
+	IsConnection
+)
+
+// Settings lists the non-zero values in a tree of options, in order, so that a
+// new option is validated and pinned without further code.
+func Settings[T any](field string, tree T) []Setting {
+	return appendSettings(nil, Setting{Field: field}, reflect.ValueOf(tree))
+}
+
+func appendSettings(all []Setting, at Setting, value reflect.Value) []Setting {
+	if !value.IsValid() || value.IsZero() {
+		return all
+	}
+	switch value.Kind() {
+	case reflect.Slice:
+		for i := range value.Len() {
+			element := at
+			element.Field = fmt.Sprintf("%s[%d]", at.Field, i)
+			all = appendSettings(all, element, value.Index(i))
+		}
+		return all
+	case reflect.Pointer:
+		if value = value.Elem(); value.Kind() == reflect.Struct {
+			return appendSettings(all, at, value)
+		}
+	case reflect.Struct:
+		for field, inner := range value.Fields() {
+			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "-" && field.IsExported() {
+				all = appendSettings(all, at.child(key, field.Tag), inner)
+			}
+		}
+		return all
+	}
+	at.Text = fmt.Sprint(value.Interface())
+	switch value.Interface().(type) {
+	case Template:
+		at.Kind = IsTemplate
+	case Path:
+		at.Kind, at.PerStep, at.Pinned = IsTemplate, true, true
+	case Expression:
+		at.Kind = IsExpression
+	}
+	return append(all, at)
+}
+
+func (s Setting) child(key string, tag reflect.StructTag) Setting {
+	if key == "" { // An inlined struct.
+		return s
+	}
+	parent, _, _ := strings.Cut(s.Field[strings.LastIndex(s.Field, ".")+1:], "[")
+	_, pinned := tag.Lookup("pin")
+	child := Setting{
+		Field: strings.TrimPrefix(s.Field+"."+key, "."), Parent: parent,
+		PerStep: s.PerStep || tag.Get("scope") == "step", Pinned: s.Pinned || pinned,
+	}
+	if key == "connection" {
+		child.Kind, child.Pinned = IsConnection, true
+	}
+	return child
+}
