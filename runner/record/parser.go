@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // AmbiguousError reports text whose meaning depends on a convention that the
@@ -94,6 +95,12 @@ func (p *Parser) Parse(text string) (Value, error) {
 		return p.parseFloat(text)
 	case Date, Timestamp:
 		return p.parseTime(text)
+	case Duration:
+		d, err := time.ParseDuration(text)
+		if err != nil {
+			return Value{}, invalid(text, Duration, errors.New("write it as 90s or 1h30m"))
+		}
+		return DurationValue(d), nil
 	case Bool:
 		return parseBool(text)
 	case Bytes:

@@ -17,6 +17,7 @@ const (
 	Bool
 	Date
 	Timestamp
+	Duration
 	Bytes
 	JSON
 	List
@@ -27,7 +28,7 @@ const (
 )
 
 var typeNames = [...]string{
-	"null", "string", "int", "decimal", "float", "bool", "date", "timestamp", "bytes", "json", "list", "object", "dynamic",
+	"null", "string", "int", "decimal", "float", "bool", "date", "timestamp", "duration", "bytes", "json", "list", "object", "dynamic",
 }
 
 func (t Type) String() string { return typeNames[t] }

@@ -74,6 +74,9 @@ func LocalTimestampValue(t time.Time) Value {
 	return Value{kind: Timestamp, number: t.Unix() + int64(offset), fraction: int32(t.Nanosecond())}
 }
 
+// DurationValue returns a [Duration].
+func DurationValue(d time.Duration) Value { return Value{kind: Duration, number: int64(d)} }
+
 // BytesValue returns a copy of b as [Bytes].
 func BytesValue(b []byte) Value { return Value{kind: Bytes, text: string(b)} }
 
@@ -134,6 +137,9 @@ func (v Value) Time() time.Time {
 	return t.In(time.FixedZone("", int(v.offset)*60))
 }
 
+// Duration returns a [Duration].
+func (v Value) Duration() time.Duration { return time.Duration(v.number) }
+
 // HasZone reports whether a [Timestamp] is an instant, not just a clock reading.
 func (v Value) HasZone() bool { return v.zoned }
 
@@ -191,7 +197,7 @@ func (v Value) Equal(o Value) bool {
 }
 
 // Text is the value's one spelling: "" for null, ISO 8601 for dates and
-// timestamps, base64 for bytes, JSON for lists and objects.
+// timestamps, seconds for a duration, base64 for bytes, JSON for lists and objects.
 func (v Value) Text() string {
 	if v.kind == String || v.kind == JSON {
 		return v.text
@@ -221,6 +227,8 @@ func (v Value) AppendText(b []byte) []byte {
 		}
 		b = v.Time().AppendFormat(b, time.RFC3339Nano)
 		return b[:len(b)-len("Z")]
+	case Duration:
+		return append(NewDec(v.number, 9).trim(0).Append(b), 's')
 	case Bytes:
 		return base64.StdEncoding.AppendEncode(b, []byte(v.text))
 	case List, Object:

@@ -1,0 +1,190 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"cel.dev/cel-go/common/operators"
+
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+func (l library) addStrings() {
+	text, number := record.String, record.Int
+	for name, change := range map[string]func(string) string{
+		"upperAscii": func(s string) string { return shiftASCII(s, 'a', 'A') },
+		"lowerAscii": func(s string) string { return shiftASCII(s, 'A', 'a') },
+		"upper":      strings.ToUpper, "lower": strings.ToLower, "trim": strings.TrimSpace, "reverse": reverseText,
+	} {
+		l.add(name, text, func(_ *frame, a []record.Value) (record.Value, error) {
+			return record.StringValue(change(a[0].Text())), nil
+		}, text)
+	}
+	for name, test := range map[string]func(s, part string) bool{
+		"contains": strings.Contains, "startsWith": strings.HasPrefix, "endsWith": strings.HasSuffix,
+	} {
+		l.add(name, record.Bool, total(func(a []record.Value) record.Value { return record.BoolValue(test(a[0].Text(), a[1].Text())) }), text, text)
+	}
+	for name, cut := range map[string]func(s, part string) string{"trimPrefix": strings.TrimPrefix, "trimSuffix": strings.TrimSuffix} {
+		l.add(name, text, total(func(a []record.Value) record.Value { return record.StringValue(cut(a[0].Text(), a[1].Text())) }), text, text)
+	}
+	l.add(operators.Add, text, total(func(a []record.Value) record.Value { return record.StringValue(a[0].Text() + a[1].Text()) }), text, text)
+	l.add("size", number, total(func(a []record.Value) record.Value { return characters(a[0].Text()) }), text)
+	l.add("indexOf", number, position(strings.Index), text, text)
+	l.add("lastIndexOf", number, position(strings.LastIndex), text, text)
+	l.add("charAt", text, charAt, text, number)
+	l.add("substring", text, substring, text, number)
+	l.add("substring", text, substring, text, number, number)
+	l.add("left", text, left, text, number)
+	l.add("right", text, right, text, number)
+	l.add("padLeft", text, pad(func(s, fill string) string { return fill + s }), text, number, text)
+	l.add("padRight", text, pad(func(s, fill string) string { return s + fill }), text, number, text)
+	l.add("replace", text, replace, text, text, text)
+	l.add("replace", text, replace, text, text, text, number)
+	l.add("split", record.List, split, text, text)
+	l.add("split", record.List, split, text, text, number)
+	l.add("join", text, join, record.List)
+	l.add("join", text, join, record.List, text)
+}
+
+// shiftASCII moves the 26 letters that start at from to those that start at to.
+func shiftASCII(s string, from, to byte) string {
+	const letters = 26
+	i := 0
+	for i < len(s) && s[i]-from >= letters {
+		i++
+	}
+	if i == len(s) {
+		return s
+	}
+	var buffer [64]byte
+	b := append(buffer[:0], s...)
+	for ; i < len(b); i++ {
+		if b[i]-from < letters {
+			b[i] += to - from
+		}
+	}
+	return string(b)
+}
+
+func reverseText(s string) string {
+	runes := []rune(s)
+	slices.Reverse(runes)
+	return string(runes)
+}
+
+func characters(s string) record.Value { return record.IntValue(int64(utf8.RuneCountInString(s))) }
+
+func position(find func(s, part string) int) implementation {
+	return total(func(a []record.Value) record.Value {
+		if i := find(a[0].Text(), a[1].Text()); i >= 0 {
+			return characters(a[0].Text()[:i])
+		}
+		return record.IntValue(-1)
+	})
+}
+
+// cutAt splits s after n characters, or at its nearer end.
+func cutAt(s string, n int64) (head, tail string) {
+	for i := range s {
+		if n <= 0 {
+			return s[:i], s[i:]
+		}
+		n--
+	}
+	return s, ""
+}
+
+func slice(s string, from, to int64) (record.Value, error) {
+	if size := characters(s).Int(); from < 0 || from > to || to > size {
+		return record.Value{}, fmt.Errorf("there is no range %d to %d in %d characters", from, to, size)
+	}
+	head, _ := cutAt(s, to)
+	_, part := cutAt(head, from)
+	return record.StringValue(part), nil
+}
+
+func substring(_ *frame, a []record.Value) (record.Value, error) {
+	if len(a) == 3 {
+		return slice(a[0].Text(), a[1].Int(), a[2].Int())
+	}
+	return slice(a[0].Text(), a[1].Int(), characters(a[0].Text()).Int())
+}
+
+func charAt(_ *frame, a []record.Value) (record.Value, error) {
+	return slice(a[0].Text(), a[1].Int(), min(a[1].Int()+1, characters(a[0].Text()).Int()))
+}
+
+func left(_ *frame, a []record.Value) (record.Value, error) {
+	head, _ := cutAt(a[0].Text(), a[1].Int())
+	return record.StringValue(head), nil
+}
+
+func right(_ *frame, a []record.Value) (record.Value, error) {
+	_, tail := cutAt(a[0].Text(), characters(a[0].Text()).Int()-max(a[1].Int(), 0))
+	return record.StringValue(tail), nil
+}
+
+func pad(attach func(s, fill string) string) implementation {
+	return func(f *frame, a []record.Value) (record.Value, error) {
+		s, fill := a[0].Text(), a[2].Text()
+		if utf8.RuneCountInString(fill) != 1 {
+			return a[0], errors.New("pad with exactly one character")
+		}
+		count := max(min(max(a[1].Int(), 0), 1<<40)-characters(s).Int(), 0)
+		if err := f.spend(int(count) * len(fill)); err != nil {
+			return a[0], err
+		}
+		return record.StringValue(attach(s, strings.Repeat(fill, int(count)))), nil
+	}
+}
+
+// limit is the optional count at a[i]. Without one there is no limit.
+func limit(a []record.Value, i int) int {
+	if i < len(a) {
+		return int(a[i].Int())
+	}
+	return -1
+}
+
+func replace(f *frame, a []record.Value) (record.Value, error) {
+	s, old, with := a[0].Text(), a[1].Text(), a[2].Text()
+	if err := f.spend(strings.Count(s, old) * len(with)); err != nil {
+		return a[0], err
+	}
+	return record.StringValue(strings.Replace(s, old, with, limit(a, 3))), nil
+}
+
+func split(f *frame, a []record.Value) (record.Value, error) {
+	s, separator := a[0].Text(), a[1].Text()
+	if err := f.spend(strings.Count(s, separator) * record.Value{}.Weight()); err != nil {
+		return a[0], err
+	}
+	return record.ListValue(stringValues(strings.SplitN(s, separator, limit(a, 2)))), nil
+}
+
+func stringValues(texts []string) []record.Value {
+	values := make([]record.Value, len(texts))
+	for i, text := range texts {
+		values[i] = record.StringValue(text)
+	}
+	return values
+}
+
+func join(f *frame, a []record.Value) (record.Value, error) {
+	var separator string
+	if len(a) == 2 {
+		separator = a[1].Text()
+	}
+	if err := f.spend(len(a[0].List()) * len(separator)); err != nil {
+		return a[0], err
+	}
+	texts := make([]string, len(a[0].List()))
+	for i, v := range a[0].List() {
+		texts[i] = v.Text()
+	}
+	return record.StringValue(strings.Join(texts, separator)), nil
+}

@@ -1,0 +1,121 @@
+package expr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// Keep returns a processor that filters out the items for which a condition is false.
+func (c *Compiler) Keep(source string, item *record.Schema) (runner.Processor[record.Record, record.Record], error) {
+	holds, err := c.Condition(source, item)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, item record.Record) (record.Record, bool, error) {
+		keep, err := holds(ctx, item)
+		return item, keep, err
+	}, nil
+}
+
+// Validate returns a processor for which an item that breaks the rule is a
+// [runner.BadItem]. The message is a template; without one, the rule is quoted.
+func (c *Compiler) Validate(rule, message string, item *record.Schema) (runner.Processor[record.Record, record.Record], error) {
+	holds, err := c.Condition(rule, item)
+	if err != nil {
+		return nil, err
+	}
+	explain, err := c.Template(message, item, nil)
+	if err != nil {
+		return nil, fmt.Errorf("message: %w", err)
+	}
+	return func(ctx context.Context, item record.Record) (record.Record, bool, error) {
+		valid, err := holds(ctx, item)
+		if valid || err != nil {
+			return item, valid, err
+		}
+		text, err := explain(ctx, item)
+		if err != nil {
+			return item, false, fmt.Errorf("`%s` is false, and its message failed: %w", clip(rule), err)
+		}
+		if text == "" {
+			text = "`" + clip(rule) + "` is false"
+		}
+		return item, false, runner.BadItem(errors.New(text))
+	}, nil
+}
+
+// Assignment gives a field the value of an expression.
+type Assignment struct{ Name, Source string }
+
+// Set returns a processor that makes the assignments in order, each seeing
+// those before it, and the schema of its results.
+func (c *Compiler) Set(set []Assignment, item *record.Schema) (runner.Processor[record.Record, record.Record], *record.Schema, error) {
+	s := &setter{set: slices.Clone(set), declared: &layout{schemas: []*record.Schema{item}}}
+	for _, assignment := range set {
+		n, err := c.unit(assignment.Source, s.declared.result()).compile(0, len(assignment.Source))
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", assignment.Name, err)
+		}
+		s.values = append(s.values, n)
+		s.declared.assign(record.Field{Name: assignment.Name, Type: n.fieldType()})
+	}
+	s.other.Store(s.declared)
+	return s.process, s.declared.result(), nil
+}
+
+// layout holds the schema before each assignment and after the last, and the slots assigned.
+type layout struct {
+	schemas []*record.Schema
+	slots   []int
+}
+
+func (l *layout) result() *record.Schema { return l.schemas[len(l.slots)] }
+
+func (l *layout) assign(field record.Field) {
+	schema, slot := l.result().With(field)
+	l.schemas, l.slots = append(l.schemas, schema), append(l.slots, slot)
+}
+
+type setter struct {
+	set      []Assignment
+	values   []*node
+	declared *layout
+	// other serves the latest record that had a schema of its own.
+	other atomic.Pointer[layout]
+}
+
+func (s *setter) layoutOf(input *record.Schema) *layout {
+	for _, l := range []*layout{s.declared, s.other.Load()} {
+		if l.schemas[0] == input || slices.Equal(l.schemas[0].Fields(), input.Fields()) {
+			return l
+		}
+	}
+	l := &layout{schemas: []*record.Schema{input}}
+	for i, n := range s.values {
+		l.assign(record.Field{Name: s.set[i].Name, Type: n.fieldType()})
+	}
+	s.other.Store(l)
+	return l
+}
+
+func (s *setter) process(ctx context.Context, item record.Record) (record.Record, bool, error) {
+	l, f := s.layoutOf(item.Schema), newFrame(ctx, item)
+	defer f.release()
+	values := f.slab.Take(l.result().Len())
+	copy(values, item.Values)
+	for i, n := range s.values {
+		f.item.Schema, f.item.Values = l.schemas[i], values[:l.schemas[i].Len()]
+		v, err := n.collect(f)
+		if err != nil {
+			return record.Record{}, false, fmt.Errorf("set %s: %w", s.set[i].Name, failedIn(s.set[i].Source, err))
+		}
+		values[l.slots[i]] = v
+	}
+	return record.Record{Schema: l.result(), Values: values, Origin: item.Origin}, true, nil
+}
