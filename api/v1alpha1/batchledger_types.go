@@ -9,6 +9,14 @@ import (
 // LedgerFormat is the version of the agreement between operator and runner that a BatchLedger holds.
 const LedgerFormat = 1
 
+// These limits keep a BatchLedger within the 1.5 MiB that etcd takes.
+const (
+	// MaxDefinitionBytes bounds spec.execution.definition.
+	MaxDefinitionBytes = 384 << 10
+	// MaxStatusBytes bounds the status.
+	MaxStatusBytes = 768 << 10
+)
+
 // BatchLedger remembers one instance of a job. The operator writes its spec and the runner its status.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status

@@ -5,12 +5,20 @@ package ledger
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/runner"
+)
+
+// A job's own code can give text of any length, and a status has a fixed bound.
+const (
+	mostWord     = 128
+	mostStepText = 512
+	mostText     = 4096
 )
 
 // Report describes an instance in the API's terms.
@@ -26,7 +34,7 @@ func Report(instance *runner.Instance) v1alpha1.Report {
 		EndTime:     moment(instance.Ended),
 	}
 	if instance.Exit.Code != "" {
-		report.ExitStatus = new(v1alpha1.ExitStatus(instance.Exit))
+		report.ExitStatus = new(exitStatus(instance.Exit, mostText))
 	}
 	for i := range instance.Steps {
 		report.Steps = append(report.Steps, stepStatus(&instance.Steps[i]))
@@ -40,16 +48,27 @@ func Failure(failure *runner.Failure) *v1alpha1.Failure {
 		return nil
 	}
 	return &v1alpha1.Failure{
-		Step: failure.Step, Reason: string(failure.Reason),
-		Source: failure.Source, Line: failure.Line, Message: failure.Message,
+		Step: failure.Step, Reason: clip(string(failure.Reason), mostWord),
+		Source: clip(failure.Source, mostText), Line: failure.Line, Message: clip(failure.Message, mostText),
 	}
+}
+
+func exitStatus(exit runner.ExitStatus, most int) v1alpha1.ExitStatus {
+	return v1alpha1.ExitStatus{Code: clip(exit.Code, mostWord), Description: clip(exit.Description, most)}
+}
+
+func clip(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most-len("…")], "") + "…"
 }
 
 func stepStatus(step *runner.StepRecord) v1alpha1.StepStatus {
 	return v1alpha1.StepStatus{
 		Name:        step.Name,
 		BatchStatus: v1alpha1.BatchStatus(cmp.Or(step.Status, runner.Starting)),
-		ExitStatus:  v1alpha1.ExitStatus(step.Exit),
+		ExitStatus:  exitStatus(step.Exit, mostStepText),
 		Guarantee:   string(step.Guarantee),
 		Counts:      v1alpha1.Counts(step.Total()),
 		Progress:    progress(step),

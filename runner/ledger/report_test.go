@@ -2,6 +2,7 @@ package ledger_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -53,4 +54,17 @@ func TestProgressFollowsTheCurrentStep(t *testing.T) {
 	} {
 		assert.Equal(t, c.want, ledger.Report(&runner.Instance{Status: c.status, Steps: c.steps}).Progress, name)
 	}
+}
+
+func TestReportHasAFixedBound(t *testing.T) {
+	long := strings.Repeat("é", 1<<16)
+	exit := runner.ExitStatus{Code: long, Description: long}
+	instance := runner.Instance{Exit: exit, Failure: &runner.Failure{Reason: runner.Reason(long), Location: runner.Location{Source: long}, Message: long}}
+	for range 100 {
+		instance.Steps = append(instance.Steps, runner.StepRecord{Name: strings.Repeat("s", 63), Exit: exit})
+	}
+	text, err := json.Marshal(ledger.Report(&instance))
+	require.NoError(t, err)
+	assert.Less(t, len(text), 128<<10)
+	assert.NotContains(t, string(text), `\ufffd`)
 }

@@ -123,10 +123,13 @@ spec:
               rule: self.jobName == oldSelf.jobName
             - fieldPath: .parameters
               message: cannot change; create another run
-              rule: self.?parameters.orValue({}) == oldSelf.?parameters.orValue({})
+              rule: 'has(self.parameters) && has(oldSelf.parameters) ? self.parameters
+                == oldSelf.parameters : size(self.?parameters.orValue({})) + size(oldSelf.?parameters.orValue({}))
+                == 0'
             - fieldPath: .instanceKey
               message: cannot change; create another run
-              rule: self.?instanceKey.orValue('') == oldSelf.?instanceKey.orValue('')
+              rule: '(has(self.instanceKey) ? self.instanceKey : '''') == (has(oldSelf.instanceKey)
+                ? oldSelf.instanceKey : '''')'
             - fieldPath: .restart
               message: can only be raised
               rule: self.?restart.orValue(0) >= oldSelf.?restart.orValue(0)

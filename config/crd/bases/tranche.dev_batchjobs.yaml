@@ -2764,7 +2764,9 @@ spec:
                                   type: string
                               type: object
                             path:
-                              description: Path is the file to read.
+                              description: |-
+                                Path is the file to read, or a pattern such as in/*.csv whose files are
+                                read in the order of their names.
                               maxLength: 4096
                               minLength: 1
                               type: string

@@ -62,6 +62,11 @@ func (l *Ledger) patch(ctx context.Context, status v1alpha1.BatchLedgerStatus, t
 	if err != nil {
 		return err
 	}
+	// etcd's own refusal looks like a passing error, and would be tried for ever.
+	if len(body) > v1alpha1.MaxStatusBytes {
+		return fmt.Errorf("the instance's state takes %d KiB and may take %d; keep less in contexts, or read fewer files in a step",
+			len(body)>>10, v1alpha1.MaxStatusBytes>>10)
+	}
 	return l.persist(ctx, func(ctx context.Context) error {
 		return l.client.Patch(types.JSONPatchType).Namespace(l.ticket.Namespace).Resource(resource).Name(l.ticket.Name).
 			SubResource("status").Body(body).Do(ctx).Error()

@@ -56,10 +56,14 @@ func Open(ctx context.Context, config *rest.Config, ticket Ticket, log *slog.Log
 		return nil, &runner.SupersededError{}
 	}
 	l.spec = current.Spec
+	if current.Status.Token == l.spec.Execution.Token {
+		l.spec.Execution.RestartFrom = ""
+	}
 	return l, nil
 }
 
-// Spec returns what the operator asked for when the ledger was opened.
+// Spec returns what the operator asked for when the ledger was opened. Only
+// the pod that begins an execution gets its RestartFrom; a recovery does not.
 func (l *Ledger) Spec() v1alpha1.BatchLedgerSpec { return l.spec }
 
 // Claim implements [runner.Ledger]. Of two pods with one ticket, the later claim wins.
@@ -111,16 +115,6 @@ func (l *Ledger) Save(ctx context.Context, instance runner.Instance) error {
 	status := l.status
 	status.Token, status.Report, status.Visible, status.State = instance.Token, ledger.Report(&instance), instance.Visible(), string(state)
 	return l.write(ctx, status)
-}
-
-// Conclude records the execution's result unless it is saved already, as it is
-// not when the engine finds nothing to do.
-func (l *Ledger) Conclude(ctx context.Context, result runner.Instance) error {
-	result.Token = l.spec.Execution.Token
-	if l.status.Token == result.Token && l.status.Report.BatchStatus.Ended() {
-		return nil
-	}
-	return l.Save(ctx, result)
 }
 
 // Refuse ends the execution with a failure and leaves the instance as it was.

@@ -1,0 +1,87 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: operator
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+  verbs:
+  - create
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - create
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  - roles
+  verbs:
+  - create
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - tranche.dev
+  resources:
+  - batchjobruns
+  - batchjobs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - tranche.dev
+  resources:
+  - batchjobruns/finalizers
+  - batchjobruns/status
+  - batchjobs/status
+  verbs:
+  - update
+- apiGroups:
+  - tranche.dev
+  resources:
+  - batchledgers
+  verbs:
+  - create
+  - get
+  - list
+  - update
+  - watch
+- apiGroups:
+  - tranche.dev
+  resources:
+  - batchledgers/status
+  verbs:
+  - patch

@@ -1,0 +1,129 @@
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+)
+
+const (
+	runnerContainer    = "runner"
+	scratchVolume      = "tranche-tmp"
+	nonRootID          = int64(65532)
+	defaultGracePeriod = int64(30)
+)
+
+// buildJob returns the Job of the ledger's latest attempt. It runs one pod
+// once: the operator does the retrying, as only it can tell a pod that made
+// progress from one that did not.
+func buildJob(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, definition *check.Definition) *batchv1.Job {
+	pod, execution := definition.Pod(), &ledger.Spec.Execution
+	meta := childMeta(run, jobName(run, execution))
+	meta.Labels = overlay(pod.Labels, meta.Labels)
+	meta.Annotations = maps.Clone(pod.Annotations)
+	grace := ptr.Deref(pod.TerminationGracePeriodSeconds, defaultGracePeriod)
+	spec := corev1.PodSpec{
+		RestartPolicy:                 corev1.RestartPolicyNever,
+		ServiceAccountName:            cmp.Or(pod.ServiceAccountName, accessName(run, execution.Token)),
+		AutomountServiceAccountToken:  new(true),
+		EnableServiceLinks:            new(false),
+		TerminationGracePeriodSeconds: &grace,
+		SecurityContext:               podSecurity(pod.SecurityContext),
+		ImagePullSecrets:              pod.ImagePullSecrets,
+		NodeSelector:                  pod.NodeSelector,
+		Tolerations:                   pod.Tolerations,
+		Affinity:                      pod.Affinity,
+		PriorityClassName:             pod.PriorityClassName,
+		Volumes:                       pod.Volumes,
+		Containers: []corev1.Container{{
+			Name:            runnerContainer,
+			Image:           cmp.Or(pod.Image, execution.RunnerImage),
+			ImagePullPolicy: pod.ImagePullPolicy,
+			Args: []string{
+				"pod", "--namespace=" + ledger.Namespace, "--ledger=" + ledger.Name, "--uid=" + string(ledger.UID),
+				fmt.Sprintf("--attempt=%d", ledger.Spec.Attempt), fmt.Sprintf("--grace=%ds", grace),
+			},
+			Env:          append(slices.Clip(pod.Env), sourceVariables(definition.Sources())...),
+			EnvFrom:      pod.EnvFrom,
+			Resources:    ptr.Deref(pod.Resources, defaultResources()),
+			VolumeMounts: pod.VolumeMounts,
+			SecurityContext: &corev1.SecurityContext{
+				AllowPrivilegeEscalation: new(false),
+				ReadOnlyRootFilesystem:   new(true),
+				Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+			},
+		}},
+	}
+	addScratch(&spec)
+	annotations := overlay(map[string]string{"kubectl.kubernetes.io/default-container": runnerContainer}, pod.Annotations)
+	return &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{
+		BackoffLimit: new(int32(0)),
+		Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(meta.Labels), Annotations: annotations},
+			Spec:       spec,
+		},
+	}}
+}
+
+func overlay(under, over map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, under)
+	maps.Copy(all, over)
+	return all
+}
+
+func defaultResources() corev1.ResourceRequirements {
+	return corev1.ResourceRequirements{Requests: corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("192Mi"),
+	}}
+}
+
+func podSecurity(given *v1alpha1.PodSecurityContext) *corev1.PodSecurityContext {
+	who := ptr.Deref(given, v1alpha1.PodSecurityContext{RunAsUser: new(nonRootID), RunAsGroup: new(nonRootID), FSGroup: new(nonRootID)})
+	return &corev1.PodSecurityContext{
+		RunAsNonRoot: new(true), RunAsUser: who.RunAsUser, RunAsGroup: who.RunAsGroup,
+		FSGroup: who.FSGroup, FSGroupChangePolicy: new(corev1.FSGroupChangeOnRootMismatch),
+		SupplementalGroups: who.SupplementalGroups,
+		SeccompProfile:     &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	}
+}
+
+// sourceVariables has the kubelet fetch the values, so that the operator never sees them.
+func sourceVariables(sources []v1alpha1.ValueSource) []corev1.EnvVar {
+	var variables []corev1.EnvVar
+	for _, source := range sources {
+		name, from := source.EnvName(), &corev1.EnvVarSource{}
+		if ref := source.SecretKeyRef; ref != nil {
+			from.SecretKeyRef = &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key}
+		} else {
+			ref = source.ConfigMapKeyRef
+			from.ConfigMapKeyRef = &corev1.ConfigMapKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key}
+		}
+		if !slices.ContainsFunc(variables, func(v corev1.EnvVar) bool { return v.Name == name }) {
+			variables = append(variables, corev1.EnvVar{Name: name, ValueFrom: from})
+		}
+	}
+	return variables
+}
+
+// addScratch makes /tmp writable, unless the job mounts its own.
+func addScratch(spec *corev1.PodSpec) {
+	runner := &spec.Containers[0]
+	if slices.ContainsFunc(runner.VolumeMounts, func(m corev1.VolumeMount) bool { return path.Clean(m.MountPath) == "/tmp" }) {
+		return
+	}
+	runner.VolumeMounts = append(slices.Clip(runner.VolumeMounts), corev1.VolumeMount{Name: scratchVolume, MountPath: "/tmp"})
+	spec.Volumes = append(slices.Clip(spec.Volumes),
+		corev1.Volume{Name: scratchVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+}

@@ -1,0 +1,68 @@
+package controller
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	mostConditionText = 8192
+	// mostEventText is the API server's limit.
+	mostEventText = 1024
+)
+
+// The reasons that the operator gives for a failure or refusal.
+const (
+	reasonInvalidJob        = "InvalidJob"
+	reasonInvalidParameters = "InvalidParameters"
+	reasonAlreadyRunning    = "AlreadyRunning"
+	reasonNotRestartable    = "NotRestartable"
+	reasonAbandoned         = "Abandoned"
+	reasonDeadlineExceeded  = "DeadlineExceeded"
+	reasonRecoveryLimit     = "RecoveryLimitReached"
+	reasonPodCannotStart    = "PodCannotStart"
+	reasonLedgerLost        = "LedgerLost"
+)
+
+// Other reasons that more than one place must agree on.
+const (
+	reasonSuspended  = "Suspended"
+	reasonRecovering = "Recovering"
+	reasonStarting   = "Starting"
+)
+
+// note explains a state, to programs and to people.
+type note struct{ reason, message string }
+
+// conditionWriter gives all of an object's conditions the same explanation.
+type conditionWriter struct {
+	conditions *[]metav1.Condition
+	note       note
+	generation int64
+	now        time.Time
+}
+
+func (w conditionWriter) set(kind string, holds bool) {
+	status := metav1.ConditionFalse
+	if holds {
+		status = metav1.ConditionTrue
+	}
+	meta.SetStatusCondition(w.conditions, metav1.Condition{
+		Type: kind, Status: status, Reason: w.note.reason, Message: clip(w.note.message, mostConditionText),
+		ObservedGeneration: w.generation, LastTransitionTime: moment(w.now),
+	})
+}
+
+// flag is for the conditions that kstatus expects to be either true or absent.
+func (w conditionWriter) flag(kind string, holds bool) {
+	if holds {
+		w.set(kind, true)
+	} else {
+		meta.RemoveStatusCondition(w.conditions, kind)
+	}
+}
+
+// moment is t as the API server would hand it back.
+func moment(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }

@@ -1,0 +1,78 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+)
+
+// resolution is a BatchJob with the jobs that its steps run, or why it cannot be had.
+type resolution struct {
+	job    *v1alpha1.BatchJob
+	frozen runtime.RawExtension
+	// missing names a BatchJob that may yet be applied.
+	missing  string
+	problems error
+}
+
+func resolve(ctx context.Context, reader client.Reader, namespace, name string) (resolution, error) {
+	return resolveFrom(name, func(name string) (*v1alpha1.BatchJob, error) {
+		return find[v1alpha1.BatchJob](ctx, reader, namespace, name)
+	})
+}
+
+// resolveFrom takes a function that returns nil for a job that is not there.
+func resolveFrom(name string, get func(string) (*v1alpha1.BatchJob, error)) (resolution, error) {
+	var r resolution
+	lookup := func(name string) (*v1alpha1.BatchJob, error) {
+		job, err := get(name)
+		if err == nil && (job == nil || job.DeletionTimestamp != nil) {
+			r.missing, job = name, nil
+		}
+		return job, err
+	}
+	var err error
+	if r.job, err = lookup(name); r.job == nil {
+		return r, err
+	}
+	definition, err := check.Resolve(r.job, lookup)
+	if _, invalid := errors.AsType[check.Problems](err); invalid {
+		r.problems, err = err, nil
+	} else if err == nil {
+		r.frozen, r.problems = freeze(definition)
+	}
+	return r, err
+}
+
+// freeze keeps only what a runner needs: metadata can be as large again as the spec.
+func freeze(definition check.Definition) (runtime.RawExtension, error) {
+	bare := func(job *v1alpha1.BatchJob) v1alpha1.BatchJob {
+		return v1alpha1.BatchJob{ObjectMeta: metav1.ObjectMeta{Namespace: job.Namespace, Name: job.Name, Generation: job.Generation}, Spec: job.Spec}
+	}
+	frozen := check.Definition{Job: bare(&definition.Job)}
+	for i := range definition.Children {
+		frozen.Children = append(frozen.Children, bare(&definition.Children[i]))
+	}
+	text, err := json.Marshal(frozen)
+	if len(text) > v1alpha1.MaxDefinitionBytes {
+		err = fmt.Errorf("the job, with those that its steps run, takes %d KiB and may take %d; move long lists into files",
+			len(text)>>10, v1alpha1.MaxDefinitionBytes>>10)
+	}
+	return runtime.RawExtension{Raw: text}, err
+}
+
+func thaw(ledger *v1alpha1.BatchLedger) (*check.Definition, error) {
+	var definition check.Definition
+	if err := json.Unmarshal(ledger.Spec.Execution.Definition.Raw, &definition); err != nil {
+		return nil, fmt.Errorf("the definition in BatchLedger %s is damaged: %w", ledger.Name, err)
+	}
+	return &definition, nil
+}

@@ -1,0 +1,88 @@
+// Package controller holds the operator's reconcilers. Each loads what it
+// needs, asks a pure function what to do, does it, writes status once and then
+// emits events.
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+// The operator can only grant rights that it has, which is why it may patch a ledger's status.
+//
+// +kubebuilder:rbac:groups=tranche.dev,resources=batchjobs;batchjobruns,verbs=get;list;watch
+// +kubebuilder:rbac:groups=tranche.dev,resources=batchjobs/status;batchjobruns/status;batchjobruns/finalizers,verbs=update
+// +kubebuilder:rbac:groups=tranche.dev,resources=batchledgers,verbs=get;list;watch;create;update
+// +kubebuilder:rbac:groups=tranche.dev,resources=batchledgers/status,verbs=patch
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch;create;delete
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=list;watch;create;delete
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=list;watch;create;delete
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=events,verbs=list
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+const eventSource = "tranche.dev/operator"
+
+// NewManager returns a manager with every reconciler added. Runner pods use
+// runnerImage unless their job names another.
+func NewManager(ctx context.Context, config *rest.Config, options manager.Options, runnerImage string) (manager.Manager, error) {
+	options.Scheme = runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(v1alpha1.AddToScheme, batchv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme)
+	if err := kinds.AddToScheme(options.Scheme); err != nil {
+		return nil, err
+	}
+	ours, err := labels.Parse(labelRun)
+	if err != nil {
+		return nil, err
+	}
+	options.Cache.DefaultTransform = cache.TransformStripManagedFields()
+	options.Cache.ByObject = map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: ours}}
+	for _, kind := range ownedKinds() {
+		options.Cache.ByObject[kind] = cache.ByObject{Label: ours}
+	}
+	mgr, err := manager.New(config, options)
+	if err != nil {
+		return nil, fmt.Errorf("creating the manager: %w", err)
+	}
+	return mgr, errors.Join(addRunReconciler(ctx, mgr, runnerImage), addLedgerReconciler(mgr), addJobReconciler(mgr))
+}
+
+// ownedKinds are those of a run's children.
+func ownedKinds() []client.Object {
+	return []client.Object{&batchv1.Job{}, &corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}}
+}
+
+// find returns the named object, or nil if there is none.
+func find[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
+	object := P(new(T))
+	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return object, nil
+}
+
+// ignoreOvertaken drops the error of a write that lost a race. The change that
+// won it is on its way through the watch, and brings another reconcile.
+func ignoreOvertaken(err error) error {
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,168 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+// awaitsIndex finds runs by the ledger that they follow, or by anyJob if they need a definition.
+const (
+	awaitsIndex = "awaits"
+	anyJob      = "*"
+)
+
+// runIndex finds a run's children in the cache, which would scan the namespace for a label.
+const runIndex = "run"
+
+// runReconciler carries out [planRun].
+type runReconciler struct {
+	client      client.Client
+	live        client.Reader
+	recorder    events.EventRecorder
+	runnerImage string
+}
+
+func addRunReconciler(ctx context.Context, mgr manager.Manager, runnerImage string) error {
+	r := &runReconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), recorder: mgr.GetEventRecorder(eventSource), runnerImage: runnerImage}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.BatchJobRun{}, awaitsIndex, awaits); err != nil {
+		return fmt.Errorf("watching BatchJobRuns (are the CRDs installed?): %w", err)
+	}
+	runName := func(child client.Object) []string { return []string{child.GetLabels()[labelRun]} }
+	for _, kind := range append(ownedKinds(), &corev1.Pod{}) {
+		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, runIndex, runName); err != nil {
+			return err
+		}
+	}
+	runOf := func(_ context.Context, pod client.Object) []reconcile.Request {
+		return []reconcile.Request{request(pod.GetNamespace(), pod.GetLabels()[labelRun])}
+	}
+	b := builder.ControllerManagedBy(mgr).For(&v1alpha1.BatchJobRun{}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(runOf)).
+		Watches(&v1alpha1.BatchLedger{}, r.awaiting(client.Object.GetName)).
+		Watches(&v1alpha1.BatchJob{}, r.awaiting(func(client.Object) string { return anyJob }))
+	for _, kind := range ownedKinds() {
+		b.Owns(kind)
+	}
+	return b.Complete(r)
+}
+
+func awaits(object client.Object) []string {
+	run, ok := object.(*v1alpha1.BatchJobRun)
+	if !ok {
+		return nil
+	}
+	var keys []string
+	if run.Status.Instance != "" {
+		keys = append(keys, ledgerName(run.Spec.JobName, run.Status.Instance))
+	}
+	if open := openExecution(&run.Status); wantsExecution(&run.Spec, &run.Status) || open != nil && open.Attempts == 0 {
+		keys = append(keys, anyJob)
+	}
+	return keys
+}
+
+func (r *runReconciler) awaiting(key func(client.Object) string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
+		var runs v1alpha1.BatchJobRunList
+		err := r.client.List(ctx, &runs, client.InNamespace(changed.GetNamespace()),
+			client.MatchingFields{awaitsIndex: key(changed)}, client.UnsafeDisableDeepCopy)
+		if err != nil {
+			log.FromContext(ctx).Error(err, "listing BatchJobRuns")
+		}
+		var requests []reconcile.Request
+		for i := range runs.Items {
+			requests = append(requests, request(changed.GetNamespace(), runs.Items[i].Name))
+		}
+		return requests
+	})
+}
+
+func (r *runReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	// The cache is good enough to show progress and to learn that there is
+	// nothing to do. Anything more is decided again on what the API server has.
+	s, err := r.observe(ctx, r.client, req.NamespacedName, client.MatchingFields{runIndex: req.Name})
+	if s != nil && planRun(s).decides(s) {
+		s, err = r.observe(ctx, r.live, req.NamespacedName, client.MatchingLabels{labelRun: req.Name})
+	}
+	if s == nil {
+		return reconcile.Result{}, err
+	}
+	p := planRun(s)
+	err = r.apply(ctx, p)
+	if rejected, ok := errors.AsType[*rejection](err); ok {
+		s.rejected = rejected
+		p = planRun(s)
+		err = r.apply(ctx, p)
+	}
+	if err != nil {
+		return reconcile.Result{}, ignoreOvertaken(err)
+	}
+	before := s.run.Status
+	if s.run.Status = p.status; !equality.Semantic.DeepEqual(before, p.status) {
+		if err := r.client.Status().Update(ctx, s.run); err != nil {
+			return reconcile.Result{}, ignoreOvertaken(err)
+		}
+		if kind, about := announcement(&before, &p.status); kind != "" {
+			r.recorder.Eventf(s.run, nil, kind, about.reason, about.reason, "%s", clip(about.message, mostEventText))
+		}
+	}
+	return reconcile.Result{RequeueAfter: p.wake}, nil
+}
+
+// rejection is the API server's refusal to create something that a run needs.
+type rejection struct{ cause error }
+
+func (r *rejection) Error() string { return r.cause.Error() }
+
+// lasting reports whether asking again is pointless.
+func (r *rejection) lasting() bool { return apierrors.IsInvalid(r.cause) }
+
+func (r *runReconciler) apply(ctx context.Context, p *plan) error {
+	// The ledger goes first: it fences the pods of the Jobs that are removed.
+	if p.update != nil {
+		if err := r.client.Update(ctx, p.update); err != nil {
+			return err
+		}
+	}
+	for _, object := range p.remove {
+		err := r.client.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground), client.Preconditions{UID: new(object.GetUID())})
+		if ignoreOvertaken(err) != nil {
+			return err
+		}
+	}
+	for _, object := range p.create {
+		// Only the run's own children were seen, so one that exists is a stranger's, and is not adopted.
+		if err := r.client.Create(ctx, object); err != nil {
+			return creationError(object, err)
+		}
+	}
+	return nil
+}
+
+func creationError(object client.Object, err error) error {
+	if _, ledger := object.(*v1alpha1.BatchLedger); ledger && apierrors.IsAlreadyExists(err) {
+		// Another run of the instance was quicker.
+		return apierrors.NewConflict(v1alpha1.GroupVersion.WithResource("batchledgers").GroupResource(), object.GetName(), err)
+	}
+	if _, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		return &rejection{err}
+	}
+	return err
+}

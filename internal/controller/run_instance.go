@@ -1,0 +1,91 @@
+package controller
+
+import (
+	"maps"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+)
+
+// inputs are a run's checked parameters, and the instance that they identify.
+type inputs struct {
+	parameters []v1alpha1.ParameterValue
+	instance   string
+	// anonymous is set if only the run's name identifies the instance.
+	anonymous bool
+}
+
+func (i inputs) text() map[string]string {
+	values := map[string]string{}
+	for _, parameter := range i.parameters {
+		values[parameter.Name] = parameter.Value
+	}
+	return values
+}
+
+// bind fixes the run's instance and parameters for the rest of its life.
+func (p *planner) bind() {
+	if !p.checkDefinition() {
+		return
+	}
+	given, ok := p.inputs(p.origin())
+	instance := given.instance
+	if earlier := p.inherited(); earlier != nil && given.anonymous {
+		instance = earlier.Spec.Instance
+		given, ok = p.inputs(earlier.Spec.Origin)
+	}
+	if ok {
+		p.status.Instance, p.status.Parameters = instance, given.text()
+	}
+}
+
+// inherited returns the instance that a run without identifying parameters
+// must take up rather than load the same rows again, or nil.
+func (p *planner) inherited() *v1alpha1.BatchLedger {
+	var oldest *v1alpha1.BatchLedger
+	for _, other := range p.anonymous {
+		ledger, status := other.ledger, instanceStatus(other.ledger)
+		if ledger.Spec.Origin.Name == p.run.Name || ledger.Spec.Holder.Name == p.run.Name {
+			return ledger
+		}
+		interrupted := !other.held || ledger.Spec.Executions > 1
+		if status != v1alpha1.Completed && status != v1alpha1.Abandoned && interrupted && mayHaveWritten(ledger) &&
+			(oldest == nil || ledger.Spec.Origin.Time.Before(&oldest.Spec.Origin.Time)) {
+			oldest = ledger
+		}
+	}
+	return oldest
+}
+
+func (p *planner) origin() v1alpha1.Origin {
+	if p.ledger != nil {
+		return p.ledger.Spec.Origin
+	}
+	return v1alpha1.Origin{Name: p.run.Name, Time: p.run.CreationTimestamp}
+}
+
+// inputs checks the run's parameters against the current definition, and
+// refuses the execution if they fail. Defaults that were worked out before stay as they were.
+func (p *planner) inputs(origin v1alpha1.Origin) (inputs, bool) {
+	job, spec := p.resolved.job, &p.run.Spec
+	given := map[string]string{}
+	for _, declared := range job.Spec.Parameters {
+		if value, frozen := p.status.Parameters[declared.Name]; frozen {
+			given[declared.Name] = value
+		}
+	}
+	maps.Copy(given, spec.Parameters)
+	parameters, err := check.Parameters(job, given, check.Run{Name: origin.Name, Namespace: p.run.Namespace, Time: origin.Time.UTC()})
+	if err != nil {
+		p.refuse(reasonInvalidParameters, "%v", err)
+		return inputs{}, false
+	}
+	checked := inputs{
+		instance:  check.InstanceID(job, parameters, spec.InstanceKey, p.run.Name),
+		anonymous: spec.InstanceKey == "" && !parameters.Identify(),
+	}
+	for _, parameter := range parameters {
+		checked.parameters = append(checked.parameters, v1alpha1.ParameterValue(parameter))
+	}
+	return checked, true
+}

@@ -1,0 +1,172 @@
+package controller
+
+import (
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+)
+
+const mostExecutions = 10
+
+// begin opens an execution.
+func (p *planner) begin() {
+	next := v1alpha1.ExecutionStatus{
+		Number: 1, Restart: p.run.Spec.Restart, RestartFrom: p.run.Spec.RestartFrom,
+		BatchStatus: v1alpha1.Starting, StartTime: moment(p.now),
+	}
+	if last := lastExecution(&p.status); last != nil {
+		next.Number = last.Number + 1
+		if next.Restart == last.Restart {
+			next.RestartFrom = p.pendingRewind(last)
+		}
+	}
+	markStarting(&p.status.Report)
+	p.status.Executions = append(p.status.Executions[max(0, len(p.status.Executions)+1-mostExecutions):], next)
+	if p.status.Instance == "" {
+		p.acquire()
+	}
+}
+
+// pendingRewind is the restartFrom of a suspended execution that no runner got
+// to apply. One that was applied must not discard the same steps' work again.
+func (p *planner) pendingRewind(suspended *v1alpha1.ExecutionStatus) options.Name {
+	if p.ledger != nil && suspended.Attempts > 0 &&
+		(p.ledger.Status.Token == token(p.run, suspended.Number) || p.ledger.Spec.Holder.UID != p.run.UID) {
+		return ""
+	}
+	return suspended.RestartFrom
+}
+
+// acquire binds the run to an instance and, once that is stored, takes the
+// instance's ledger for the open execution. Or it ends that with the reason why not.
+func (p *planner) acquire() {
+	switch execution, spec := openExecution(&p.status), &p.run.Spec; {
+	case execution.Attempts > 0:
+		p.refuse(reasonLedgerLost, "BatchLedger %s was deleted, by hand or with its BatchJob, while the run worked; "+
+			"raise spec.restart to go on from the checkpoints in the job's databases", ledgerName(spec.JobName, p.status.Instance))
+	case spec.Abandon && p.status.Instance == "" && p.resolved.missing == "":
+		// A new run may be created only to abandon an instance, and must learn which.
+		p.bind()
+	case spec.Suspend || spec.Abandon:
+		p.end(v1alpha1.Ending{BatchStatus: v1alpha1.Stopped})
+		execution.Reason = reasonSuspended
+	case p.resolved.missing != "":
+		p.note = awaitingJob(p.resolved.missing)
+	case p.status.Instance == "":
+		p.bind()
+	case p.rejected != nil && p.rejected.lasting():
+		p.refuse(reasonInvalidJob, "%v", p.rejected)
+	case p.rejected != nil:
+		p.note = note{"LedgerRefused", p.rejected.Error()}
+		p.poll(execution.StartTime.Time)
+	case (p.ledger == nil || p.ledgerIsFree()) && p.checkDefinition():
+		p.take(execution)
+	}
+}
+
+func (p *planner) checkDefinition() bool {
+	if p.resolved.problems != nil {
+		p.refuse(reasonInvalidJob, "BatchJob %s is invalid: %v", p.run.Spec.JobName, p.resolved.problems)
+	}
+	return p.resolved.problems == nil
+}
+
+// ledgerIsFree ends the execution, or has it wait, unless it may take the ledger.
+func (p *planner) ledgerIsFree() bool {
+	ledger, holder := p.ledger, p.ledger.Spec.Holder.Name
+	owner := metav1.GetControllerOf(ledger)
+	switch status := instanceStatus(ledger); {
+	case ledger.DeletionTimestamp != nil || owner != nil && owner.UID != p.resolved.job.UID:
+		p.note = note{reasonStarting, fmt.Sprintf("waiting for BatchLedger %s to be deleted with its former BatchJob", ledger.Name)}
+	case ledger.Spec.Format > v1alpha1.LedgerFormat:
+		p.refuse(reasonNotRestartable, "BatchLedger %s was written by a newer operator; upgrade this one", ledger.Name)
+	case status == v1alpha1.Completed:
+		p.status.Report = v1alpha1.Report{Counts: &v1alpha1.Counts{}, Skipped: new(int64(0))}
+		p.end(v1alpha1.Ending{BatchStatus: v1alpha1.Completed})
+		p.status.ExitStatus = &v1alpha1.ExitStatus{Code: "NOOP", Description: fmt.Sprintf(
+			"run %s has already completed this instance; to do the work again, create a run with a new spec.instanceKey", holder)}
+	case status == v1alpha1.Abandoned:
+		p.refuse(reasonAbandoned, "this instance was abandoned; to start afresh, create a run with a new spec.instanceKey")
+	case p.taken && status.Ended():
+		// The holder has yet to copy its result from the ledger.
+		p.poll(p.now)
+	case p.taken:
+		p.refuse(reasonAlreadyRunning, "run %s is working on this instance; if that fails, raise spec.restart on either run", holder)
+	case !ptr.Deref(p.resolved.job.Spec.Restartable, true) && ledger.Status.Token != "":
+		p.refuse(reasonNotRestartable, "run %s left this instance unfinished and the job has restartable: false; "+
+			"set spec.abandon to give it up, and start afresh with a new spec.instanceKey", holder)
+	default:
+		return true
+	}
+	return false
+}
+
+func (p *planner) take(execution *v1alpha1.ExecutionStatus) {
+	given, ok := p.inputs(p.origin())
+	if !ok {
+		return
+	}
+	var ledger *v1alpha1.BatchLedger
+	if p.ledger == nil {
+		ledger = p.newLedger(given.anonymous)
+		p.create = append(p.create, ledger)
+	} else {
+		p.amend()
+		ledger = p.update
+	}
+	spec := &ledger.Spec
+	spec.Holder = v1alpha1.Holder{Name: p.run.Name, UID: p.run.UID}
+	spec.Executions++
+	spec.Attempt++
+	spec.Execution = v1alpha1.Execution{
+		Token: token(p.run, execution.Number), Definition: p.resolved.frozen, Parameters: given.parameters,
+		RestartFrom: string(execution.RestartFrom), RunnerImage: p.runnerImage, StartTime: moment(p.now),
+		Pod: v1alpha1.PodAttempt{Number: 1, NotBefore: moment(p.now), Baseline: workDone(ledger)},
+	}
+	if seconds := p.resolved.job.Spec.ActiveDeadlineSeconds; seconds != nil {
+		spec.Execution.Deadline = new(moment(p.now.Add(time.Duration(*seconds) * time.Second)))
+	}
+	p.status.Parameters = given.text()
+	p.show(ledger)
+}
+
+func (p *planner) newLedger(anonymous bool) *v1alpha1.BatchLedger {
+	job := p.resolved.job
+	owner := metav1.NewControllerRef(job, v1alpha1.GroupVersion.WithKind("BatchJob"))
+	owner.BlockOwnerDeletion = nil
+	ledger := &v1alpha1.BatchLedger{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: job.Namespace, Name: ledgerName(job.Name, p.status.Instance),
+			Labels: map[string]string{labelJob: job.Name}, OwnerReferences: []metav1.OwnerReference{*owner},
+		},
+		Spec: v1alpha1.BatchLedgerSpec{Format: v1alpha1.LedgerFormat, JobName: job.Name, Instance: p.status.Instance, Origin: p.origin()},
+	}
+	if anonymous {
+		ledger.Labels[labelAnonymous] = "true"
+	}
+	return ledger
+}
+
+// abandon gives the instance up, once no run is working on it.
+func (p *planner) abandon() {
+	description := "the instance was given up, and no run will resume it"
+	switch {
+	case p.ledger == nil || p.ledger.Spec.Abandoned:
+	case instanceStatus(p.ledger) == v1alpha1.Completed:
+		description = fmt.Sprintf("run %s had already completed the instance", p.ledger.Spec.Holder.Name)
+	case p.taken:
+		p.note = note{"Abandoning", fmt.Sprintf("waiting for run %s, which is working on this instance", p.ledger.Spec.Holder.Name)}
+		p.poll(p.ledger.Spec.Execution.StartTime.Time)
+		return
+	default:
+		p.amend().Abandoned = true
+		p.amend().Attempt++
+	}
+	p.status.BatchStatus = v1alpha1.Abandoned
+	p.status.ExitStatus = &v1alpha1.ExitStatus{Code: string(v1alpha1.Abandoned), Description: description}
+}

@@ -1,0 +1,148 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+// situation is all that [planRun] knows.
+type situation struct {
+	now         time.Time
+	runnerImage string
+	run         *v1alpha1.BatchJobRun
+	// ledger is that of the run's instance, if it has both.
+	ledger *v1alpha1.BatchLedger
+	// taken is set if another run holds the ledger.
+	taken bool
+	// resolved is loaded until the open execution has frozen it.
+	resolved resolution
+	// anonymous are the job's instances that only a run's name identifies. They are loaded until the run has one.
+	anonymous []sibling
+	// jobs and access are the run's own children, and pods all that bear its name.
+	jobs   []batchv1.Job
+	access []client.Object
+	pods   []corev1.Pod
+	// warning is the latest from Kubernetes about a pod that has not started.
+	warning string
+	// rejected is set when a first plan could not be carried out.
+	rejected *rejection
+}
+
+type sibling struct {
+	ledger *v1alpha1.BatchLedger
+	held   bool
+}
+
+// observe returns nil if the run is gone or going.
+func (r *runReconciler) observe(ctx context.Context, reader client.Reader, key client.ObjectKey, children client.ListOption) (*situation, error) {
+	run, err := find[v1alpha1.BatchJobRun](ctx, reader, key.Namespace, key.Name)
+	if run == nil || run.DeletionTimestamp != nil {
+		return nil, err
+	}
+	s := &situation{now: time.Now(), runnerImage: r.runnerImage, run: run}
+	// Pods come first, so that one seen to have ended is seen with its Job's verdict and its last save.
+	if err := s.loadChildren(ctx, reader, children); err != nil {
+		return nil, err
+	}
+	for _, load := range []func(context.Context, client.Reader) error{s.loadLedger, s.loadDefinition, s.loadAnonymous} {
+		if err := load(ctx, reader); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.loadWarning(ctx, r.live); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *situation) loadChildren(ctx context.Context, reader client.Reader, children client.ListOption) error {
+	pods := &corev1.PodList{}
+	lists := []client.ObjectList{pods, &batchv1.JobList{}, &corev1.ServiceAccountList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{}}
+	for _, list := range lists {
+		if err := reader.List(ctx, list, client.InNamespace(s.run.Namespace), children); err != nil {
+			return err
+		}
+		if err := meta.EachListItem(list, s.keepChild); err != nil {
+			return err
+		}
+	}
+	s.pods = pods.Items
+	return nil
+}
+
+func (s *situation) keepChild(item runtime.Object) error {
+	child, ok := item.(client.Object)
+	if !ok || !metav1.IsControlledBy(child, s.run) {
+		return nil
+	}
+	if job, ok := child.(*batchv1.Job); ok {
+		s.jobs = append(s.jobs, *job)
+	} else {
+		s.access = append(s.access, child)
+	}
+	return nil
+}
+
+func (s *situation) loadLedger(ctx context.Context, reader client.Reader) (err error) {
+	if s.run.Status.Instance == "" {
+		return nil
+	}
+	s.ledger, err = find[v1alpha1.BatchLedger](ctx, reader, s.run.Namespace, ledgerName(s.run.Spec.JobName, s.run.Status.Instance))
+	if s.ledger != nil && s.ledger.Spec.Holder.UID != s.run.UID {
+		s.taken, err = held(ctx, reader, s.ledger)
+	}
+	return err
+}
+
+func (s *situation) loadDefinition(ctx context.Context, reader client.Reader) (err error) {
+	if wantsExecution(&s.run.Spec, &s.run.Status) || openExecution(&s.run.Status) != nil && !holds(s.run, s.ledger) {
+		s.resolved, err = resolve(ctx, reader, s.run.Namespace, s.run.Spec.JobName)
+	}
+	return err
+}
+
+func (s *situation) loadAnonymous(ctx context.Context, reader client.Reader) error {
+	if s.resolved.job == nil || s.run.Status.Instance != "" || s.run.Spec.InstanceKey != "" {
+		return nil
+	}
+	var ledgers v1alpha1.BatchLedgerList
+	err := reader.List(ctx, &ledgers, client.InNamespace(s.run.Namespace), client.MatchingLabels{labelJob: s.run.Spec.JobName, labelAnonymous: "true"})
+	for i := 0; i < len(ledgers.Items) && err == nil; i++ {
+		found := sibling{ledger: &ledgers.Items[i]}
+		if !instanceStatus(found.ledger).Ended() {
+			found.held, err = held(ctx, reader, found.ledger)
+		}
+		s.anonymous = append(s.anonymous, found)
+	}
+	return err
+}
+
+// loadWarning looks at events, the only place that tells of a pod refused by
+// admission or a volume that cannot be mounted.
+func (s *situation) loadWarning(ctx context.Context, live client.Reader) error {
+	if !holds(s.run, s.ledger) {
+		return nil
+	}
+	subject := s.attempt().unexplained()
+	if subject == nil || s.now.Sub(subject.GetCreationTimestamp().Time) < shortestPoll {
+		return nil
+	}
+	var events corev1.EventList
+	about := client.MatchingFields{"involvedObject.uid": string(subject.GetUID()), "type": corev1.EventTypeWarning}
+	if err := live.List(ctx, &events, client.InNamespace(s.run.Namespace), about); err != nil || len(events.Items) == 0 {
+		return err
+	}
+	s.warning = slices.MaxFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) }).Message
+	return nil
+}

@@ -1,0 +1,166 @@
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+const (
+	mostFailureText = 4096
+	// clockTick is how stale the duration of a run that reports nothing new may get.
+	clockTick = time.Minute
+)
+
+// conditionReason is what the API server takes. Go components may give any text.
+var conditionReason = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{0,127}$`)
+
+// markStarting keeps the counts and steps, which belong to the instance.
+func markStarting(report *v1alpha1.Report) {
+	report.BatchStatus = v1alpha1.Starting
+	report.ExitStatus, report.Failure, report.StartTime, report.EndTime = nil, nil, nil, nil
+	report.Counts, report.Skipped = cmp.Or(report.Counts, &v1alpha1.Counts{}), cmp.Or(report.Skipped, new(int64(0)))
+}
+
+// markEnded records an ending that the engine did not, leaving no step running.
+func markEnded(report *v1alpha1.Report, ending v1alpha1.Ending) {
+	exit := v1alpha1.ExitStatus{Code: string(ending.BatchStatus)}
+	report.BatchStatus, report.ExitStatus, report.Failure = ending.BatchStatus, &exit, ending.Failure.DeepCopy()
+	if !ending.Time.IsZero() {
+		report.EndTime = &ending.Time
+	}
+	for i := range report.Steps {
+		if step := &report.Steps[i]; !step.BatchStatus.Ended() {
+			step.BatchStatus, step.ExitStatus = ending.BatchStatus, exit
+		}
+	}
+}
+
+// show copies the state of the open execution from its ledger.
+func (p *planner) show(ledger *v1alpha1.BatchLedger) {
+	steering, execution := &ledger.Spec.Execution, openExecution(&p.status)
+	p.status.Report = reportOf(ledger)
+	execution.Attempts = steering.Pod.Number
+	p.track(execution)
+	switch {
+	case execution.BatchStatus == v1alpha1.Stopped && steering.Stop:
+		execution.Reason = reasonSuspended
+	case steering.Fail != nil:
+		p.note = note{"Failing", steering.Fail.Message + "; a last pod records that and tells the listeners"}
+	case steering.Stop:
+		p.note = note{"Stopping", "waiting for the runner to reach a chunk boundary"}
+	}
+}
+
+// end closes an execution that does not hold its ledger.
+func (p *planner) end(ending v1alpha1.Ending) {
+	markEnded(&p.status.Report, ending)
+	p.track(openExecution(&p.status))
+}
+
+func (p *planner) refuse(reason, format string, args ...any) {
+	failure := &v1alpha1.Failure{Reason: reason, Message: clip(fmt.Sprintf(format, args...), mostFailureText)}
+	p.end(v1alpha1.Ending{BatchStatus: v1alpha1.Failed, Failure: failure})
+}
+
+// track brings the open execution's entry in line with the report.
+func (p *planner) track(execution *v1alpha1.ExecutionStatus) {
+	report := &p.status.Report
+	execution.BatchStatus = report.BatchStatus
+	// A restart raised while the run works has nothing to restart, and must not undo a later failure.
+	if p.run.Status.BatchStatus != v1alpha1.Stopping {
+		execution.Restart = p.run.Spec.Restart
+	}
+	if report.BatchStatus.Ended() {
+		report.EndTime = cmp.Or(report.EndTime, new(moment(p.now)))
+		execution.EndTime = new(moment(p.now))
+	}
+	if report.Failure != nil {
+		execution.Reason = clip(report.Failure.Reason, 128)
+	}
+}
+
+// describe derives the conditions and the duration from the rest of the status.
+func (p *planner) describe() {
+	spec, status := &p.run.Spec, &p.status
+	status.ObservedGeneration = p.run.Generation
+	// An ending that the spec has already moved past must not release those who wait for one.
+	finished := status.BatchStatus.Ended() && !wantsExecution(spec, status) && !wantsAbandoning(spec, status)
+	if finished {
+		p.note = endingNote(status)
+	}
+	conditions := conditionWriter{&status.Conditions, p.note, p.run.Generation, p.now}
+	conditions.set(v1alpha1.ConditionFinished, finished)
+	conditions.set(v1alpha1.ConditionReady, status.BatchStatus == v1alpha1.Completed)
+	conditions.flag(v1alpha1.ConditionReconciling, !finished)
+	conditions.flag(v1alpha1.ConditionStalled, finished && status.BatchStatus != v1alpha1.Completed)
+	p.measure()
+}
+
+func endingNote(status *v1alpha1.BatchJobRunStatus) note {
+	var description string
+	if status.ExitStatus != nil {
+		description = status.ExitStatus.Description
+	}
+	switch failure, last := status.Failure, lastExecution(status); {
+	case status.BatchStatus == v1alpha1.Completed:
+		return note{"Completed", cmp.Or(description, "the job completed")}
+	case status.BatchStatus == v1alpha1.Abandoned:
+		return note{reasonAbandoned, description}
+	case status.BatchStatus == v1alpha1.Stopped && last != nil && last.Reason == reasonSuspended:
+		return note{reasonSuspended, "the run is suspended; clear spec.suspend to resume it"}
+	case status.BatchStatus == v1alpha1.Stopped:
+		return note{"Stopped", "the job stopped itself; raise spec.restart to go on"}
+	case failure == nil:
+		return note{"Failed", cmp.Or(description, "the job failed")}
+	case failure.Step == "":
+		return note{failureReason(failure), failure.Message}
+	default:
+		return note{failureReason(failure), fmt.Sprintf("step %s: %s", failure.Step, failure.Message)}
+	}
+}
+
+func failureReason(failure *v1alpha1.Failure) string {
+	if conditionReason.MatchString(failure.Reason) {
+		return failure.Reason
+	}
+	return "Failed"
+}
+
+// measure lets the duration ride along with other changes, so that the clock alone seldom causes a write.
+func (p *planner) measure() {
+	status := &p.status
+	since := func(end time.Time) time.Duration { return max(end.Sub(status.StartTime.Time), 0).Truncate(time.Second) }
+	switch {
+	case status.StartTime == nil:
+		status.Duration = ""
+	case status.EndTime != nil:
+		status.Duration = since(status.EndTime.Time).String()
+	default:
+		shown, err := time.ParseDuration(status.Duration)
+		if err != nil || since(p.now)-shown >= clockTick || !equality.Semantic.DeepEqual(*status, p.run.Status) {
+			status.Duration = since(p.now).String()
+		}
+		p.wakeAt(p.now.Add(clockTick))
+	}
+}
+
+// announcement returns the type and text of the event that a change of status deserves, if any.
+func announcement(before, after *v1alpha1.BatchJobRunStatus) (string, note) {
+	was, is := meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionFinished), meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionFinished)
+	about := note{is.Reason, is.Message}
+	switch {
+	case was != nil && was.Reason == is.Reason && was.Status == is.Status && (is.Reason != reasonRecovering || was.Message == is.Message):
+		return "", about
+	case after.BatchStatus == v1alpha1.Failed || is.Reason == reasonRecovering || is.Reason == reasonPodCannotStart:
+		return corev1.EventTypeWarning, about
+	}
+	return corev1.EventTypeNormal, about
+}

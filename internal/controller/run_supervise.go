@@ -1,0 +1,215 @@
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+)
+
+const (
+	defaultStartDeadlineSeconds = 600
+	defaultRecoveryLimit        = 5
+	longestBackoff              = time.Minute
+	// deadlineSlack lets a live runner, which keeps the deadline itself, record its own ending.
+	deadlineSlack = 45 * time.Second
+	// lastPodTime bounds the pod that records a failure and tells the listeners.
+	lastPodTime = 3 * time.Minute
+)
+
+// supervisor plans for an execution that holds its ledger.
+type supervisor struct {
+	*planner
+	execution  *v1alpha1.Execution
+	definition *check.Definition
+	settings   v1alpha1.Pod
+	attempt    attempt
+}
+
+func (p *planner) supervise() {
+	if !reportOf(p.ledger).BatchStatus.Ended() {
+		if definition, err := thaw(p.ledger); err != nil {
+			p.conclude(v1alpha1.Failed, &v1alpha1.Failure{Reason: reasonLedgerLost, Message: err.Error()})
+		} else {
+			s := supervisor{p, &p.ledger.Spec.Execution, definition, definition.Pod(), p.attempt()}
+			s.steer()
+		}
+	}
+	p.show(cmp.Or(p.update, p.ledger))
+}
+
+func (s *supervisor) steer() {
+	working := claimed(s.ledger) && s.attempt.running
+	stop := s.execution.Stop || s.run.Spec.Suspend || s.run.Spec.Abandon
+	switch {
+	case s.execution.Fail != nil:
+		s.awaitLastPod(working)
+	case stop && !working:
+		s.amend().Execution.Stop = true
+		s.conclude(v1alpha1.Stopped, nil)
+	case stop && !s.execution.Stop:
+		s.amend().Execution.Stop = true
+	case s.overdue(working):
+		s.expire()
+	case s.attempt.loss != "":
+		s.recover()
+	case working:
+		s.note = note{"Running", "the job is running"}
+		s.provide()
+	default:
+		s.awaitPod()
+	}
+}
+
+func (s *supervisor) overdue(working bool) bool {
+	switch deadline := s.execution.Deadline; {
+	case deadline == nil:
+		return false
+	case working:
+		return s.due(deadline.Add(deadlineSlack))
+	default:
+		return s.due(deadline.Time)
+	}
+}
+
+// expire fails an execution that is past its deadline. A last pod is of no use while the present one cannot start.
+func (s *supervisor) expire() {
+	message := fmt.Sprintf("the execution did not end within activeDeadlineSeconds (%s)", s.execution.Deadline.Sub(s.execution.StartTime.Time))
+	if obstacle := s.obstacle(); obstacle != "" {
+		s.fail(reasonDeadlineExceeded, message+"; its pod could not start: "+obstacle)
+	} else {
+		s.failWithLastPod(reasonDeadlineExceeded, message)
+	}
+}
+
+// obstacle is the best account of why the attempt's pod has not started, if there is one.
+func (s *supervisor) obstacle() string {
+	if s.rejected != nil {
+		return s.rejected.Error()
+	}
+	return cmp.Or(s.attempt.obstacle(), s.warning)
+}
+
+func (s *supervisor) fail(reason, message string) {
+	s.conclude(v1alpha1.Failed, &v1alpha1.Failure{Reason: reason, Message: clip(message, mostFailureText)})
+}
+
+// recover replaces a lost pod: at once if it got somewhere, and otherwise after a growing wait.
+func (s *supervisor) recover() {
+	fruitless := int32(0)
+	if workDone(s.ledger) == s.execution.Pod.Baseline {
+		fruitless = s.execution.Pod.Fruitless + 1
+	}
+	if fruitless > ptr.Deref(s.settings.RecoveryLimit, defaultRecoveryLimit) {
+		s.failWithLastPod(reasonRecoveryLimit, fmt.Sprintf(
+			"more pods in a row (%d) were lost without making progress than spec.pod.recoveryLimit allows; %s", fruitless, s.attempt.loss))
+		return
+	}
+	next := s.nextPod()
+	next.Fruitless, next.Cause = fruitless, s.attempt.loss
+	if fruitless > 1 {
+		next.NotBefore = moment(s.now.Add(min(time.Second<<min(fruitless-1, 6), longestBackoff)))
+	}
+	s.note = startingNote(next)
+}
+
+// nextPod fences every earlier pod. The new one is created once the ledger says so.
+func (s *supervisor) nextPod() *v1alpha1.PodAttempt {
+	spec := s.amend()
+	spec.Attempt++
+	spec.Execution.Pod = v1alpha1.PodAttempt{Number: s.execution.Pod.Number + 1, NotBefore: moment(s.now), Baseline: workDone(s.ledger)}
+	return &spec.Execution.Pod
+}
+
+func (s *supervisor) failWithLastPod(reason, message string) {
+	s.nextPod()
+	s.amend().Execution.Fail = &v1alpha1.Failure{Reason: reason, Message: clip(message, mostFailureText)}
+}
+
+func (s *supervisor) awaitLastPod(working bool) {
+	allowed := lastPodTime
+	if !working {
+		allowed = min(allowed, s.startDeadline())
+	}
+	if s.attempt.loss != "" || s.rejected != nil && s.rejected.lasting() || s.due(s.execution.Pod.NotBefore.Add(allowed)) {
+		s.conclude(v1alpha1.Failed, s.execution.Fail)
+		return
+	}
+	s.provide()
+}
+
+func (s *supervisor) startDeadline() time.Duration {
+	return time.Duration(ptr.Deref(s.settings.StartDeadlineSeconds, defaultStartDeadlineSeconds)) * time.Second
+}
+
+// awaitPod fails the run without a last pod, which would fare no better.
+func (s *supervisor) awaitPod() {
+	s.note = startingNote(&s.execution.Pod)
+	if s.attempt.queued() {
+		s.note = note{"Queued", fmt.Sprintf("Job %s is suspended, as a queue does until it has room", s.attempt.job.Name)}
+		return
+	}
+	if !s.due(s.execution.Pod.NotBefore.Time) {
+		return
+	}
+	obstacle, since := s.obstacle(), s.attempt.admitted(s.execution.Pod.NotBefore.Time)
+	// The operator may have been away. It asks for the Job before it gives up, which also yields any refusal's cause.
+	asked := s.attempt.created() || s.rejected != nil
+	switch {
+	case s.rejected != nil && s.rejected.lasting():
+		s.fail(reasonPodCannotStart, "spec.pod is invalid: "+obstacle)
+	case asked && s.due(since.Add(s.startDeadline())):
+		s.fail(reasonPodCannotStart, fmt.Sprintf("no runner started within spec.pod.startDeadlineSeconds (%s): %s",
+			s.startDeadline(), cmp.Or(obstacle, s.attempt.silence())))
+	default:
+		if obstacle != "" {
+			s.note = note{reasonPodCannotStart, obstacle}
+		}
+		s.poll(since)
+		s.provide()
+	}
+}
+
+func startingNote(pod *v1alpha1.PodAttempt) note {
+	if pod.Cause == "" {
+		return note{reasonStarting, "waiting for the pod to start"}
+	}
+	return note{reasonRecovering, fmt.Sprintf("%s; attempt %d takes over", pod.Cause, pod.Number)}
+}
+
+// provide creates whatever the attempt lacks.
+func (s *supervisor) provide() {
+	if s.attempt.running && !s.attempt.leaving.IsZero() {
+		s.wakeAt(s.attempt.leaving)
+	}
+	if s.rejected != nil {
+		s.poll(s.execution.Pod.NotBefore.Time)
+		return
+	}
+	for _, wanted := range buildAccess(s.run, s.ledger, &s.settings) {
+		same := func(have client.Object) bool {
+			return have.GetName() == wanted.GetName() && reflect.TypeOf(have) == reflect.TypeOf(wanted)
+		}
+		if !slices.ContainsFunc(s.access, same) {
+			s.create = append(s.create, wanted)
+		}
+	}
+	if !s.attempt.created() {
+		s.create = append(s.create, buildJob(s.run, s.ledger, s.definition))
+	}
+}
+
+// conclude ends the execution without a runner. The write fences the pods, and
+// fails if one of them has just recorded an ending of its own.
+func (p *planner) conclude(status v1alpha1.BatchStatus, failure *v1alpha1.Failure) {
+	spec := p.amend()
+	spec.Attempt++
+	spec.Execution.Ending = &v1alpha1.Ending{BatchStatus: status, Failure: failure, Time: moment(p.now)}
+}

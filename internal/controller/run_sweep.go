@@ -1,0 +1,64 @@
+package controller
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	// keptJobs is how many ended Jobs a run keeps, for their pods' logs.
+	keptJobs = 3
+	// lingerTime is how long a pod may outlive its work, as it does for ever with some sidecars.
+	lingerTime = 30 * time.Second
+)
+
+// sweep removes the children that the run has no more use for. It goes by the
+// stored status, so that a result is safe before its evidence is gone.
+func (p *planner) sweep() {
+	var current, access string
+	if open := openExecution(&p.run.Status); open != nil {
+		access = accessName(p.run, token(p.run, open.Number))
+	}
+	if holds(p.run, p.ledger) {
+		current = jobName(p.run, &p.ledger.Spec.Execution)
+	}
+	for _, object := range p.access {
+		if object.GetName() != access && object.GetDeletionTimestamp() == nil {
+			p.remove = append(p.remove, object)
+		}
+	}
+	newestFirst := slices.SortedFunc(slices.Values(p.jobs), func(a, b batchv1.Job) int {
+		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name))
+	})
+	kept := 0
+	for i := range newestFirst {
+		switch job := &newestFirst[i]; {
+		case job.Name == current || job.DeletionTimestamp != nil:
+		case kept < keptJobs && p.worthKeeping(job):
+			kept++
+		default:
+			p.remove = append(p.remove, job)
+		}
+	}
+}
+
+// worthKeeping reports whether a Job has logs to offer and, soon at least, nothing running.
+func (p *planner) worthKeeping(job *batchv1.Job) bool {
+	pods := p.podsOf(job.Name)
+	return len(pods) > 0 && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
+		exit, last := runnerState(pod).Terminated, lastExecution(&p.run.Status)
+		switch {
+		case podEnded(pod):
+			return false
+		case exit != nil:
+			return p.due(exit.FinishedAt.Add(lingerTime))
+		case last != nil && last.EndTime != nil && (p.ledger != nil && claimed(p.ledger) || runnerState(pod).Running != nil):
+			return p.due(last.EndTime.Add(lingerTime))
+		}
+		return true
+	})
+}
