@@ -36,7 +36,7 @@ var roundingNames = []string{"halfUp", "halfEven", "halfDown", "up", "down", "ce
 
 // ParseRounding reads a rule's name, such as halfEven or HALF_EVEN.
 func ParseRounding(name string) (Rounding, error) {
-	plain := strings.NewReplacer("_", "", "-", "", " ", "").Replace(name)
+	plain := withoutSeparators.Replace(name)
 	i := slices.IndexFunc(roundingNames, func(known string) bool { return strings.EqualFold(known, plain) })
 	if i < 0 {
 		return 0, fmt.Errorf("no rounding rule %s%s", quote(name), Suggest(name, roundingNames))

@@ -67,15 +67,26 @@ func (p *Pattern) has(letters string) bool {
 	return slices.ContainsFunc(p.parts, func(part patternPart) bool { return strings.IndexByte(letters, part.letter) >= 0 })
 }
 
+func (p *Pattern) count(letter byte) (n int) {
+	for _, part := range p.parts {
+		if part.letter == letter {
+			n++
+		}
+	}
+	return n
+}
+
 // check catches the slips of letter case that would give wrong dates quietly.
 func (p *Pattern) check() error {
 	switch {
-	case p.has("m") && p.has("yud") && !p.has("Hh"):
+	case p.has("m") && p.has("yud") && !p.has("Hh"), p.count('m') > 1 && !p.has("M"):
 		return p.mistake(errors.New("mm is the minute; the month is MM"))
 	case p.has("D") && p.has("M"):
 		return p.mistake(errors.New("D is the day of the year; the day of the month is dd"))
-	case p.has("M") && p.has("Hh") && p.has("s") && !p.has("m"):
+	case p.has("M") && p.has("Hh") && !p.has("m") && (p.has("s") || p.count('M') > 1 || !p.has("yud")):
 		return p.mistake(errors.New("MM is the month; the minute is mm"))
+	case p.has("h") != p.has("a"):
+		return p.mistake(errors.New("hh (1 to 12) goes with a (AM or PM); the hour of the day is HH"))
 	}
 	return nil
 }
@@ -87,8 +98,6 @@ func (p *Pattern) CanParse() error {
 		return p.mistake(errors.New("it has no year (yyyy)"))
 	case p.has("d") && !p.has("M"):
 		return p.mistake(errors.New("it has no month (MM)"))
-	case p.has("h") != p.has("a"):
-		return p.mistake(errors.New("hh (1 to 12) goes with a (AM or PM); the hour of the day is HH"))
 	}
 	return nil
 }
