@@ -94,6 +94,9 @@ func Select(source record.Source, fields []options.FieldName) (*record.Schema, [
 	return source.Schema().Select(names)
 }
 
+// Verbatim reports whether [Field.Parse] returns any text as it is.
+func (f *Field) Verbatim() bool { return f.Type == record.String && !f.required && f.fallback == nil }
+
 // Parse reads the field from text.
 func (f *Field) Parse(text string) (record.Value, error) {
 	if (f.required || f.fallback != nil) && strings.TrimSpace(text) == "" {

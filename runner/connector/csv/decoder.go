@@ -18,6 +18,9 @@ import (
 // where rows would have them, before that is too much of a coincidence.
 const suspectDelimiters = 4
 
+// endOfFile is what DOS and mainframe transfers put after the last line.
+const endOfFile = "\x1a"
+
 // decoder turns rows into records.
 type decoder struct {
 	text    *format.Text
@@ -56,7 +59,9 @@ func (d *decoder) Decode() (values []record.Value, line int64, err error) {
 		values, err = d.convert()
 	}
 	line = d.text.Line()
-	if err == nil || runner.IsBadItem(err) {
+	if err == nil {
+		d.text.PassLines(d.scanner.raw, d.scanner.lineEnds())
+	} else if runner.IsBadItem(err) {
 		d.text.Pass(d.scanner.raw)
 	}
 	return values, line, err
@@ -66,7 +71,7 @@ func (d *decoder) Decode() (values []record.Value, line int64, err error) {
 func (d *decoder) nextRow() error {
 	for {
 		window := d.text.Window()
-		if window == "" && d.text.Ended() {
+		if (window == "" || window == endOfFile) && d.text.Ended() {
 			return io.EOF
 		}
 		if isComment(window, d.options.Comment) {
@@ -110,12 +115,12 @@ func (d *decoder) checkRow() error {
 	case swallows && !fits:
 		s.raw, _ = format.FirstLine(s.raw, true)
 		return d.bad(errOpenQuote)
-	case swallows && strings.Count(s.raw, s.delimiter)-(d.width-1) >= suspectDelimiters:
+	case swallows && (strings.Count(s.raw, s.delimiter)-(d.width-1) >= suspectDelimiters || s.linesShareANumberColumn(d.width)):
 		return fmt.Errorf("a quoted value runs on to line %d, over lines that look like rows; "+
 			"set multiline to true if it is one value, or to false if the quote is a stray one", d.text.Line()+int64(s.breaks))
 	case !fits:
 		return d.bad(d.widthError())
-	case d.width > 1 && slices.Equal(s.cells, d.header):
+	case d.repeatsHeader():
 		return d.bad(errors.New("the row repeats the header"))
 	}
 	for len(s.cells) < d.width {
@@ -127,6 +132,13 @@ func (d *decoder) checkRow() error {
 		}
 	}
 	return nil
+}
+
+// repeatsHeader notices files that were joined, each with its byte order mark.
+func (d *decoder) repeatsHeader() bool {
+	cells := d.scanner.cells
+	return len(d.header) > 1 && len(cells) > 1 && slices.Equal(cells[1:], d.header[1:]) &&
+		strings.Trim(cells[0], "\ufeff\"") == d.header[0]
 }
 
 func (d *decoder) widthError() error {
@@ -154,18 +166,27 @@ func (d *decoder) encodingError() error {
 }
 
 func (d *decoder) convert() ([]record.Value, error) {
-	values := d.slab.Take(len(d.columns))
+	values, cells := d.slab.Take(len(d.columns)), d.scanner.cells
+	asWritten := !d.options.Trim && len(d.options.NullValues) == 0
 	for i := range d.columns {
 		column := &d.columns[i]
-		cell := d.scanner.cells[column.position]
+		cell := cells[column.position]
 		for _, twin := range column.twins {
-			if other := d.scanner.cells[twin]; other != cell {
+			if other := cells[twin]; other != cell {
 				return nil, fmt.Errorf(`columns %d and %d are both named %q but hold %s and %s; set the field's column to "#%[1]d" or "#%[2]d"`,
 					column.position+1, twin+1, column.Column, format.Quote(cell), format.Quote(other))
 			}
 		}
 		var err error
-		if values[i], err = d.parse(column, cell); err != nil {
+		switch {
+		case !asWritten:
+			values[i], err = d.parse(column, cell)
+		case column.Verbatim():
+			values[i] = record.StringValue(cell)
+		default:
+			values[i], err = column.Parse(cell)
+		}
+		if err != nil {
 			if err = fmt.Errorf("column %q: %w", column.Column, err); connector.IsAmbiguous(err) {
 				return nil, err
 			}

@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/record"
 )
 
 // missingFrom returns the fields' columns that a header lacks.
@@ -48,12 +48,34 @@ func findHeader(samples []sample, fields []connector.Field) (found []sample) {
 	return found
 }
 
+// recordAbove finds a row that would be lost as a title, as in a file that was
+// sorted together with its header. Without a type to go by, it takes several.
+func recordAbove(samples []sample, table sample, fields []connector.Field) (row, bool) {
+	const untypedRows = 3
+	header := table.rows[0]
+	if missingFrom(header.cells, fields) != nil {
+		return row{}, false
+	}
+	names := format.NamesOf(header.cells)
+	var records []row
+	for _, r := range samples[slices.IndexFunc(samples, func(s sample) bool { return s.delimiter == table.delimiter })].rows {
+		refuses := func(field connector.Field) bool {
+			_, err := field.Parse(r.cells[names.Find(field.Column)[0]])
+			return err != nil && !connector.IsAmbiguous(err)
+		}
+		if r.offset < header.offset && len(r.cells) == len(header.cells) && filled(r.cells) >= filled(header.cells) && !slices.ContainsFunc(fields, refuses) {
+			records = append(records, r)
+		}
+	}
+	typed := slices.ContainsFunc(fields, func(field connector.Field) bool { return field.Type != record.String })
+	if len(records) >= untypedRows || typed && len(records) > 0 {
+		return records[0], true
+	}
+	return row{}, false
+}
+
 // checkHeader refuses a header that is no text, or lacks a field.
 func checkHeader(text *format.Text, header row, fields []connector.Field) error {
-	if strings.Contains(header.raw, "\x00") {
-		return errors.New("the header holds NUL bytes; if the file is UTF-16 text, set encoding to utf-16le or utf-16be, " +
-			"and if it is a workbook or an archive, save it as CSV")
-	}
 	for _, cell := range header.cells {
 		if err := text.Check(cell); err != nil {
 			return fmt.Errorf("header: %w", err)

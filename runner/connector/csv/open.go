@@ -62,6 +62,10 @@ func (d *decoder) delimiters() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.options.SkipLines == 0 && strings.Contains(first, "\x00") {
+		return nil, errors.New("the first line holds NUL bytes; if the file is UTF-16 text, set encoding to utf-16le or utf-16be, " +
+			"and if it is a workbook or an archive, save it as CSV")
+	}
 	skip, delimiters := int(d.options.SkipLines), usualDelimiters
 	if hinted := excelHint(first); hinted != "" {
 		skip, delimiters = max(skip, 1), []string{hinted}
@@ -119,6 +123,12 @@ func (d *decoder) readHeader(samples []sample, fields []connector.Field) error {
 	table, doubt := best(candidates, sample.width)
 	header, window := table.rows[0], d.text.Window()
 	d.use(table, table.width())
+	if first, found := recordAbove(samples, table, fields); found {
+		skip := d.text.Line() - 1 + int64(format.CountLineEnds(window[:header.offset]))
+		d.text.Pass(window[:first.offset])
+		return fmt.Errorf("%s looks like a record, but the header is on line %d; move the header up, or set skipLines to %d",
+			format.Quote(strings.TrimSpace(first.raw)), skip+1, skip)
+	}
 	d.text.Pass(window[:header.offset])
 	if err := errors.Join(checkHeader(d.text, header, fields), d.checkQuotes()); err != nil {
 		return err

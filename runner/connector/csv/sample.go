@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tranche-dev/tranche/runner/connector/format"
@@ -148,7 +147,7 @@ func (s sample) tableBelow() (row, bool) {
 			}
 		default:
 			// A spreadsheet pads a title to the width of its table.
-			return row, named == 1 || 2*named < cells || looksLikeNames(row.cells)
+			return row, named == 1 || 2*named < cells || !slices.ContainsFunc(row.cells, isNumber)
 		}
 	}
 	return row{}, false
@@ -162,11 +161,4 @@ func filled(cells []string) int {
 		}
 	}
 	return count
-}
-
-func looksLikeNames(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool {
-		_, err := strconv.ParseFloat(strings.TrimSpace(cell), 64)
-		return err == nil
-	})
 }

@@ -3,6 +3,8 @@ package csv
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tranche-dev/tranche/runner/connector/format"
@@ -68,7 +70,11 @@ func (s *scanner) scan(text string, ended bool) error {
 
 func (s *scanner) split(text string, ended bool) (err error) {
 	s.cells, s.breaks = s.cells[:0], 0
+	fast := len(s.delimiter) == 1 && !s.spaced
 	for at := 0; len(s.cells) < maxColumns; {
+		if fast {
+			at = s.plainCells(text, at)
+		}
 		var cell string
 		if first := s.skipSpaces(text, at); first < len(text) && text[first] == '"' {
 			if cell, at, err = s.quoted(text, first+1, ended); err != nil {
@@ -148,10 +154,22 @@ func (s *scanner) skipSpaces(text string, at int) int {
 	return at
 }
 
-// blank reports whether the row holds nothing. One pair of quotes marks a
-// record whose values are all empty, which is how the writer spells that.
+// lineEnds counts those in a row that was scanned without error.
+func (s *scanner) lineEnds() int {
+	if last := s.raw[len(s.raw)-1]; last == '\n' || last == '\r' {
+		return s.breaks + 1
+	}
+	return s.breaks
+}
+
+// blank reports whether the row holds nothing. Spaces in quotes are something,
+// and one pair of quotes is how the writer spells a record of empty values.
 func (s *scanner) blank() bool {
-	return allEmpty(s.cells) && strings.Count(s.raw, `"`) != 2
+	if !allEmpty(s.cells) {
+		return false
+	}
+	quotes := strings.Count(s.raw, `"`)
+	return quotes == 0 || quotes > 2 && strings.Join(s.cells, "") == ""
 }
 
 // linesLookLikeRows reports whether each line of the row has, quotes aside,
@@ -165,6 +183,23 @@ func (s *scanner) linesLookLikeRows(width int) bool {
 		rest = rest[len(line):]
 	}
 	return width > 1
+}
+
+// linesShareANumberColumn reports whether, quotes aside, some column holds a
+// number on each of the row's lines, which must look like rows of that width.
+func (s *scanner) linesShareANumberColumn(width int) bool {
+	broken := make([]bool, width)
+	for line := range strings.FieldsFuncSeq(s.raw, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		for i, cell := range strings.SplitN(line, s.delimiter, width) {
+			broken[i] = broken[i] || !isEmpty(line) && !isNumber(cell)
+		}
+	}
+	return slices.Contains(broken, false)
+}
+
+func isNumber(cell string) bool {
+	_, err := strconv.ParseFloat(strings.TrimSpace(cell), 64)
+	return err == nil
 }
 
 func isEmpty(cell string) bool { return strings.TrimSpace(cell) == "" }

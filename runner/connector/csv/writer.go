@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner/connector"
@@ -46,7 +48,9 @@ type encoder struct {
 	null           *string
 	escapeFormulas bool
 	// special are the bytes that call for quotes.
-	special [256]bool
+	special [256]uint8
+	// bareNumbers says that no number or date can call for quotes.
+	bareNumbers bool
 }
 
 func newEncoder(o options.CSVWriter) (*encoder, error) {
@@ -60,8 +64,9 @@ func newEncoder(o options.CSVWriter) (*encoder, error) {
 	}
 	e := &encoder{delimiter: delimiter, null: o.NullValue, escapeFormulas: o.EscapeFormulas}
 	for _, c := range []byte(special) {
-		e.special[c] = true
+		e.special[c] = 1
 	}
+	e.bareNumbers = e.null == nil && !strings.ContainsAny(special, "0123456789.-")
 	return e, nil
 }
 
@@ -76,10 +81,14 @@ func (e *encoder) header(names []string) []byte {
 func (e *encoder) appendRow(to []byte, values []record.Value, slots []int) []byte {
 	start := len(to)
 	for i, slot := range slots {
-		if i > 0 {
+		switch {
+		case i == 0:
+		case len(e.delimiter) == 1:
+			to = append(to, e.delimiter[0])
+		default:
 			to = append(to, e.delimiter...)
 		}
-		to = e.appendCell(to, values[slot])
+		to = e.appendCell(to, &values[slot])
 	}
 	// Readers pass over a row with nothing in it, which would lose the record.
 	// With a nullValue, though, quotes would turn a null into a string.
@@ -89,32 +98,41 @@ func (e *encoder) appendRow(to []byte, values []record.Value, slots []int) []byt
 	return append(to, '\n')
 }
 
-func (e *encoder) appendCell(to []byte, value record.Value) []byte {
-	if value.IsNull() {
-		if e.null != nil {
-			to = append(to, *e.null...)
-		}
-		return to
-	}
+func (e *encoder) appendCell(to []byte, value *record.Value) []byte {
 	start := len(to)
-	if e.escapeFormulas && value.Type() == record.String && isFormula(value.Text()) {
-		to = append(to, '\'')
+	switch kind := value.Type(); {
+	case kind == record.String:
+		text := value.Text()
+		if e.escapeFormulas && isFormula(text) {
+			to = append(to, '\'')
+		}
+		to = append(to, text...)
+	case kind == record.Null && e.null != nil:
+		return append(to, *e.null...)
+	case e.bareNumbers && (kind == record.Int || kind == record.Decimal || kind == record.Date):
+		return value.AppendText(to)
+	default:
+		to = value.AppendText(to)
 	}
-	to = value.AppendText(to)
-	if !e.needsQuotes(to[start:]) {
-		return to
+	if e.needsQuotes(to[start:]) {
+		return appendQuoted(to, start)
 	}
-	return appendQuoted(to, start)
+	return to
 }
 
 func (e *encoder) needsQuotes(cell []byte) bool {
+	var special uint8
 	for _, c := range cell {
-		if e.special[c] {
-			return true
-		}
+		special |= e.special[c]
 	}
 	// Readers may drop a leading space, and PostgreSQL's COPY ends at \. alone.
-	return len(cell) > 0 && (cell[0] == ' ' || cell[0] == '\t') || string(cell) == `\.` || e.null != nil && string(cell) == *e.null
+	return special != 0 || len(cell) > 0 && (cell[0] <= ' ' || cell[0] >= utf8.RuneSelf) && startsWithSpace(cell) ||
+		string(cell) == `\.` || e.null != nil && string(cell) == *e.null
+}
+
+func startsWithSpace(cell []byte) bool {
+	first, _ := utf8.DecodeRune(cell)
+	return unicode.IsSpace(first)
 }
 
 // appendQuoted puts quotes around to[start:], using the room after it.

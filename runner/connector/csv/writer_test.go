@@ -1,0 +1,110 @@
+package csv_test
+
+import (
+	stdcsv "encoding/csv"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/csv"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+type writer = options.CSVWriter
+
+var pair = record.NewSchema(record.Field{Name: "a", Type: record.Dynamic}, record.Field{Name: "b", Type: record.Dynamic})
+
+// write publishes rows of two values as out.csv and returns that file.
+func write(t *testing.T, o writer, rows ...[]record.Value) string {
+	t.Helper()
+	inTempDir(t, nil)
+	o.Path = "out.csv"
+	ctx, w := t.Context(), csv.NewWriter(o, pair, connector.Env{})
+	require.NoError(t, w.Open(ctx, nil))
+	for _, row := range rows {
+		require.NoError(t, w.Write(ctx, []record.Record{{Schema: pair, Values: row}}))
+	}
+	state, err := w.Seal(ctx)
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	require.NoError(t, w.Publish(ctx, state))
+	return contentOf(t, "out.csv")
+}
+
+func TestWriting(t *testing.T) {
+	text, null, no := record.StringValue, record.Value{}, new(false)
+	price, err := record.Parse(record.Decimal, "-1.50")
+	require.NoError(t, err)
+	for name, test := range map[string]struct {
+		options writer
+		a, b    record.Value
+		want    string
+	}{
+		"header":              {writer{}, price, record.DaysValue(0), "a,b\n-1.50,1970-01-01\n"},
+		"fields":              {writer{Fields: []options.FieldName{"b", "a"}, Delimiter: "tab"}, text("x,y"), null, "b\ta\n\tx,y\n"},
+		"quotes":              {writer{Header: no}, text(`say "hi"`), text("1,\r\n2"), "\"say \"\"hi\"\"\",\"1,\r\n2\"\n"},
+		"delimiter in number": {writer{Header: no, Delimiter: "."}, price, record.IntValue(1), "\"-1.50\".1\n"},
+		"list":                {writer{Header: no}, record.ListValue([]record.Value{price, price}), null, "\"[-1.50,-1.50]\",\n"},
+		"empty record":        {writer{Header: no}, text(""), null, "\"\",\n"},
+		"null marker":         {writer{Header: no, NullValue: new("NULL")}, text("NULL"), null, "\"NULL\",NULL\n"},
+		"empty null marker":   {writer{Header: no, NullValue: new("")}, text(""), null, "\"\",\n"},
+		"formulas":            {writer{Header: no, EscapeFormulas: true}, text("=1+1"), text("-5"), "'=1+1,-5\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, test.want, write(t, test.options, []record.Value{test.a, test.b}))
+		})
+	}
+	assert.Equal(t, "a,b\n", write(t, writer{}), "no items")
+}
+
+func TestWhatIsWrittenReadsBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{"a", "é", " ", "\t", ",", ";", "|", `"`, "\n", "#", `\.`, "\u00a0"}
+	cell := func() (text string) {
+		for range random.IntN(4) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		return text
+	}
+	for _, delimiter := range []string{",", ";", "\t", "|"} {
+		var rows [][]record.Value
+		want := [][]string{{"a", "b"}}
+		for range 3000 {
+			a, b := cell(), cell()
+			rows, want = append(rows, []record.Value{record.StringValue(a), record.StringValue(b)}), append(want, []string{a, b})
+		}
+		standard := stdcsv.NewReader(strings.NewReader(write(t, writer{Delimiter: delimiter}, rows...)))
+		standard.Comma = rune(delimiter[0])
+		got, err := standard.ReadAll()
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+
+		own := readFrom(t, reader{Path: "out.csv", Multiline: new(true)}, nil)
+		require.NoError(t, own.err)
+		require.Empty(t, own.bad)
+		for i, item := range own.items {
+			require.Equal(t, rows[i], item.Values)
+		}
+		assert.Len(t, own.items, len(rows))
+	}
+}
+
+func TestWriterRefusals(t *testing.T) {
+	inTempDir(t, nil)
+	assert.ErrorContains(t, csv.CheckWriter(writer{NullValue: new("a,b")}), "nullValue")
+	unknown := csv.NewWriter(writer{Path: "out.csv", Fields: []options.FieldName{"c"}}, pair, connector.Env{})
+	assert.ErrorContains(t, unknown.Open(t.Context(), nil), `out.csv: no field "c"`)
+
+	begun := csv.NewWriter(writer{Path: "out.csv"}, pair, connector.Env{})
+	require.NoError(t, begun.Open(t.Context(), nil))
+	state, err := begun.Save(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, begun.Close())
+	wider, _ := pair.With(record.Field{Name: "c"})
+	assert.ErrorContains(t, csv.NewWriter(writer{Path: "out.csv"}, wider, connector.Env{}).Open(t.Context(), state), "begun with other columns")
+}
