@@ -1,0 +1,99 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/connector/sql/postgres"
+	"github.com/tranche-dev/tranche/runner/connector/sql/sqlite"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+)
+
+// connections opens each address once, so that all who name it share a transaction.
+type connections struct {
+	env     Environment
+	secrets *secrets
+
+	mu        sync.Mutex
+	databases map[string]*sql.DB
+}
+
+func newConnections(env Environment, secrets *secrets) *connections {
+	return &connections{env: env, secrets: secrets, databases: map[string]*sql.DB{}}
+}
+
+func (c *connections) url(job *v1alpha1.BatchJob, name options.Name) (string, error) {
+	i := slices.IndexFunc(job.Spec.Connections, func(c v1alpha1.Connection) bool { return c.Name == name })
+	if i < 0 {
+		return "", fmt.Errorf("spec.connections has no %q", name)
+	}
+	url, from := job.Spec.Connections[i].URL, job.Spec.Connections[i].URLFrom
+	if from != nil {
+		var err error
+		if url, err = c.env.Value(*from); err != nil {
+			return "", fmt.Errorf("connection %q: %w", name, err)
+		}
+	}
+	url = strings.TrimSpace(url) // A Secret made from a file ends in a line break.
+	c.secrets.addURL(url, from != nil && from.SecretKeyRef != nil)
+	return url, nil
+}
+
+// urlFor is url for a connector, which is named by its key in a manifest.
+func (c *connections) urlFor(job *v1alpha1.BatchJob, name options.Name, connector string) (string, error) {
+	url, err := c.url(job, name)
+	if err != nil {
+		return "", err
+	}
+	if _, err := check.Scheme(url, connector); err != nil {
+		return "", fmt.Errorf("connection %q: %w", name, err)
+	}
+	return url, nil
+}
+
+func (c *connections) database(job *v1alpha1.BatchJob, name options.Name) (*sql.DB, error) {
+	url, err := c.urlFor(job, name, "sql")
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.databases[url] == nil {
+		db, err := c.openDatabase(url)
+		if err != nil {
+			return nil, fmt.Errorf("connection %q: %w", name, err)
+		}
+		c.databases[url] = db
+	}
+	return c.databases[url], nil
+}
+
+func (c *connections) openDatabase(url string) (*sql.DB, error) {
+	scheme, rest, _ := strings.Cut(url, ":")
+	if !strings.EqualFold(scheme, "sqlite") {
+		return postgres.Open(strings.ToLower(scheme) + ":" + rest)
+	}
+	path := strings.TrimPrefix(rest, "//")
+	if path == "" || strings.HasPrefix(path, ":memory:") || strings.Contains(path, "?") {
+		return nil, errors.New("give just the database's file, as in sqlite:/data/shop.db")
+	}
+	if err := c.env.Volumes.CheckWritable(path); err != nil {
+		return nil, err
+	}
+	return sqlite.Open(c.env.Volumes.OnDisk(path)), nil
+}
+
+func (c *connections) close() (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, db := range c.databases {
+		err = errors.Join(err, db.Close())
+	}
+	return err
+}

@@ -1,0 +1,124 @@
+// Package manifest compiles a BatchJob into a [runner.Job], and lets a program
+// add its own Go components for manifests to name with `custom`.
+package manifest
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/expr"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+	"github.com/tranche-dev/tranche/runner/storage"
+)
+
+// Environment is what a run adds to a job's definition.
+type Environment struct {
+	Run check.Run
+	// Parameters come from [check.Parameters].
+	Parameters runner.Parameters
+	// Value returns the content of a Secret's or ConfigMap's key.
+	Value      func(v1alpha1.ValueSource) (string, error)
+	Volumes    storage.Volumes
+	Components []Component
+}
+
+// Program is a compiled job and the connections that it will use.
+type Program struct {
+	Job *runner.Job
+	// Redact removes the run's secrets from text.
+	Redact func(string) string
+
+	connections *connections
+}
+
+// Close closes the program's connections.
+func (p *Program) Close() error { return p.connections.close() }
+
+// Compile builds a job from a definition that [check.Resolve] has passed. It
+// connects to nothing. The error is [check.Problems].
+func Compile(definition check.Definition, env Environment) (*Program, error) {
+	secrets := newSecrets(definition.Pod().Env)
+	shared := &compilation{definition: &definition, Environment: env, secrets: secrets, connections: newConnections(env, secrets)}
+	problems := shared.preflight()
+	if len(problems) == 0 {
+		job, err := shared.job(&definition.Job, env.Parameters)
+		if err == nil {
+			return &Program{Job: job, Redact: secrets.redact, connections: shared.connections}, nil
+		}
+		problems, _ = errors.AsType[check.Problems](err)
+	}
+	_ = shared.connections.close() // Nothing has connected.
+	for i := range problems {
+		problems[i].Message = secrets.redact(problems[i].Message)
+	}
+	return nil, problems
+}
+
+// compilation is what a job and its children share.
+type compilation struct {
+	Environment
+	definition  *check.Definition
+	secrets     *secrets
+	connections *connections
+}
+
+// preflight finds unusable connections and unknown components before any work
+// is done, also in the children, which are built only when their turn comes.
+func (c *compilation) preflight() (problems check.Problems) {
+	for _, job := range c.definition.Jobs() {
+		b := c.builder(job, nil)
+		for _, use := range options.Settings("spec", v1alpha1.BatchJobSpec{Steps: job.Spec.Steps, Listeners: job.Spec.Listeners}) {
+			if use.Kind == options.IsConnection {
+				_, err := c.connections.urlFor(job, options.Name(use.Text), use.Parent)
+				b.blame(use.Field, err)
+			}
+		}
+		b.checkComponents()
+		for _, problem := range b.problems {
+			if job != &c.definition.Job {
+				problem = check.Problem{Field: "spec.steps", Message: fmt.Sprintf("BatchJob %q: %s: %s", job.Name, problem.Field, problem.Message)}
+			}
+			problems = append(problems, problem)
+		}
+	}
+	return problems
+}
+
+// builder builds one job for one set of parameters.
+type builder struct {
+	*compilation
+	job        *v1alpha1.BatchJob
+	parameters runner.Parameters
+	compiler   *expr.Compiler
+	problems   check.Problems
+}
+
+func (c *compilation) builder(job *v1alpha1.BatchJob, parameters runner.Parameters) *builder {
+	return &builder{compilation: c, job: job, parameters: parameters, compiler: check.Compiler(job, c.Run, parameters)}
+}
+
+func (c *compilation) job(job *v1alpha1.BatchJob, parameters runner.Parameters) (*runner.Job, error) {
+	b := c.builder(job, parameters)
+	listeners := b.listeners("spec.listeners", job.Spec.Listeners)
+	return &runner.Job{
+		Name:           job.Name,
+		Steps:          b.flow(check.MainFlow(&job.Spec), listeners.ofItems),
+		Listeners:      listeners.ofSteps,
+		NotRestartable: job.Spec.Restartable != nil && !*job.Spec.Restartable,
+	}, b.problems.Err()
+}
+
+func (b *builder) env() connector.Env { return connector.Env{Compiler: b.compiler, Volumes: b.Volumes} }
+
+// blame records err, if any, so that one pass finds every problem.
+func (b *builder) blame(field string, err error) {
+	if err != nil {
+		b.problems = append(b.problems, check.Problem{Field: field, Message: err.Error()})
+	}
+}
+
+func index(field string, i int) string { return fmt.Sprintf("%s[%d]", field, i) }
