@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/ledger/kube"
+	"github.com/tranche-dev/tranche/runner/manifest"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+)
+
+const (
+	// podSaveEvery is how often progress alone is written to the API server.
+	podSaveEvery = 3 * time.Second
+	// terminationLog is where the kubelet takes a container's last words from.
+	terminationLog = "/dev/termination-log"
+)
+
+// podRun is one attempt at a BatchLedger's latest execution.
+type podRun struct {
+	app    *app
+	ticket kube.Ticket
+	grace  time.Duration
+	// terminate is closed on SIGTERM.
+	terminate <-chan struct{}
+	launch    runner.Launch
+}
+
+func (a *app) podCommand() *cobra.Command {
+	p := &podRun{app: a}
+	cmd := &cobra.Command{
+		Use:    "pod",
+		Short:  "Run what a BatchLedger asks for; the operator starts this in runner pods",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, err := rest.InClusterConfig()
+			if err != nil {
+				return err
+			}
+			signaled, release := signal.NotifyContext(context.WithoutCancel(cmd.Context()), syscall.SIGTERM, os.Interrupt)
+			defer release()
+			p.terminate = signaled.Done()
+			status, err := p.run(cmd.Context(), config)
+			if err != nil {
+				p.lastWords(err)
+			}
+			if err != nil || status == runner.Failed {
+				return exitFailed
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&p.ticket.Namespace, "namespace", "", "the BatchLedger's namespace")
+	flags.StringVar(&p.ticket.Name, "ledger", "", "its name")
+	flags.StringVar((*string)(&p.ticket.UID), "uid", "", "its UID")
+	flags.Int64Var(&p.ticket.Attempt, "attempt", 0, "its spec.attempt")
+	flags.DurationVar(&p.grace, "grace", 30*time.Second, "the time between SIGTERM and SIGKILL")
+	return cmd
+}
+
+// run returns the ending that it recorded in the ledger, or why it recorded none.
+func (p *podRun) run(ctx context.Context, config *rest.Config) (runner.BatchStatus, error) {
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	helpers.Go(func() { p.leaveBeforeKill(ctx, cancel) })
+
+	ledger, err := kube.Open(ctx, config, p.ticket, p.app.logger(nil))
+	if err != nil {
+		return "", err
+	}
+	stop := make(chan struct{})
+	askToStop := sync.OnceFunc(func() { close(stop) })
+	if ledger.Spec().Execution.Stop {
+		askToStop()
+	}
+	helpers.Go(func() { cancel(ledger.Watch(ctx, askToStop)) })
+	p.launch = launchOf(p.ticket.Namespace, ledger.Spec())
+	p.launch.Ledger, p.launch.Stop, p.launch.Interrupt = ledger, stop, p.terminate
+
+	instance, err := p.execute(ctx, ledger.Spec())
+	if refusal, ok := errors.AsType[*runner.Failure](err); ok {
+		p.app.logger(p.launch.Redact).ErrorContext(ctx, "job refused", "reason", refusal.Reason, "error", refusal.Message)
+		return runner.Failed, ledger.Refuse(ctx, refusal)
+	}
+	return instance.Status, err
+}
+
+// leaveBeforeKill gives a chunk two thirds of the grace period to commit, and the rest to roll back.
+func (p *podRun) leaveBeforeKill(ctx context.Context, cancel context.CancelCauseFunc) {
+	select {
+	case <-p.terminate:
+	case <-ctx.Done():
+	}
+	select {
+	case <-time.After(p.grace * 2 / 3):
+		cancel(runner.ErrInterrupted)
+	case <-ctx.Done():
+	}
+}
+
+func launchOf(namespace string, spec v1alpha1.BatchLedgerSpec) runner.Launch {
+	execution := spec.Execution
+	launch := runner.Launch{
+		Namespace: namespace, Name: spec.Origin.Name, Instance: spec.Instance,
+		Token: execution.Token, RestartFrom: execution.RestartFrom, SaveEvery: podSaveEvery,
+	}
+	for _, parameter := range execution.Parameters {
+		launch.Parameters = append(launch.Parameters, runner.Parameter(parameter))
+	}
+	switch {
+	case execution.Fail != nil:
+		launch.Fail = &runner.Failure{Reason: runner.Reason(execution.Fail.Reason), Message: execution.Fail.Message}
+	case execution.Deadline != nil && time.Now().After(execution.Deadline.Time):
+		launch.Fail = &runner.Failure{Reason: runner.ReasonDeadlineExceeded, Message: "activeDeadlineSeconds had passed when the pod started"}
+	}
+	return launch
+}
+
+func (p *podRun) execute(ctx context.Context, spec v1alpha1.BatchLedgerSpec) (runner.Instance, error) {
+	program, err := p.compile(spec)
+	if err != nil {
+		return runner.Instance{}, &runner.Failure{Reason: runner.ReasonInvalidJob, Message: err.Error()}
+	}
+	defer program.Close()
+	// The runner keeps the deadline itself, so that it holds while the operator is down.
+	if deadline := spec.Execution.Deadline; deadline != nil && p.launch.Fail == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Time)
+		defer cancel()
+	}
+	return program.Job.Run(ctx, p.launch)
+}
+
+func (p *podRun) compile(spec v1alpha1.BatchLedgerSpec) (*manifest.Program, error) {
+	definition, err := decodeDefinition(spec.Execution.Definition.Raw)
+	if err != nil {
+		return nil, err
+	}
+	return p.app.compile(definition, manifest.Environment{
+		Run:        check.Run{Name: spec.Origin.Name, Namespace: p.ticket.Namespace, Time: spec.Origin.Time.UTC()},
+		Parameters: p.launch.Parameters,
+		Value:      takeSources(definition.Sources()),
+		Volumes:    podVolumes(definition.Pod()),
+	}, &p.launch)
+}
+
+// decodeDefinition refuses fields that it does not know: a runner image that is
+// older than the operator would otherwise do something other than what was asked.
+func decodeDefinition(frozen []byte) (definition check.Definition, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(frozen))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&definition); err != nil {
+		return definition, fmt.Errorf("this runner (%s) cannot read the job (%w); rebuild spec.pod.image with the operator's version of Tranche", buildVersion(), err)
+	}
+	return definition, nil
+}
+
+// lastWords tells the log, and through the pod's status the run, why no ending was recorded.
+func (p *podRun) lastWords(err error) {
+	text := err.Error()
+	if p.launch.Redact != nil {
+		text = p.launch.Redact(text)
+	}
+	log := p.app.logger(nil)
+	log.Error("leaving without a result", "cause", text)
+	if err := os.WriteFile(terminationLog, []byte(text), 0o600); err != nil {
+		log.Warn("the cause will not show in the run's status", "error", err)
+	}
+}
