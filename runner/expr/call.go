@@ -181,6 +181,9 @@ type site struct {
 	name      string
 	args      []*node
 	overloads []*overload
+	// expected is the overload for arguments of the declared kinds, if all are declared.
+	expected *overload
+	kinds    []record.Type
 }
 
 func (u *unit) function(e ast.Expr, name string, args []*node) (*node, error) {
@@ -210,6 +213,9 @@ func (u *unit) function(e ast.Expr, name string, args []*node) (*node, error) {
 		}
 	}
 	s.eval = s.evaluate
+	if !undeclared {
+		s.expected, s.kinds = best, kindsOf(args)
+	}
 	return u.fold(e, s.node, args)
 }
 
@@ -249,6 +255,9 @@ func (s *site) evaluate(f *frame) (record.Value, error) {
 }
 
 func (s *site) choose(args []record.Value) *overload {
+	if s.expected != nil && slices.EqualFunc(args, s.kinds, func(v record.Value, kind record.Type) bool { return v.Type() == kind }) {
+		return s.expected
+	}
 next:
 	for _, o := range s.overloads {
 		if len(o.params) != len(args) {

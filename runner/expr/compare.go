@@ -79,11 +79,21 @@ func equal(a, b record.Value) bool {
 
 // pair evaluates both operands of a comparison.
 func pair(f *frame, left, right *node) (a, b record.Value, err error) {
-	if a, err = left.decoded(f); err != nil {
+	if a, err = left.eval(f); err != nil {
 		return a, b, err
 	}
-	if b, err = right.decoded(f); err != nil {
+	if right.constant != nil {
+		b = *right.constant
+	} else if b, err = right.eval(f); err != nil {
 		return a, b, err
+	}
+	if a.Type() == record.JSON || b.Type() == record.JSON {
+		var errRight error
+		a, err = f.decode(a)
+		b, errRight = f.decode(b)
+		if err != nil || errRight != nil {
+			return a, b, cmp.Or(left.blame(err), right.blame(errRight))
+		}
 	}
 	return a, b, f.spend(a.Weight() + b.Weight())
 }

@@ -129,7 +129,7 @@ func TestText(t *testing.T) {
 		[item.note.trim().upperAscii(), item.note.trim().upper(), size(item.note)] => list ["GRößE 12","GRÖßE 12",10]
 		['ö'.left(5), 'aöb'.right(2), 'ab'.right(5), 'ab'.left(-1), 'ö'.padLeft(3, '0'), 'long'.padRight(2, ' ')] => list ["ö","öb","ab","","00ö","long"]
 		regex.replace('a1 b2', r'(\w)(\d)', r'\2$\1\\') => string 1$a\ 2$b\
-		regex.replace(''.padLeft(100, 'a'), 'a', '') == '' => bool true
+		regex.replace(''.padLeft(100000, 'a'), 'a', '') == '' => bool true
 		[regex.extract('id=42', r'id=(\d+)'), regex.extract('x', r'\d')] => list ["42",null]
 		md5('abc') => string 900150983cd24fb0d6963f7d28e17f72
 		sha1('abc') => string a9993e364706816aba3e25717850c26c9cd0d89d

@@ -67,11 +67,11 @@ func (f *frame) extend() error {
 
 // decode takes a JSON value apart, and leaves any other as it is.
 func (f *frame) decode(v record.Value) (record.Value, error) {
-	const workPerJSONByte = 4
+	const workPerDecoder, workPerJSONByte = 1024, 4
 	if v.Type() != record.JSON {
 		return v, nil
 	}
-	if err := f.spend(workPerJSONByte * v.Weight()); err != nil {
+	if err := f.spend(workPerDecoder + workPerJSONByte*v.Weight()); err != nil {
 		return v, err
 	}
 	return record.DecodeJSON(v.Text())

@@ -61,8 +61,11 @@ func onInts(op func(a, b int64) (int64, error)) implementation {
 }
 
 func onDecimals(op func(a, b record.Dec) (record.Dec, error)) implementation {
-	return func(_ *frame, a []record.Value) (record.Value, error) {
+	return func(f *frame, a []record.Value) (record.Value, error) {
 		d, err := op(a[0].Decimal(), a[1].Decimal())
+		if _, short := d.Coefficient(); !short {
+			f.work -= workPerNode * (a[0].Weight() + a[1].Weight())
+		}
 		return record.DecimalValue(d), err
 	}
 }

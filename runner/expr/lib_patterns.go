@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+	"unicode/utf8"
 
 	"cel.dev/cel-go/common/operators"
 
@@ -25,7 +26,9 @@ const maxRegexSize = 5000
 // regex is a regular expression and its size, which bounds its work per byte.
 type regex struct {
 	*regexp.Regexp
-	size int
+	// later first takes one character, which ^ and \b need to see in mid-text.
+	later *regexp.Regexp
+	size  int
 }
 
 var regexes = newCache(func(source string) (regex, error) {
@@ -42,7 +45,11 @@ var regexes = newCache(func(source string) (regex, error) {
 		return regex{}, tooLarge
 	}
 	compiled, err := regexp.Compile(source)
-	return regex{compiled, size}, err
+	if err != nil {
+		return regex{}, err
+	}
+	later, err := regexp.Compile("(?s:.)(" + tree.String() + ")")
+	return regex{compiled, later, size}, err
 })
 
 func regexSize(tree *syntax.Regexp) int {
@@ -63,17 +70,46 @@ type matcher struct {
 	text string
 }
 
-// all returns the bounds of every match and its groups. Each search may scan
-// to the end of the text, so it takes more matches only as the budget allows.
+// all returns the bounds of every match and its groups, as FindAll does. Each
+// search may read to the end of the text, so each pays for what it has read.
 func (m matcher) all() ([][]int, error) {
-	for most := 16; ; most *= 4 {
-		if err := m.f.spend(most * len(m.text)); err != nil {
-			return nil, err
+	var matches [][]int
+	var rest strings.Reader
+	for at, lastEnd := 0, -1; at <= len(m.text); {
+		match := m.next(&rest, at)
+		if err := m.f.spend(workPerByte + m.size*(len(m.text)-rest.Len()-at)); match == nil || err != nil {
+			return matches, err
 		}
-		if matches := m.FindAllStringSubmatchIndex(m.text, most); len(matches) < most {
-			return matches, nil
+		if match[1] != lastEnd {
+			matches = append(matches, match)
+		}
+		if lastEnd = match[1]; lastEnd > at {
+			at = lastEnd
+		} else {
+			_, width := utf8.DecodeRuneInString(m.text[at:])
+			at += max(width, 1)
 		}
 	}
+	return matches, nil
+}
+
+// next finds the first match that starts at or after a position.
+func (m matcher) next(rest *strings.Reader, at int) []int {
+	_, width := utf8.DecodeLastRuneInString(m.text[:at])
+	rest.Reset(m.text[at-width:])
+	if at == 0 {
+		return m.FindReaderSubmatchIndex(rest)
+	}
+	match := m.later.FindReaderSubmatchIndex(rest)
+	if match == nil {
+		return nil
+	}
+	for i, bound := range match {
+		if bound >= 0 {
+			match[i] += at - width
+		}
+	}
+	return match[2:]
 }
 
 // found is a match's first group if the pattern has any, and else all of it.

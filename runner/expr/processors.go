@@ -91,8 +91,11 @@ type setter struct {
 }
 
 func (s *setter) layoutOf(input *record.Schema) *layout {
+	if input == s.declared.schemas[0] {
+		return s.declared
+	}
 	for _, l := range []*layout{s.declared, s.other.Load()} {
-		if l.schemas[0] == input || slices.Equal(l.schemas[0].Fields(), input.Fields()) {
+		if slices.Equal(l.schemas[0].Fields(), input.Fields()) {
 			return l
 		}
 	}
@@ -106,16 +109,17 @@ func (s *setter) layoutOf(input *record.Schema) *layout {
 
 func (s *setter) process(ctx context.Context, item record.Record) (record.Record, bool, error) {
 	l, f := s.layoutOf(item.Schema), newFrame(ctx, item)
-	defer f.release()
 	values := f.slab.Take(l.result().Len())
 	copy(values, item.Values)
 	for i, n := range s.values {
 		f.item.Schema, f.item.Values = l.schemas[i], values[:l.schemas[i].Len()]
 		v, err := n.collect(f)
 		if err != nil {
+			f.release()
 			return record.Record{}, false, fmt.Errorf("set %s: %w", s.set[i].Name, failedIn(s.set[i].Source, err))
 		}
 		values[l.slots[i]] = v
 	}
+	f.release()
 	return record.Record{Schema: l.result(), Values: values, Origin: item.Origin}, true, nil
 }

@@ -95,6 +95,9 @@ func calculate(op func(c *apd.Context, result, a, b *apd.Decimal) (apd.Condition
 
 // Cmp returns -1, 0 or 1 as d is less than, equal to or greater than o.
 func (d Dec) Cmp(o Dec) int {
+	if d.big == "" && o.big == "" && (d.scale == o.scale || o.coefficient == 0) {
+		return cmp.Compare(d.coefficient, o.coefficient)
+	}
 	if a, b, _, ok := align(d, o); ok {
 		return cmp.Compare(a, b)
 	}

@@ -16,13 +16,13 @@ func (v Value) Convert(to Type) (Value, error) {
 	case v.kind == to || v.kind == Null || to == Dynamic:
 		return v, nil
 	case v.kind == String && to == Bytes:
-		return Value{kind: Bytes, text: v.text}, nil
+		return Value{form: form{kind: Bytes}, text: v.text}, nil
 	case v.kind == String:
 		return Parse(to, v.text)
 	case to == String && v.kind != Bytes:
 		return StringValue(v.Text()), nil
 	case to == JSON:
-		return Value{kind: JSON, text: string(v.AppendJSON(nil))}, nil
+		return Value{form: form{kind: JSON}, text: string(v.AppendJSON(nil))}, nil
 	case v.kind == JSON:
 		decoded, err := DecodeJSON(v.text)
 		if err != nil {

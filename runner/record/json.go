@@ -22,7 +22,7 @@ func JSONValue(text string) (Value, error) {
 	if !utf8.ValidString(text) {
 		return Value{}, invalid(text, JSON, errors.New("it is not UTF-8"))
 	}
-	return Value{kind: JSON, text: compact.String()}, nil
+	return Value{form: form{kind: JSON}, text: compact.String()}, nil
 }
 
 // DecodeJSON takes JSON apart. A number becomes an [Int] or an exact [Decimal],

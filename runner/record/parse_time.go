@@ -25,7 +25,7 @@ func (c *civil) timestamp() (Value, bool) {
 		return Value{}, false
 	}
 	t := time.Date(c.year, time.Month(c.month), c.day, c.hour, c.minute, c.second, 0, time.UTC)
-	v := Value{kind: Timestamp, number: t.Unix() - int64(c.offset)*60, fraction: int32(c.nano), offset: int16(c.offset), zoned: c.zoned}
+	v := Value{form: form{kind: Timestamp, fraction: int32(c.nano), offset: int16(c.offset), zoned: c.zoned}, number: t.Unix() - int64(c.offset)*60}
 	return v, c.day <= 28 || t.Day() == c.day
 }
 

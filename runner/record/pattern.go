@@ -160,9 +160,9 @@ func (p patternPart) readNumber(s *scanner, c *civil, touches bool) {
 	case 'H', 'h':
 		c.hour, _ = s.number(fewest, 2)
 	case 'm':
-		c.minute, _ = s.number(2, 2)
+		c.minute, _ = s.number(p.width, 2)
 	case 's':
-		c.second, _ = s.number(2, 2)
+		c.second, _ = s.number(p.width, 2)
 	default:
 		c.nano = s.nanoseconds(p.width)
 	}

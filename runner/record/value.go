@@ -17,6 +17,12 @@ type Value struct {
 	text string
 	// number holds ints, bools, float bits, coefficients, days and seconds.
 	number int64
+	form
+}
+
+// form is a struct of its own because the compiler keeps only structs of up to
+// four fields in registers.
+type form struct {
 	// fraction is a decimal's scale or a timestamp's nanoseconds.
 	fraction int32
 	// offset is a timestamp's distance from UTC in minutes.
@@ -25,32 +31,37 @@ type Value struct {
 	kind   Type
 }
 
-const secondsPerDay = 24 * 60 * 60
+const (
+	secondsPerDay = 24 * 60 * 60
+	valueSize     = int(unsafe.Sizeof(Value{}))
+)
 
 // StringValue returns a [String].
-func StringValue(s string) Value { return Value{kind: String, text: s} }
+func StringValue(s string) Value { return Value{form: form{kind: String}, text: s} }
 
 // IntValue returns an [Int].
-func IntValue(n int64) Value { return Value{kind: Int, number: n} }
+func IntValue(n int64) Value { return Value{form: form{kind: Int}, number: n} }
 
 // DecimalValue returns a [Decimal].
 func DecimalValue(d Dec) Value {
-	return Value{kind: Decimal, text: d.big, number: d.coefficient, fraction: d.scale}
+	return Value{form: form{kind: Decimal, fraction: d.scale}, text: d.big, number: d.coefficient}
 }
 
 // FloatValue returns a [Float].
-func FloatValue(f float64) Value { return Value{kind: Float, number: int64(math.Float64bits(f))} }
+func FloatValue(f float64) Value {
+	return Value{form: form{kind: Float}, number: int64(math.Float64bits(f))}
+}
 
 // BoolValue returns a [Bool].
 func BoolValue(b bool) Value {
 	if b {
-		return Value{kind: Bool, number: 1}
+		return Value{form: form{kind: Bool}, number: 1}
 	}
-	return Value{kind: Bool}
+	return Value{form: form{kind: Bool}}
 }
 
 // DaysValue returns the [Date] that many days after 1970-01-01.
-func DaysValue(days int64) Value { return Value{kind: Date, number: days} }
+func DaysValue(days int64) Value { return Value{form: form{kind: Date}, number: days} }
 
 // DateValue returns the [Date] that t shows in its own location.
 func DateValue(t time.Time) Value {
@@ -65,26 +76,26 @@ func TimestampValue(t time.Time) Value {
 	if offset%60 != 0 || max(offset, -offset) >= secondsPerDay {
 		offset = 0
 	}
-	return Value{kind: Timestamp, number: t.Unix(), fraction: int32(t.Nanosecond()), offset: int16(offset / 60), zoned: true}
+	return Value{form: form{kind: Timestamp, fraction: int32(t.Nanosecond()), offset: int16(offset / 60), zoned: true}, number: t.Unix()}
 }
 
 // LocalTimestampValue returns the [Timestamp] without a zone that t's clock shows.
 func LocalTimestampValue(t time.Time) Value {
 	_, offset := t.Zone()
-	return Value{kind: Timestamp, number: t.Unix() + int64(offset), fraction: int32(t.Nanosecond())}
+	return Value{form: form{kind: Timestamp, fraction: int32(t.Nanosecond())}, number: t.Unix() + int64(offset)}
 }
 
 // DurationValue returns a [Duration].
-func DurationValue(d time.Duration) Value { return Value{kind: Duration, number: int64(d)} }
+func DurationValue(d time.Duration) Value { return Value{form: form{kind: Duration}, number: int64(d)} }
 
 // BytesValue returns a copy of b as [Bytes].
-func BytesValue(b []byte) Value { return Value{kind: Bytes, text: string(b)} }
+func BytesValue(b []byte) Value { return Value{form: form{kind: Bytes}, text: string(b)} }
 
 // ListValue returns a [List]. The caller must not change items afterwards.
-func ListValue(items []Value) Value { return Value{kind: List, text: span(items)} }
+func ListValue(items []Value) Value { return Value{form: form{kind: List}, text: span(items)} }
 
 // ObjectValue returns r as an [Object].
-func ObjectValue(r Record) Value { return Value{kind: Object, text: span([]Record{r})} }
+func ObjectValue(r Record) Value { return Value{form: form{kind: Object}, text: span([]Record{r})} }
 
 // span and unspan hide a slice in a string. The collector traces an allocation
 // by its own type, whatever the type of the pointer that reaches it.
@@ -164,15 +175,18 @@ func (v Value) Object() Record {
 
 // Weight is roughly how many bytes of memory the value holds.
 func (v Value) Weight() int {
-	const size = int(unsafe.Sizeof(v))
-	switch v.kind {
-	case List:
-		return size + Record{Values: v.List()}.Weight()
-	case Object:
-		return size + v.Object().Weight()
-	default:
-		return size + len(v.text)
+	if v.kind < List {
+		return valueSize + len(v.text)
 	}
+	return v.nestedWeight()
+}
+
+// nestedWeight stands apart so that Weight is inlined.
+func (v Value) nestedWeight() int {
+	if v.kind == Object {
+		return valueSize + v.Object().Weight()
+	}
+	return valueSize + Record{Values: v.List()}.Weight()
 }
 
 // Equal reports whether two values have the same type and mean the same:
