@@ -61,7 +61,7 @@ func (s *secrets) addURL(address string, fromSecret bool) {
 	}
 	password, _ := parsed.User.Password()
 	for _, value := range []string{password, parsed.Query().Get("password"), parsed.Query().Get("sslpassword")} {
-		s.add(shortestPassword, value, url.QueryEscape(value), url.PathEscape(value))
+		s.add(shortestPassword, value, url.QueryEscape(value), url.User(value).String())
 	}
 	if !fromSecret || !strings.HasPrefix(parsed.Scheme, "http") {
 		return
