@@ -60,7 +60,9 @@ var components = []manifest.Component{
 		}), err
 	}),
 	manifest.Tasklet("note", func(manifest.Setup, manifest.NoConfig) (runner.Tasklet, error) {
-		return runner.TaskletFunc(func(ctx context.Context) (bool, error) { return true, runner.Put(runner.StepContext(ctx), "way", "LEFT") }), nil
+		return runner.TaskletFunc(func(ctx context.Context) (bool, error) {
+			return true, runner.Put(runner.StepContext(ctx), "way", "LEFT")
+		}), nil
 	}),
 	manifest.Decider("way", func(manifest.Setup, manifest.NoConfig) (func(context.Context) (string, error), error) {
 		return func(ctx context.Context) (string, error) { return runner.Get[string](runner.JobContext(ctx), "way") }, nil
@@ -73,7 +75,9 @@ var components = []manifest.Component{
 	}),
 	manifest.ItemListener("items", func(manifest.Setup, manifest.NoConfig) (runner.ItemListener[record.Record, record.Record], error) {
 		return runner.ItemListener[record.Record, record.Record]{
-			AfterProcess: func(ctx context.Context, in, out record.Record, _ bool) error { return say(ctx, in.String()+out.String()) },
+			AfterProcess: func(ctx context.Context, in, out record.Record, _ bool) error {
+				return say(ctx, in.String()+out.String())
+			},
 		}, nil
 	}),
 }

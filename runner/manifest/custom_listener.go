@@ -23,7 +23,9 @@ func (h handlers) handle(ctx context.Context, o occasion) (runner.ExitStatus, er
 
 func (h handlers) add(event v1alpha1.Event, isSet bool, call func(context.Context, occasion) error) {
 	if isSet {
-		h[event] = func(ctx context.Context, o occasion) (runner.ExitStatus, error) { return runner.ExitStatus{}, call(ctx, o) }
+		h[event] = func(ctx context.Context, o occasion) (runner.ExitStatus, error) {
+			return runner.ExitStatus{}, call(ctx, o)
+		}
 	}
 }
 

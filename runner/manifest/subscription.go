@@ -74,7 +74,9 @@ func (s subscription) itemListener() (l itemListener, hears bool) {
 }
 
 func (s subscription) setItemFunction(l *itemListener, event v1alpha1.Event) bool {
-	one := func(ctx context.Context, item record.Record) error { return s.tell(ctx, occasion{event: event, item: item}) }
+	one := func(ctx context.Context, item record.Record) error {
+		return s.tell(ctx, occasion{event: event, item: item})
+	}
 	many := func(ctx context.Context, items []record.Record) error {
 		return s.tell(ctx, occasion{event: event, items: items})
 	}
