@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+)
+
+func (a *app) graphCommand() *cobra.Command {
+	var files []string
+	cmd := &cobra.Command{
+		Use:   "graph [JOB] -f FILE",
+		Short: "Print a job's flow as a Mermaid diagram",
+		RunE: func(_ *cobra.Command, args []string) error {
+			selected, err := a.selectJob(files, args)
+			if err == nil {
+				_, err = fmt.Fprintln(a.stdout, strings.TrimRight(check.Graph(&selected.job.Value), "\n"))
+			}
+			return err
+		},
+	}
+	addFilesFlag(cmd, &files)
+	return cmd
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"database/sql"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+// outcome is what a command left behind.
+type outcome struct {
+	code           exitCode
+	stdout, stderr string
+}
+
+// tranche runs a command line, split at its spaces.
+func tranche(t *testing.T, line string) outcome {
+	t.Helper()
+	return trancheAt(t, time.Now(), line)
+}
+
+func trancheAt(t *testing.T, now time.Time, line string) outcome {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	a := &app{now: func() time.Time { return now }, stdout: &stdout, stderr: &console{out: &stderr}}
+	code := a.main(t.Context(), strings.Fields(line))
+	return outcome{code, stdout.String(), stderr.String()}
+}
+
+func (o outcome) exits(t *testing.T, code exitCode) outcome {
+	t.Helper()
+	require.Equal(t, code, o.code, o.stdout+o.stderr)
+	return o
+}
+
+// status fails unless standard output is one BatchJobRun and nothing else.
+func (o outcome) status(t *testing.T) v1alpha1.BatchJobRunStatus {
+	t.Helper()
+	var run v1alpha1.BatchJobRun
+	require.NoError(t, json.Unmarshal([]byte(o.stdout), &run), o.stdout)
+	require.Equal(t, "BatchJobRun", run.Kind)
+	return run.Status
+}
+
+type files map[string]string
+
+// workIn moves the test to a new directory that holds the files.
+func workIn(t *testing.T, content files) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, text := range content {
+		writeFile(t, name, text)
+	}
+}
+
+func writeFile(t *testing.T, name, text string) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
+	require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
+}
+
+func readFile(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(name)
+	require.NoError(t, err)
+	return string(text)
+}
+
+// jobNamed puts four lines above spec, which begins with a line break.
+func jobNamed(name, spec string) string {
+	return "apiVersion: tranche.dev/v1alpha1\nkind: BatchJob\nmetadata: {name: " + name + "}\nspec:" + spec + "\n"
+}
+
+// loadSpec copies in.csv to a table with no key, so that a repeated row shows.
+const loadSpec = `
+  connections: [{name: db, url: "sqlite:shop.db"}]
+  steps:
+    - name: prepare
+      sql: {connection: db, statements: [{text: CREATE TABLE IF NOT EXISTS items (id INTEGER)}]}
+    - name: load
+      chunkSize: 2
+      reader: {csv: {path: in.csv, fields: [{name: id, type: int}]}}
+      writers: [{sql: {connection: db, table: items}}]`
+
+const (
+	dayParameter = "\n  parameters: [{name: day, type: date}]"
+	goodInput    = "id\n1\n2\n3\n4\n5\n"
+	badInput     = "id\n1\n2\n3\nfour\n5\n"
+)
+
+// loaded returns the ids that loadSpec has written, in order.
+func loaded(t *testing.T, database string) (ids string) {
+	t.Helper()
+	db, err := sql.Open("sqlite", database)
+	require.NoError(t, err)
+	defer db.Close()
+	require.NoError(t, db.QueryRowContext(t.Context(), "SELECT coalesce(group_concat(id, ' '), '') FROM items").Scan(&ids))
+	return ids
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/tranche-dev/tranche/runner/manifest/load"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	var files []string
+	cmd := &cobra.Command{
+		Use:   "validate -f FILE...",
+		Short: "Report every mistake in manifests, with its file, line and field",
+		Long: `Report every mistake in manifests, with its file, line and field.
+
+Nothing is read or connected to but the files. Exits 0 if they are valid, and 2 if not.`,
+		RunE: func(_ *cobra.Command, args []string) error { return a.validate(append(files, args...)) },
+	}
+	addFilesFlag(cmd, &files)
+	return cmd
+}
+
+func (a *app) validate(files []string) error {
+	if len(files) == 0 {
+		return errNoFiles
+	}
+	set, problems := load.Files(files, a.stdin)
+	if err := append(problems, set.CrossCheck()...).Err(); err != nil {
+		return err
+	}
+	jobs, runs := len(set.Jobs()), len(set.Runs())
+	if jobs+runs == 0 {
+		return fmt.Errorf("no BatchJob or BatchJobRun in %s", strings.Join(files, ", "))
+	}
+	_, err := fmt.Fprintf(a.stdout, "valid: %s, %s\n", english.Plural(jobs, "BatchJob", ""), english.Plural(runs, "BatchJobRun", ""))
+	return err
+}

@@ -1,0 +1,107 @@
+// Package binary runs the tranche command as its users do.
+package binary
+
+import (
+	"encoding/json"
+	"errors"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+var built string
+
+// Main builds the command once, and runs a package's tests.
+func Main(m *testing.M) {
+	dir, err := os.MkdirTemp("", "tranche-binary-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	built = filepath.Join(dir, "tranche")
+	out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", built, "github.com/tranche-dev/tranche/cmd/tranche").CombinedOutput()
+	if err == nil {
+		m.Run()
+	}
+	if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
+		log.Fatalf("%v\n%s", err, out)
+	}
+}
+
+// Dir is the working directory of a test's commands.
+type Dir struct {
+	t    *testing.T
+	Path string
+}
+
+// In returns a new, empty directory.
+func In(t *testing.T) Dir { return Dir{t, t.TempDir()} }
+
+// Inside returns a new directory within this one, for a subtest.
+func (d Dir) Inside(t *testing.T) Dir {
+	t.Helper()
+	path, err := os.MkdirTemp(d.Path, "") //nolint:usetesting // its place matters
+	require.NoError(t, err)
+	return Dir{t, path}
+}
+
+// Write writes a file of the directory.
+func (d Dir) Write(name, text string) {
+	d.t.Helper()
+	require.NoError(d.t, os.WriteFile(filepath.Join(d.Path, name), []byte(text), 0o600))
+}
+
+// Read reads one.
+func (d Dir) Read(name string) string {
+	d.t.Helper()
+	text, err := os.ReadFile(filepath.Join(d.Path, name))
+	require.NoError(d.t, err)
+	return string(text)
+}
+
+// Process is one tranche command. Read its output after it has ended.
+type Process struct {
+	*exec.Cmd
+	t        *testing.T
+	Out, Log strings.Builder
+}
+
+// Command prepares a command, which is killed if it outlives the test.
+func (d Dir) Command(args ...string) *Process {
+	p := &Process{Cmd: exec.CommandContext(d.t.Context(), built, args...), t: d.t}
+	p.Dir, p.Stdout, p.Stderr = d.Path, &p.Out, &p.Log
+	return p
+}
+
+// Exits starts the process if need be, and requires that it ends with this code.
+func (p *Process) Exits(code int) *Process {
+	p.t.Helper()
+	if p.Process == nil {
+		require.NoError(p.t, p.Start())
+	}
+	_ = p.Wait() // The code says more.
+	require.Equal(p.t, code, p.ProcessState.ExitCode(), p.Out.String()+p.Log.String())
+	return p
+}
+
+// Status decodes what -o json printed.
+func (p *Process) Status() v1alpha1.BatchJobRunStatus {
+	p.t.Helper()
+	var run v1alpha1.BatchJobRun
+	require.NoError(p.t, json.Unmarshal([]byte(p.Out.String()), &run), p.Log.String())
+	return run.Status
+}
+
+// Items returns the counts that do not depend on where chunks were cut.
+func (p *Process) Items() v1alpha1.Counts {
+	p.t.Helper()
+	counts := *p.Status().Counts
+	counts.Commit, counts.Rollback = 0, 0
+	return counts
+}

@@ -1,0 +1,115 @@
+// Package imports_test holds each package to what it may depend on.
+package imports_test
+
+import (
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/internal/testenv"
+)
+
+const module = "github.com/tranche-dev/tranche/"
+
+// A rule applies to the packages that match it. Its patterns are regular
+// expressions for whole paths, those of the project without the module's name.
+type rule struct {
+	packages string
+	// imports are the only packages of the project that they may import.
+	imports string
+	// never are packages that they may not link, even through others.
+	never string
+}
+
+const (
+	thirdParty = `[^/]+\..*`
+	kubernetes = `(sigs\.)?k8s\.io/.*`
+	cel        = `cel\.dev/.*`
+	drivers    = `github\.com/jackc/.*|modernc\.org/.*|github\.com/wneessen/.*|runner/connector/sql/.+`
+	// What a runner can do without keeps its start quick and its memory low.
+	heavy = `sigs\.k8s\.io/controller-runtime.*|k8s\.io/client-go/kubernetes|k8s\.io/client-go/kubernetes/.*|k8s\.io/apiserver/.*|` +
+		`github\.com/google/go-containerregistry/.*|github\.com/stretchr/.*|testing`
+	options = `api/v1alpha1/options`
+	api     = `api/v1alpha1|` + options
+)
+
+// The first rule that matches a package is the one that applies.
+var rules = []rule{
+	{packages: options, never: kubernetes},
+	{packages: `api/v1alpha1`, imports: options, never: heavy},
+	{packages: `runner`, never: thirdParty},
+	{packages: `runner/record`, imports: `runner`, never: kubernetes + "|" + cel},
+	{packages: `runner/expr(/.*)?`, imports: `runner|runner/record|runner/expr/.*`, never: kubernetes},
+	{packages: `runner/storage(/.*)?`, imports: `runner|runner/storage(/.*)?`, never: kubernetes + "|" + cel},
+	{packages: `runner/runnertest`, imports: `runner`, never: kubernetes + "|" + cel},
+	{packages: `runner/connector(/.*)?`, imports: `runner|runner/(record|storage|connector)(/.*)?|` + options, never: kubernetes + "|" + cel},
+	{packages: `runner/ledger(/.*)?`, imports: `runner|runner/ledger|` + api, never: heavy + "|" + cel},
+	{packages: `runner/manifest/(check|load)`, imports: `runner(/.*)?|config/crd|` + api, never: heavy + "|" + drivers},
+	{packages: `runner/manifest|runner/cli`, imports: `runner(/.*)?|` + api, never: heavy},
+	{packages: `cmd/tranche`, imports: `runner/cli`, never: heavy},
+	{packages: `internal/controller(/.*)?`, imports: `runner/manifest/check|internal/controller/.*|` + api, never: drivers},
+	{packages: `cmd/operator`, imports: `internal/controller|` + api, never: drivers},
+	{packages: `cmd/tranche-image|config/crd(/.*)?`},
+	// An example is a user's program, and sees what one would.
+	{packages: `examples/.*`, imports: `runner(/.*)?|examples/.*|` + api},
+	{packages: `(test|bench|internal/(scenario|testenv))(/.*)?`, imports: `.*`},
+}
+
+func matches(pattern, path string) bool {
+	return pattern != "" && regexp.MustCompile(`^(`+pattern+`)$`).MatchString(path)
+}
+
+// violations says how a package breaks its rule, given what it imports and links.
+func violations(path string, imports, links []string) []string {
+	at := slices.IndexFunc(rules, func(r rule) bool { return matches(r.packages, path) })
+	if at < 0 {
+		return []string{path + " has no rule"}
+	}
+	var found []string
+	for _, imported := range imports {
+		if own, ok := strings.CutPrefix(imported, module); ok && !matches(rules[at].imports, own) {
+			found = append(found, path+" imports "+own)
+		}
+	}
+	never := regexp.MustCompile(`^(` + rules[at].never + `)$`)
+	for _, linked := range links {
+		if linked = strings.TrimPrefix(linked, module); never.MatchString(linked) {
+			return append(found, path+" links "+linked)
+		}
+	}
+	return found
+}
+
+func TestEveryPackageKeepsToItsRule(t *testing.T) {
+	list := exec.CommandContext(t.Context(), "go", "list", "-tags", "services,e2e",
+		"-f", `{{.ImportPath}};{{join .Imports " "}};{{join .Deps " "}}`, "./...")
+	list.Dir, list.Stderr = testenv.Root(t), t.Output()
+	out, err := list.Output()
+	require.NoError(t, err)
+	require.Contains(t, string(out), module+"runner;")
+
+	for line := range strings.Lines(string(out)) {
+		parts := strings.Split(line, ";")
+		assert.Empty(t, violations(strings.TrimPrefix(parts[0], module), strings.Fields(parts[1]), strings.Fields(parts[2])))
+	}
+}
+
+func TestRulesCatchWhatTheyForbid(t *testing.T) {
+	for path, dependency := range map[string]string{
+		"runner":                "golang.org/x/sync/errgroup",
+		"api/v1alpha1/options":  "k8s.io/api/core/v1",
+		"runner/record":         module + "runner/storage",
+		"runner/connector/csv":  "cel.dev/cel-go/cel",
+		"runner/manifest/check": "github.com/jackc/pgx/v5",
+		"internal/controller":   module + "runner/manifest",
+		"cmd/tranche":           "sigs.k8s.io/controller-runtime/pkg/client",
+		"somewhere/new":         "fmt",
+	} {
+		assert.Len(t, violations(path, []string{dependency}, []string{dependency}), 1, "%s with %s", path, dependency)
+	}
+}
