@@ -48,7 +48,7 @@ func (r *chunkRun[I, O]) processItem(ctx context.Context, process Processor[I, O
 		if r.strict {
 			r.s.restoreContexts(checkpoint{Context: own, Shared: shared})
 		}
-		r.hearProcessError(ctx, c.in[i], err)
+		r.hearProcessError(ctx, c.in[i], At(c.where[i], err))
 		if err = r.s.retry.again(ctx, attempt, err); err != nil {
 			return r.skip(c, skip{phase: PhaseProcess, at: i, where: c.where[i], err: err})
 		}

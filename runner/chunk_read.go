@@ -100,19 +100,16 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 			c.last = true
 			break
 		}
-		var where Location
-		if s.locator != nil {
-			where = s.locator.Location()
-		}
-		if where.Line == 0 && where.Source == "" {
-			where.Line = s.consumed + int64(len(c.in)+len(c.skips)) + 1
-		}
+		where := s.locate(c)
 		if s.weigher != nil && s.sizer.adaptive {
 			weight += s.weigher.Weight()
 		}
 		if err == nil {
 			c.in, c.where = append(c.in, item), append(c.where, where)
-		} else if err := s.skip(c, skip{phase: PhaseRead, at: len(c.in), where: where, err: err}); err != nil {
+			continue
+		}
+		s.hearError(ctx, At(where, err))
+		if err := s.skip(c, skip{phase: PhaseRead, at: len(c.in), where: where, err: err}); err != nil {
 			return err
 		}
 	}
@@ -120,6 +117,17 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 		c.progress.Done, c.progress.Total = s.meter.Progress()
 	}
 	return s.readers.save(ctx, c.states)
+}
+
+// locate returns the place of the record just read, or else its number.
+func (s *source[I, O]) locate(c *chunk[I, O]) (where Location) {
+	if s.locator != nil {
+		where = s.locator.Location()
+	}
+	if where.Line == 0 && where.Source == "" {
+		where.Line = s.consumed + int64(len(c.in)+len(c.skips)) + 1
+	}
+	return where
 }
 
 // announce calls the BeforeChunk listeners, unless no record is left.
@@ -148,12 +156,13 @@ func (s *source[I, O]) readAloud(ctx context.Context) (item I, err error) {
 	if err == nil {
 		err = backward(s.listeners, func(l *ItemListener[I, O]) error { return hearOf(ctx, l.AfterRead, item) })
 	}
-	if err != nil && err != io.EOF { //nolint:errorlint // As in readChunk.
-		for _, listener := range slices.Backward(s.listeners) {
-			if listener.OnReadError != nil {
-				listener.OnReadError(ctx, err)
-			}
+	return item, err
+}
+
+func (s *source[I, O]) hearError(ctx context.Context, err error) {
+	for _, listener := range slices.Backward(s.listeners) {
+		if listener.OnReadError != nil {
+			listener.OnReadError(ctx, err)
 		}
 	}
-	return item, err
 }

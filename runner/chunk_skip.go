@@ -103,13 +103,13 @@ func (r *chunkRun[I, O]) reportSkips(ctx context.Context, c *chunk[I, O]) error 
 }
 
 func hearSkip[I, O any](ctx context.Context, l *ItemListener[I, O], c *chunk[I, O], bad skip) error {
-	switch {
+	switch err := At(bad.where, bad.err); {
 	case bad.phase == PhaseRead:
-		return hearOf(ctx, l.OnSkipInRead, bad.err)
+		return hearOf(ctx, l.OnSkipInRead, err)
 	case bad.phase == PhaseProcess && l.OnSkipInProcess != nil:
-		return l.OnSkipInProcess(ctx, c.in[bad.at], bad.err)
+		return l.OnSkipInProcess(ctx, c.in[bad.at], err)
 	case bad.phase == PhaseWrite && l.OnSkipInWrite != nil:
-		return l.OnSkipInWrite(ctx, c.out[bad.out], bad.err)
+		return l.OnSkipInWrite(ctx, c.out[bad.out], err)
 	}
 	return nil
 }

@@ -87,6 +87,17 @@ func At(where Location, err error) error {
 	return &locatedError{where, err}
 }
 
+// LocationOf returns the place in the input that an error is about, if it has one.
+func LocationOf(err error) Location {
+	if located, ok := errors.AsType[*locatedError](err); ok {
+		return located.where
+	}
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure.Location
+	}
+	return Location{}
+}
+
 type locatedError struct {
 	where Location
 	err   error

@@ -37,7 +37,7 @@ var errStopped = errors.New("stopped on request")
 func newExecution(job *Job, graph *graph, launch Launch, instance Instance) *execution {
 	e := &execution{job: job, graph: graph, launch: launch, holder: randomName()}
 	e.journal = &journal{ledger: launch.Ledger, instance: instance}
-	e.scope = &scope{run: e.info, stop: launch.Stop, log: launch.Logger.With("job", job.Name)}
+	e.scope = &scope{run: e.info, stop: launch.Stop, interrupt: launch.Interrupt, log: launch.Logger.With("job", job.Name)}
 	return e
 }
 

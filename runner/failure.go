@@ -44,12 +44,7 @@ func (f *Failure) Error() string { return f.Message }
 const maxMessage = 2048
 
 func failureOf(step string, err error, redact func(string) string) *Failure {
-	failure := Failure{Step: step, Reason: reasonOf(err), Message: clip(redact(err.Error()))}
-	if located, ok := errors.AsType[*locatedError](err); ok {
-		failure.Location = located.where
-	} else if inner, ok := errors.AsType[*Failure](err); ok {
-		failure.Location = inner.Location
-	}
+	failure := Failure{Step: step, Reason: reasonOf(err), Location: LocationOf(err), Message: clip(redact(err.Error()))}
 	failure.Source = redact(failure.Source)
 	return &failure
 }

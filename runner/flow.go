@@ -183,7 +183,7 @@ func (e *execution) fork(ctx context.Context, n *node, at Cursor) (Cursor, error
 // route returns the step that follows a result, or nil and the flow's ending.
 func (e *execution) route(i *Instance, n *node, at Cursor) (*node, Cursor) {
 	switch {
-	case at.Final, len(n.Transitions) == 0 && at.Status == Failed:
+	case at.Final, len(n.Transitions) == 0 && (at.Status == Failed || at.Status == Stopped):
 		return nil, at
 	case len(n.Transitions) == 0:
 		if at.Status == Abandoned {
@@ -198,6 +198,8 @@ func (e *execution) route(i *Instance, n *node, at Cursor) (*node, Cursor) {
 	}
 	t, ok := bestTransition(n.Transitions, code)
 	switch {
+	case !ok && at.Status == Stopped:
+		return nil, at
 	case !ok && at.Failure != nil:
 		return nil, at.with(failed(at.Failure, ""))
 	case !ok:
@@ -212,9 +214,7 @@ func (e *execution) route(i *Instance, n *node, at Cursor) (*node, Cursor) {
 		return nil, at.with(failed(cmp.Or(at.Failure, &Failure{Step: n.Name, Reason: ReasonEndedByTransition, Message: message}), t.JobExitCode))
 	case t.End == EndStop && !i.passesStop(n.Name, at.Ran):
 		i.abandon(at.Last, t.To)
-		at = at.with(ended(Stopped, t.JobExitCode))
-		at.Final = true
-		return nil, at
+		return nil, at.with(ended(Stopped, t.JobExitCode))
 	}
 	return e.graph.target(n, t), at.with(ended(Completed, ""))
 }

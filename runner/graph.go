@@ -81,13 +81,16 @@ func (g *graph) addFlow(id string, steps []Step, parent *node) (*flow, error) {
 
 func (g *graph) check(n *node) error {
 	_, decides := n.Do.(decider)
+	_, splits := n.Do.(split)
 	switch {
 	case n.Do == nil:
 		return errors.New("it has no action")
 	case decides && len(n.Transitions) == 0:
 		return errors.New("a decider needs transitions")
-	case n.ChunkSize < 0:
-		return errors.New("the chunk size is negative")
+	case splits && len(n.branches) == 0:
+		return errors.New("a split needs at least one flow")
+	case min(n.ChunkSize, n.StartLimit, n.Retry.MaxAttempts) < 0 || min(n.Retry.Backoff, n.Retry.MaxBackoff) < 0:
+		return errors.New("the chunk size, start limit and retry settings must not be negative")
 	}
 	for _, t := range n.Transitions {
 		if t.To != "" && (g.byName[t.To] == nil || g.byName[t.To].flow != n.flow) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"sync"
@@ -200,3 +201,5 @@ func (c counter) Run(ctx context.Context) (bool, error) {
 	n, err := increment(runner.StepContext(ctx), "calls")
 	return n == c.calls, errors.Join(err, c.Write(ctx, []int{n}))
 }
+
+func textLogger(into io.Writer) *slog.Logger { return slog.New(slog.NewTextHandler(into, nil)) }

@@ -35,7 +35,8 @@ type Listener struct {
 
 // ItemListener hears what happens to the items of a chunk step. Every field is
 // optional. An error from a "before" or "after" function counts as an error of
-// that phase, and one from a skip function fails the chunk.
+// that phase, and one from a skip function fails the chunk. [LocationOf] gives
+// the place of a read, process or skip error.
 type ItemListener[I, O any] struct {
 	BeforeRead  func(ctx context.Context) error
 	AfterRead   func(ctx context.Context, item I) error

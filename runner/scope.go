@@ -41,12 +41,12 @@ type StepInfo struct {
 
 // scope is what the engine puts in the context of every call to user code.
 type scope struct {
-	run         func() RunInfo
-	step        func() StepInfo
-	jobContext  *Context
-	stepContext *Context
-	log         *slog.Logger
-	stop        <-chan struct{}
+	run             func() RunInfo
+	step            func() StepInfo
+	jobContext      *Context
+	stepContext     *Context
+	log             *slog.Logger
+	stop, interrupt <-chan struct{}
 }
 
 type scopeKey struct{}
@@ -79,9 +79,24 @@ func StepContext(ctx context.Context) *Context { return scopeFrom(ctx).stepConte
 // commits with its data, and reaches other steps when it ends.
 func JobContext(ctx context.Context) *Context { return scopeFrom(ctx).jobContext }
 
-// StopRequested returns a channel that is closed when the run is asked to stop.
-// A tasklet with long calls can then return early, not done.
-func StopRequested(ctx context.Context) <-chan struct{} { return scopeFrom(ctx).stop }
+// Stoppable returns a context that is also cancelled when the run is asked to stop
+// or is interrupted, for a tasklet whose calls are long. If the tasklet then
+// returns that context's error or cause, the step has not failed: it is resumed
+// with the call that was cut short.
+func Stoppable(ctx context.Context) (context.Context, context.CancelFunc) {
+	s := scopeFrom(ctx)
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		select {
+		case <-s.stop:
+			cancel(errStopped)
+		case <-s.interrupt:
+			cancel(ErrInterrupted)
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
 
 // Logger returns the run's logger, which names the job and step.
 func Logger(ctx context.Context) *slog.Logger { return scopeFrom(ctx).log }

@@ -22,6 +22,9 @@ type ChildJob struct {
 
 // SubJob returns an action that runs a job with its parent's parameters.
 func SubJob(job *Job) Action {
+	if job == nil {
+		return ChildJob{}
+	}
 	return ChildJob{Job: func(Parameters) (*Job, error) { return job, nil }}
 }
 

@@ -90,6 +90,9 @@ func (t task) call(ctx context.Context, s *stepRun, open *streams) error {
 		err := guard(func() error {
 			return s.transact(ctx, func(ctx context.Context, _ Tx) (checkpoint, error) { return t.once(ctx, s, open) })
 		})
+		if errors.Is(err, context.Canceled) {
+			err = cmp.Or(s.e.pause(ctx), err) // See Stoppable.
+		}
 		if err != nil {
 			s.restoreContexts(before)
 			s.rollbacks, rolledBack = earlierRollbacks+1, true
