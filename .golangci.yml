@@ -1,11 +1,13 @@
 version: "2"
 
 run:
-  build-tags: [services, e2e]
+  build-tags: [services, e2e, conformance]
   timeout: 15m
 
 linters:
   default: standard
+  disable:
+    - govet # `make lint` runs go vet itself
   enable:
     - bodyclose
     - copyloopvar

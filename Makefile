@@ -9,7 +9,7 @@ SHELL := bash
 
 CONTROLLER_GEN_VERSION := 0.23.0
 GOLANGCI_LINT_VERSION := 2.12.2
-KUSTOMIZE_VERSION := 5.8.2
+KUSTOMIZE_VERSION := 5.8.1
 SETUP_ENVTEST_VERSION := 0.25.3
 KUBERNETES_VERSION := 1.34
 
@@ -17,7 +17,7 @@ KUBERNETES_VERSION := 1.34
 BIN := $(CURDIR)/bin
 CONTROLLER_GEN := $(BIN)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT := $(BIN)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
-KUSTOMIZE := $(BIN)/kustomize-$(KUSTOMIZE_VERSION)/kustomize
+KUSTOMIZE := $(BIN)/kustomize-$(KUSTOMIZE_VERSION)/bin/kustomize
 ENVTEST := $(BIN)/envtest-$(KUBERNETES_VERSION)
 MICROMAMBA := $(shell command -v micromamba)
 export KUBEBUILDER_ASSETS := $(or $(KUBEBUILDER_ASSETS),$(ENVTEST)/bin)
@@ -28,12 +28,16 @@ ARCH ?= $(shell go env GOARCH)
 LOCAL_IMG := localhost/tranche:dev
 IMAGE = go run ./cmd/tranche-image --arch $(ARCH) --version $(VERSION) --add operator=./cmd/operator
 
+# `make lint` runs vet. Under go test it would analyze every dependency a second time.
+GO_TEST := go test -vet=off
+JOBS ?= 1000
+
 # $(call tagged,TAG) lists the packages that have tests behind a build tag.
 tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' --exclude-dir=bin '^//go:build .*\b$(1)\b' .)))
 # $(call manifests,IMAGE) prints everything that installs the operator.
 manifests = $(KUSTOMIZE) build config/default | sed 's|controller:latest|$(1)|'
 
-.PHONY: help generate test test-services e2e lint bench dist deploy tools
+.PHONY: help generate test test-services conformance e2e lint bench dist deploy tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,23 +45,26 @@ help: ## List the targets
 generate: $(CONTROLLER_GEN) ## Write the CRDs, RBAC rules and deep-copy code
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd/bases
 	go run ./config/crd/trim config/crd/bases/tranche.dev_batchjobs.yaml
-	$(if $(wildcard internal/controller/*.go),$(CONTROLLER_GEN) rbac:roleName=operator paths=./internal/controller/... output:rbac:dir=config/rbac)
+	$(CONTROLLER_GEN) rbac:roleName=operator paths=./internal/controller/... output:rbac:dir=config/rbac
 
 test: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the unit and envtest tests
-	go test ./...
-	@if command -v "$$(go env CC)" >/dev/null; then set -x; CGO_ENABLED=1 go test -race ./runner; \
+	$(GO_TEST) ./...
+	@if command -v "$$(go env CC)" >/dev/null; then set -x; CGO_ENABLED=1 $(GO_TEST) -race ./runner; \
 	else echo "The race detector needs a C compiler; not run."; fi
 
 test-services: ## Run the tests that need real servers
-	hack/with-servers go test -count=1 -tags services $(call tagged,services)
+	hack/with-servers $(GO_TEST) -count=1 -tags services $(call tagged,services)
+
+conformance: ## Compare JOBS random jobs with Spring Batch; needs a JDK and Maven
+	$(GO_TEST) -count=1 -timeout 30m -v -tags conformance ./test/conformance -jobs $(JOBS)
 
 e2e: ## Test dist/install.yaml on the cluster in KUBECONFIG
-	go test -count=1 -timeout 20m -v -tags e2e $(call tagged,e2e)
+	$(GO_TEST) -count=1 -timeout 20m -v -tags e2e $(call tagged,e2e)
 
 lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, import rules, generated files and go.mod
 	$(GOLANGCI_LINT) run
-	go vet -tags services,e2e ./...
-	go test -count=1 ./test/imports
+	go vet -tags services,e2e,conformance ./...
+	$(GO_TEST) -count=1 ./test/imports
 	hack/check-generated BIN=$(BIN)
 	go mod tidy -diff
 
@@ -79,16 +86,20 @@ tools: $(CONTROLLER_GEN) $(GOLANGCI_LINT) $(KUSTOMIZE) $(KUBEBUILDER_ASSETS)/kub
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v$(CONTROLLER_GEN_VERSION)
 
-$(KUSTOMIZE):
-	GOBIN=$(@D) go install sigs.k8s.io/kustomize/kustomize/v5@v$(KUSTOMIZE_VERSION)
-
+# conda-forge has these ready built, which saves minutes of compiling.
 ifdef MICROMAMBA
+$(KUSTOMIZE):
+	micromamba create -y -q -p $(dir $(@D)) -c conda-forge --no-deps kustomize=$(KUSTOMIZE_VERSION) >/dev/null
+
 $(GOLANGCI_LINT):
 	micromamba create -y -q -p $(dir $(@D)) -c conda-forge --no-deps golangci-lint=$(GOLANGCI_LINT_VERSION) >/dev/null
 
 $(ENVTEST)/bin/kube-apiserver:
 	micromamba create -y -q -p $(ENVTEST) -c conda-forge kubernetes-server=$(KUBERNETES_VERSION) etcd >/dev/null
 else
+$(KUSTOMIZE):
+	GOBIN=$(@D) go install sigs.k8s.io/kustomize/kustomize/v5@v$(KUSTOMIZE_VERSION)
+
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 

@@ -55,7 +55,8 @@ func TestConvertNeverLosesInformation(t *testing.T) {
 
 func TestAContextKeepsTypes(t *testing.T) {
 	values := []record.Value{
-		{}, record.StringValue(""), record.StringValue("<\"é\n"), record.IntValue(math.MinInt64), record.BoolValue(true),
+		{},
+		record.StringValue(""), record.StringValue("<\"é\n"), record.IntValue(math.MinInt64), record.BoolValue(true),
 		parsed(t, record.Decimal, "12"), parsed(t, record.Decimal, "123456789012345678901234.50"), record.FloatValue(math.Inf(-1)),
 		parsed(t, record.Date, "2024-02-29"), parsed(t, record.Timestamp, "2024-02-29T01:02:03.000000004+05:45"),
 		parsed(t, record.Timestamp, "2024-02-29T01:02:03"), record.DurationValue(-90*time.Minute - 1), record.BytesValue(nil),

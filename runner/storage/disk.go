@@ -55,7 +55,7 @@ func (t target) create(path string) (*os.File, error) {
 	if t.existing != nil {
 		mode = t.existing.Mode().Perm() | 0o600
 	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode) //nolint:gosec // Writing the manifest's paths is the purpose.
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 }
 
 // fill writes a durable file at path.
@@ -89,14 +89,14 @@ func makeDirs(dir string) error {
 	if err := makeDirs(filepath.Dir(dir)); err != nil {
 		return err
 	}
-	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) { //nolint:gosec // The umask decides, as for any program.
+	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return syncDir(filepath.Dir(dir))
 }
 
 func syncDir(dir string) error {
-	file, err := os.Open(dir) //nolint:gosec // Only synced.
+	file, err := os.Open(dir)
 	if err != nil {
 		return err
 	}

@@ -115,7 +115,7 @@ func (a area) checkSegments() error {
 
 // verify checks that the file at path holds exactly the staged output.
 func (a area) verify(ctx context.Context, path string) error {
-	file, err := os.Open(path) //nolint:gosec // Only hashed.
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}

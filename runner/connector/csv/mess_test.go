@@ -162,7 +162,7 @@ func TestNothingIsGuessed(t *testing.T) {
 		"unmarked UTF-16 without a header": {
 			utf16(unicode.LittleEndian, unicode.IgnoreBOM, "a,b\n1,2\n"), reader{Header: new(false)}, []string{"in.csv:1", "utf-16le"},
 		},
-		"missing column":         {"id,nmae\n1,x\n", reader{Fields: fields("id", "name")}, []string{"in.csv:1", `no column "name"`, `"id", "nmae"`}},
+		"missing column":         {"id,nom\n1,x\n", reader{Fields: fields("id", "name")}, []string{"in.csv:1", `no column "name"`, `"id", "nom"`}},
 		"two delimiters":         {"a,b;c\n1,2;3\n", reader{}, []string{"in.csv:1", "set delimiter"}},
 		"title":                  {"Prices\n\na,b\n1,2\n3,4\n", reader{}, []string{"in.csv:1", "skipLines to 2"}},
 		"padded title":           {"Prices,,\na,b,c\n1,2,3\n", reader{}, []string{"in.csv:1", "skipLines to 1"}},

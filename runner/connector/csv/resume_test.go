@@ -1,8 +1,8 @@
 package csv_test
 
 import (
-	"crypto/rand"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -136,15 +136,13 @@ func TestPatternRefusals(t *testing.T) {
 
 func TestListOfFilesIsBounded(t *testing.T) {
 	inTempDir(t, nil)
-	for i := range 2000 {
-		name := fmt.Sprint(i % 2)
-		for range 9 {
-			name += rand.Text()
-		}
-		put(t, name, "n\n1\n")
+	random, noise := rand.NewChaCha8([32]byte{}), make([]byte, 120)
+	for i := range 2200 {
+		_, _ = random.Read(noise) // It never fails.
+		put(t, fmt.Sprintf("%d%x", i%2, noise), "n\n1\n")
 	}
-	assert.Len(t, readFrom(t, reader{Path: "0*"}, stateAfter(t, reader{Path: "0*"}, 999)).items, 1)
-	assert.ErrorContains(t, readFrom(t, reader{Path: "*"}, nil).err, "matches 2000 files, whose list passes the limit of 256 KiB")
+	assert.Len(t, readFrom(t, reader{Path: "0*"}, stateAfter(t, reader{Path: "0*"}, 1099)).items, 1)
+	assert.ErrorContains(t, readFrom(t, reader{Path: "*"}, nil).err, "matches 2200 files, whose list passes the limit of 256 KiB")
 }
 
 func TestProgressCoversAllFiles(t *testing.T) {

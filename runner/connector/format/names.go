@@ -25,7 +25,12 @@ var spellings = []func(string) string{
 	},
 }
 
-func folded(name string) string { return norm.NFC.String(cases.Fold().String(name)) }
+func folded(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.ToLower(name) // A search for the header folds every cell of a sample.
+	}
+	return norm.NFC.String(cases.Fold().String(name))
+}
 
 // Names finds the columns of a header.
 type Names struct {
@@ -72,9 +77,9 @@ func PositionOf(name string) (int, bool) {
 // QuoteAll shows names in a message.
 func QuoteAll(names []string) string {
 	const most = 60
-	quoted := make([]string, min(len(names), most))
-	for i := range quoted {
-		quoted[i] = Quote(strings.TrimSpace(names[i]))
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, Quote(strings.TrimSpace(name)))
 	}
 	if len(names) > most {
 		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))

@@ -29,7 +29,9 @@ func contract(t *testing.T, o options.ListReader) []record.Record {
 
 func TestTypesFollowFromTheItems(t *testing.T) {
 	items := contract(t, of(nil, `{"n":1,"any":1}`, `{"n":2.50,"any":"x","word":"b"}`))
-	assert.Equal(t, `[{"n":1,"any":1,"word":null} {"n":2.50,"any":"x","word":"b"}]`, fmt.Sprint(items))
+	require.Len(t, items, 2)
+	assert.Equal(t, "[1 1 ] [2.50 x b]", fmt.Sprint(items[0].Values, items[1].Values))
+	assert.True(t, items[0].Values[2].IsNull())
 	assert.Equal(t, []record.Field{{Name: "n", Type: record.Decimal}, {Name: "any", Type: record.Dynamic}, {Name: "word", Type: record.String}},
 		items[0].Schema.Fields())
 }

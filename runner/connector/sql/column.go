@@ -62,13 +62,19 @@ var ErrOutOfRange = errors.New("it is out of range")
 
 // Convert returns a value as the column's type, or why the column cannot hold it.
 func (b *Binding) Convert(value record.Value) (_ record.Value, err error) {
-	if value.IsNull() || value.Type() == record.String && !b.Textual && value.Text() == "" {
+	switch kind := value.Type(); {
+	case kind == record.String && !b.Textual && value.Text() == "":
 		return record.Value{}, nil
+	case kind == b.Type:
+	case kind == record.String && b.Type == record.Float:
+		value, err = parseFloat(value.Text())
+	case kind == record.String && b.Type != record.Bytes:
+		value, err = record.Parse(b.Type, value.Text())
+	default:
+		value, err = b.changeType(value)
 	}
-	if value.Type() != b.Type {
-		if value, err = b.changeType(value); err != nil || value.IsNull() {
-			return value, err
-		}
+	if err != nil || value.IsNull() {
+		return value, err
 	}
 	switch b.Type {
 	case record.String:
@@ -114,6 +120,17 @@ func (b *Binding) checkLength(text string) error {
 		return fmt.Errorf("it is too long, at %d characters", utf8.RuneCountInString(text))
 	}
 	return nil
+}
+
+// parseFloat refuses a number so small that it would be stored as zero.
+func parseFloat(text string) (record.Value, error) {
+	value, err := record.Parse(record.Float, text)
+	if err == nil && value.Float() == 0 {
+		if mantissa, _, _ := strings.Cut(strings.ToLower(text), "e"); strings.ContainsAny(mantissa, "123456789") {
+			err = errors.New("it is too small")
+		}
+	}
+	return value, err
 }
 
 func fitsFloat32(f float64) bool {

@@ -6,7 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"math"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -76,12 +76,14 @@ func appendJSONB(b []byte, v record.Value) ([]byte, error) {
 func appendBytes(b []byte, v record.Value) ([]byte, error) { return append(b, v.Bytes()...), nil }
 
 func appendUUID(b []byte, v record.Value) ([]byte, error) {
-	var buffer [40]byte
-	text := bytes.TrimSpace(v.AppendText(buffer[:0]))
+	text := strings.TrimSpace(v.Text())
 	if len(text) > 2 && text[0] == '{' && text[len(text)-1] == '}' {
 		text = text[1 : len(text)-1]
 	}
-	digits := slices.DeleteFunc(text, func(c byte) bool { return c == '-' })
+	digits := make([]byte, 0, 32)
+	for group := range strings.SplitSeq(text, "-") {
+		digits = append(digits, group...)
+	}
 	b, err := hex.AppendDecode(b, digits)
 	if err != nil || len(digits) != 32 {
 		return b, errNotUUID
@@ -117,6 +119,9 @@ func appendBool(b []byte, v record.Value) ([]byte, error) {
 }
 
 func appendDate(b []byte, v record.Value) ([]byte, error) {
+	if v.Type() == record.Float {
+		return appendInfinity(b, v, 4), nil
+	}
 	days := v.Days() - epochDays
 	if days <= math.MinInt32 || days >= math.MaxInt32 {
 		return b, sql.ErrOutOfRange
@@ -125,12 +130,24 @@ func appendDate(b []byte, v record.Value) ([]byte, error) {
 }
 
 func appendTimestamp(b []byte, v record.Value) ([]byte, error) {
+	if v.Type() == record.Float {
+		return appendInfinity(b, v, 8), nil
+	}
 	t := instant(v)
 	seconds := t.Unix() - epochSeconds
 	if max(seconds, -seconds) >= math.MaxInt64/1_000_000 {
 		return b, sql.ErrOutOfRange
 	}
 	return wire.AppendUint64(b, uint64(seconds*1_000_000+int64(t.Nanosecond()/1000))), nil
+}
+
+// appendInfinity writes the greatest or least integer of a size.
+func appendInfinity(b []byte, v record.Value, size int) []byte {
+	extreme := uint64(math.MaxInt64)
+	if v.Float() < 0 {
+		extreme = ^extreme
+	}
+	return wire.AppendUint64(b, extreme)[:len(b)+size]
 }
 
 // instant is a timestamp as it is stored: in UTC, to the nearest microsecond.

@@ -104,7 +104,8 @@ func (c *copier) locate(err error, items []record.Record) error {
 func (c *copier) appendBinaryRow(b []byte, items []record.Record, index int) (_ []byte, err error) {
 	b = wire.AppendUint16(b, uint16(len(c.fields)))
 	for i := range c.fields {
-		f, null := &c.fields[i], false
+		var null bool
+		f := &c.fields[i]
 		b = wire.AppendUint32(b, math.MaxUint32) // The length of NULL is -1.
 		start := len(b)
 		if b, null, err = f.encode(b, f.binary, items, index); err != nil {
@@ -119,7 +120,8 @@ func (c *copier) appendBinaryRow(b []byte, items []record.Record, index int) (_ 
 
 func (c *copier) appendTextRow(b []byte, items []record.Record, index int) (_ []byte, err error) {
 	for i := range c.fields {
-		f, null := &c.fields[i], false
+		var null bool
+		f := &c.fields[i]
 		if c.scratch, null, err = f.encode(c.scratch[:0], f.text, items, index); err != nil {
 			return b, err
 		}

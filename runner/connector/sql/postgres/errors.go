@@ -52,7 +52,7 @@ func classify(err error, lost bool) error {
 	server, ok := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case !ok && lost:
-		return runner.Transient(err)
+		return runner.Transient(fmt.Errorf("no connection to PostgreSQL: %w", err))
 	case !ok:
 		return err
 	}

@@ -1,6 +1,9 @@
 package postgres
 
 import (
+	"math"
+	"strings"
+
 	"github.com/tranche-dev/tranche/runner/connector/sql"
 	"github.com/tranche-dev/tranche/runner/record"
 )
@@ -28,6 +31,9 @@ func newField(binding sql.Binding, column columnEntry) field {
 // encode appends the field of the item at index, unless it is null.
 func (f *field) encode(b []byte, format encoder, items []record.Record, index int) (_ []byte, null bool, err error) {
 	value, err := f.Convert(items[index].Values[f.Slot])
+	if err != nil && (f.Type == record.Date || f.Type == record.Timestamp) {
+		value, err = infinity(items[index].Values[f.Slot], err)
+	}
 	if err == nil && !value.IsNull() {
 		b, err = format(b, value)
 	}
@@ -35,4 +41,16 @@ func (f *field) encode(b []byte, format encoder, items []record.Record, index in
 		return b, false, f.Refuse(index, items[index], err)
 	}
 	return b, value.IsNull(), nil
+}
+
+// infinity reads the ends of time, which PostgreSQL has and records lack, as
+// infinite floats. For any other value it returns otherwise.
+func infinity(value record.Value, otherwise error) (record.Value, error) {
+	switch strings.ToLower(strings.TrimSpace(value.Text())) {
+	case "infinity":
+		return record.FloatValue(math.Inf(1)), nil
+	case "-infinity":
+		return record.FloatValue(math.Inf(-1)), nil
+	}
+	return value, otherwise
 }

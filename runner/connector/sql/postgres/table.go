@@ -15,7 +15,8 @@ import (
 // COPY refuses views and row-level security, and would bypass rules.
 const findTable = `SELECT c.oid, nspname, relname, relname::text = $2 AND $1 IN ('', nspname::text) AS exact,
   relkind <> 'v' AND NOT relhasrules AND NOT row_security_active(c.oid) AS copyable,
-  relkind = 'r' AND NOT relhasrules AND NOT EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) AS plain
+  relkind = 'r' AND NOT relhasrules AND NOT EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) AS plain,
+  relpersistence = 'u' AS unlogged
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 WHERE relkind IN ('r', 'p', 'v', 'f') AND lower(relname::text COLLATE "default") = lower($2::text)
   AND CASE $1::text WHEN '' THEN pg_table_is_visible(c.oid) ELSE lower(nspname::text COLLATE "default") = lower($1) END
@@ -46,6 +47,8 @@ type tableEntry struct {
 	Copyable     bool
 	// Plain means that no trigger or rule can fill in a column.
 	Plain bool
+	// Unlogged tables are emptied when the server crashes.
+	Unlogged bool
 }
 
 type columnEntry struct {
@@ -108,10 +111,14 @@ func (t *table) Inserter(bindings []sql.Binding) sql.Loader {
 	}
 	name := sql.TableName{Schema: t.Schema, Name: t.Name}
 	target := name.Quoted() + " (" + strings.Join(names, ", ") + ")"
+	var loader sql.Loader = &inserter{target: target, fields: fields}
 	if t.Copyable {
-		return newCopier(name, target, fields)
+		loader = newCopier(name, target, fields)
 	}
-	return &inserter{target: target, fields: fields}
+	if t.Unlogged && t.Plain {
+		return &unlogged{Loader: loader, table: name}
+	}
+	return loader
 }
 
 func (c columnEntry) column() sql.Column {
@@ -127,6 +134,8 @@ func (c columnEntry) column() sql.Column {
 	switch {
 	case c.Base == pgtype.NameOID:
 		column.Length = 63
+	case c.Base == pgtype.QCharOID:
+		column.Type, column.Length = record.String, 1 // The server would keep the first byte.
 	case modifier < 0:
 	case c.Base == pgtype.VarcharOID || c.Base == pgtype.BPCharOID:
 		column.Length, column.Padded = modifier, c.Base == pgtype.BPCharOID

@@ -17,6 +17,9 @@ func appendText(b []byte, v record.Value) ([]byte, error) {
 
 // appendTimestampText agrees with appendTimestamp, whatever the session's time zone.
 func appendTimestampText(b []byte, v record.Value) ([]byte, error) {
+	if v.Type() == record.Float {
+		return v.AppendText(b), nil // Infinity.
+	}
 	return instant(v).AppendFormat(b, "2006-01-02 15:04:05.999999Z07"), nil
 }
 

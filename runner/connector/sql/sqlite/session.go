@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -39,7 +40,7 @@ func (s *session) Exec(ctx context.Context, statement string, args []record.Valu
 	bound := make([]any, len(args))
 	for i, arg := range args {
 		var err error
-		if bound[i], err = bindable(arg); err != nil {
+		if bound[i], err = argument(arg); err != nil {
 			return sql.Result{}, &sql.DataError{Index: -1, Err: fmt.Errorf("args[%d]: %w", i, err)}
 		}
 	}
@@ -111,6 +112,20 @@ func (c cell) Scan(stored any) error {
 		*c.value = converted
 	}
 	return nil
+}
+
+// argument binds a decimal as a number if that is exact, since SQLite holds any
+// text to be greater than the result of any sum.
+func argument(value record.Value) (any, error) {
+	const exactDigits = 15
+	if value.Type() == record.Decimal && len(strings.TrimLeft(strings.Replace(value.Text(), ".", "", 1), "-0")) <= exactDigits {
+		if number, err := exactNumber(value.Decimal()); err == nil && value.Decimal().Scale() == 0 {
+			return number, nil
+		} else if err == nil {
+			return value.Decimal().Float64(), nil // 2.0 must not divide as an integer.
+		}
+	}
+	return bindable(value)
 }
 
 var errNaN = errors.New("SQLite would store NaN as NULL")

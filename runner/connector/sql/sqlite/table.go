@@ -54,7 +54,7 @@ var declaredTypes = []struct {
 	{regexp.MustCompile(`(?i)INT(EGER|\d+)?\b`), record.Int},
 	{regexp.MustCompile(`(?i)CHAR|CLOB|TEXT`), record.String},
 	{regexp.MustCompile(`(?i)BLOB|BYTEA`), record.Bytes},
-	{regexp.MustCompile(`(?i)REAL|FLOA|DOUB`), record.Float},
+	{regexp.MustCompile(`(?i)REAL|FLOAT|DOUBLE`), record.Float},
 	{regexp.MustCompile(`(?i)^(NUM|DEC|MONEY)`), record.Decimal},
 	{regexp.MustCompile(`(?i)^BOOL`), record.Bool},
 	{regexp.MustCompile(`(?i)^(DATETIME|TIMESTAMP)`), record.Timestamp},
