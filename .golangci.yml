@@ -12,7 +12,6 @@ linters:
     - bodyclose
     - copyloopvar
     - durationcheck
-    - errname
     - errorlint
     - gocheckcompilerdirectives
     - gocognit

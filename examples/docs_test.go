@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,17 +15,17 @@ import (
 func TestTheGoPageQuotesTheExamples(t *testing.T) {
 	files, err := filepath.Glob("*/*")
 	require.NoError(t, err)
-	var examples string
+	var examples strings.Builder
 	for _, file := range files {
 		content, err := os.ReadFile(file)
 		require.NoError(t, err)
-		examples += string(content)
+		examples.Write(content)
 	}
 	page, err := os.ReadFile("../docs/go.md")
 	require.NoError(t, err)
 	blocks := regexp.MustCompile("(?s)```(?:go|yaml)\n(.*?)```").FindAllSubmatch(page, -1)
 	require.NotEmpty(t, blocks)
 	for _, block := range blocks {
-		assert.Contains(t, examples, string(block[1]))
+		assert.Contains(t, examples.String(), string(block[1]))
 	}
 }

@@ -48,7 +48,10 @@ func TestRejectsSayWhereWhyAndWhat(t *testing.T) {
 	table, rejects := newTable(), &runnertest.File[runner.Reject]{}
 	table.Refuse = refuse(errBad, 6)
 	reader := runner.Seq(func(yield func(int, error) bool) {
-		for n := 1; n <= 6 && yield(n, refuse(runner.BadInput("t?o", errors.New("no number")), 2)([]int{n})); n++ {
+		for n := 1; n <= 6; n++ {
+			if !yield(n, refuse(runner.BadInput("t?o", errors.New("no number")), 2)([]int{n})) {
+				return
+			}
 		}
 	})
 	result := runTo(t, runner.Completed, jobOf(runner.Step{

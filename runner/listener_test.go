@@ -31,7 +31,7 @@ func (d *diary) listener(prefix string) runner.Listener {
 }
 
 func (d *diary) itemListener(prefix string) runner.ItemListener[int, int] {
-	note := func(format string, args ...any) error { d.note(prefix+format, args...); return nil }
+	note := func(format string, args ...any) error { d.note(prefix+format, args...); return nil } //nolint:unparam // Listeners return it.
 	return runner.ItemListener[int, int]{
 		BeforeRead:      func(context.Context) error { return note("beforeRead") },
 		AfterRead:       func(_ context.Context, n int) error { return note("afterRead %d", n) },
@@ -65,7 +65,10 @@ func TestOrderOfEveryEvent(t *testing.T) {
 		}
 	}
 	reader := runner.Seq(func(yield func(int, error) bool) {
-		for n := 1; n <= 5 && yield(n, refuse(errBad, 1)([]int{n})); n++ {
+		for n := 1; n <= 5; n++ {
+			if !yield(n, refuse(errBad, 1)([]int{n})) {
+				return
+			}
 		}
 	})
 	process := runner.Then(failAt(errBad, 2), runner.Filter(func(n int) bool { return n != 3 }))

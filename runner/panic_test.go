@@ -69,7 +69,10 @@ func TestPanicFailsCleanlyAndARestartFinishes(t *testing.T) {
 				return func(context.Context) error { return mine.pass(place) }
 			}
 			reader := runner.Seq(func(yield func(int, error) bool) {
-				for n := 1; n <= 8 && yield(n, mine.pass("read")); n++ {
+				for n := 1; n <= 8; n++ {
+					if !yield(n, mine.pass("read")) {
+						return
+					}
 				}
 			})
 			process := runner.Map(func(n int) (int, error) { return n, mine.pass("process") })

@@ -12,7 +12,10 @@ import (
 func TestAdaptersResumeAnywhere(t *testing.T) {
 	sequence := func() runner.Reader[int] {
 		return runner.Seq(func(yield func(int, error) bool) {
-			for n := 3; n <= 6 && yield(n, refuse(errBad, 4)([]int{n})); n++ {
+			for n := 3; n <= 6; n++ {
+				if !yield(n, refuse(errBad, 4)([]int{n})) {
+					return
+				}
 			}
 		})
 	}

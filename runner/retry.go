@@ -32,7 +32,7 @@ func (r Retry) wait(attempt int) time.Duration {
 		wait *= 2
 	}
 	wait = min(wait, limit)
-	return wait - rand.N(wait/10+1)
+	return wait - rand.N(wait/10+1) //nolint:gosec // Jitter is no secret.
 }
 
 // retrier applies a step's Retry.

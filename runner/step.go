@@ -136,7 +136,7 @@ func (s *stepRun) run(ctx context.Context, at Cursor, wasVisible bool) (Cursor, 
 
 // visible reports whether others may see something that this start wrote.
 func (s *stepRun) visible() bool {
-	return s.exposed || s.inDoubt || s.durable.Stage != working || s.keeper.store != nil && s.durable.Counts.Commit > 0
+	return s.exposed || s.inDoubt || s.durable.Stage != working || s.store != nil && s.durable.Counts.Commit > 0
 }
 
 // resume claims the checkpoint and continues from it.
@@ -216,7 +216,7 @@ func (s *stepRun) conclude(ctx context.Context, cause error) (Cursor, error) {
 	err := s.promote(result.Exit.Code)
 	if cause != nil {
 		s.e.warn(s.scope.log, "keys were not promoted", err)
-		return result, nil
+		return result, nil //nolint:nilerr // The result holds the cause.
 	}
 	if err == nil {
 		last := s.withContexts(s.durable)

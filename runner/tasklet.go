@@ -79,7 +79,7 @@ func (t task) open(ctx context.Context, s *stepRun, open *streams) error {
 // call commits one call of the tasklet, trying again as the step allows.
 func (t task) call(ctx context.Context, s *stepRun, open *streams) error {
 	before, earlierRollbacks := s.withContexts(s.durable), s.rollbacks
-	s.exposed = s.exposed || s.keeper.store == nil
+	s.exposed = s.exposed || s.store == nil
 	rolledBack := false
 	return s.retry.do(ctx, func() error {
 		if rolledBack { // Its position moved on with work that was undone.

@@ -67,9 +67,9 @@ func TestLimits(t *testing.T) {
 		"others wait longer each time, and then a last pod tells the listeners": func(w *world) {
 			run := w.launch("a")
 			w.exit(run, 2, "")
-			for _, wait := range []time.Duration{2, 4, 8, 16} {
+			for _, wait := range []int{2, 4, 8, 16} {
 				w.exit(run, 2, "")
-				w.pass(wait*time.Second - time.Millisecond)
+				w.pass(time.Duration(wait)*time.Second - time.Millisecond)
 				require.Nil(w, w.currentJob(run))
 				w.pass(time.Millisecond)
 			}

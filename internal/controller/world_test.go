@@ -56,7 +56,7 @@ type world struct {
 // inWorlds runs each story twice, as its outcome must not depend on the operator staying up.
 func inWorlds(t *testing.T, stories map[string]func(*world)) {
 	for name, story := range stories {
-		for suffix, crashes := range map[string]bool{"": false, " with crashes": true} {
+		for suffix, crashes := range map[string]bool{"": false, ", with crashes": true} {
 			t.Run(name+suffix, func(t *testing.T) {
 				story(&world{
 					T: t, now: time.Date(2026, 12, 30, 23, 30, 0, 0, time.UTC), crashes: crashes,

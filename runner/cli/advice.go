@@ -17,10 +17,12 @@ func (a *app) explain(failure *runner.Failure, advice string) {
 	if failure != nil {
 		place := ""
 		if failure.Location != (runner.Location{}) {
-			place = failure.Location.String()
+			place = failure.String()
 		}
 		rows = [][2]string{
-			{"step", failure.Step}, {"place", place}, {"reason", string(failure.Reason)},
+			{"step", failure.Step},
+			{"place", place},
+			{"reason", string(failure.Reason)},
 			{"cause", strings.TrimPrefix(failure.Message, place+": ")},
 		}
 	}

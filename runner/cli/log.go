@@ -51,7 +51,7 @@ func (a *app) logger(redact func(string) string) *slog.Logger {
 	case a.log.format.value == "json":
 		return slog.New(slog.NewJSONHandler(a.stderr, options))
 	case a.stderr.isTerminal():
-		return slog.New(tint.NewHandler(a.stderr, &tint.Options{
+		return slog.New(tint.NewTextHandler(a.stderr, &tint.Options{
 			Level: a.log.level, TimeFormat: time.TimeOnly, NoColor: !a.stderr.hasColor(),
 			ReplaceAttr: rewriting(func(text string) string { return printable(redact(text)) }),
 		}))

@@ -37,7 +37,7 @@ type app struct {
 
 // exitCode is the process's. As an error, it ends a command that has already
 // said what happened. Any other error is printed and means exitInvalid.
-type exitCode int //nolint:errname // it is a code first
+type exitCode int
 
 const (
 	exitCompleted exitCode = iota

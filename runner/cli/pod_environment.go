@@ -41,7 +41,7 @@ func podVolumes(pod v1alpha1.Pod) storage.Volumes {
 		provided := source.ConfigMap != nil || source.Secret != nil || source.Projected != nil || source.DownwardAPI != nil || source.Image != nil
 		// Kubernetes makes a volume with no source an emptyDir.
 		scratch := source.EmptyDir != nil || source.Ephemeral != nil || source == corev1.VolumeSource{} ||
-			source.GitRepo != nil //nolint:staticcheck // It is deprecated, but the API still takes it.
+			source.GitRepo != nil
 		volumes.Mounts = append(volumes.Mounts, storage.Mount{
 			Name: mount.Name, Path: mount.MountPath, Lasting: !provided && !scratch,
 			ReadOnly: mount.ReadOnly || provided || source.PersistentVolumeClaim != nil && source.PersistentVolumeClaim.ReadOnly,

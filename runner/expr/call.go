@@ -54,13 +54,14 @@ var functions = func() library {
 }()
 
 func accepts(param, arg record.Type) bool {
-	switch {
-	case param == arg || param == record.Dynamic:
+	switch param {
+	case arg, record.Dynamic:
 		return arg != record.Null
-	case param == record.Decimal || param == record.Float:
+	case record.Decimal, record.Float:
 		return arg == record.Int || arg == record.Decimal
+	default:
+		return param == record.Timestamp && arg == record.Date
 	}
-	return param == record.Timestamp && arg == record.Date
 }
 
 var namespaces = []string{"cel", "optional", "math", "base64", "regex"}

@@ -52,9 +52,10 @@ func (c *Compiler) Listening() *Compiler {
 
 // Event is what a listener is told: the variables event, items, error and source.
 type Event struct {
-	Name   string
-	Items  []record.Record
-	Err    error
+	Name  string
+	Items []record.Record
+	// Error is empty if there is none. Expressions may send it anywhere, so it must hold no secret.
+	Error  string
 	Source runner.Location
 }
 

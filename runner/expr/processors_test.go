@@ -90,7 +90,7 @@ func TestListenersSeeTheEvent(t *testing.T) {
 		"$(event) $(items.map(i, i.quantity).sum()) $(has(error) ? error : '-') $(source) $(item.?symbol)", record.NewSchema(), nil)
 	require.NoError(t, err)
 	text, err := f(expr.WithEvent(t.Context(), expr.Event{
-		Name: "onWriteError", Items: []record.Record{order(t), order(t)}, Err: errors.New("full"), Source: runner.Location{Source: "a", Line: 2},
+		Name: "onWriteError", Items: []record.Record{order(t), order(t)}, Error: "full", Source: runner.Location{Source: "a", Line: 2},
 	}), order(t))
 	require.NoError(t, err)
 	assert.Equal(t, "onWriteError 6 full a:2 acme", text)

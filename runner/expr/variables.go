@@ -243,8 +243,8 @@ func eventItems(f *frame) (record.Value, error) {
 }
 
 func eventError(f *frame) record.Value {
-	if err := eventFrom(f.ctx).Err; err != nil {
-		return record.StringValue(err.Error())
+	if text := eventFrom(f.ctx).Error; text != "" {
+		return record.StringValue(text)
 	}
 	return record.Value{}
 }

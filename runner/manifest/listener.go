@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -87,11 +88,11 @@ func (b *builder) listener(field string, spec *v1alpha1.Listener) subscription {
 		b.blame(field+".when", err)
 	}
 	s.handle = func(ctx context.Context, o occasion) (runner.ExitStatus, error) {
-		source := o.item.Origin
-		if source == (runner.Location{}) {
-			source = runner.LocationOf(o.err)
+		event := expr.Event{Name: string(o.event), Items: o.items, Source: cmp.Or(o.item.Origin, runner.LocationOf(o.err))}
+		if o.err != nil {
+			event.Error = s.redact(o.err.Error())
 		}
-		ctx = expr.WithEvent(ctx, expr.Event{Name: string(o.event), Items: o.items, Err: o.err, Source: source})
+		ctx = expr.WithEvent(ctx, event)
 		if ok, err := applies(ctx, o.item); !ok || err != nil {
 			return runner.ExitStatus{}, err
 		}

@@ -38,3 +38,15 @@ pod: {env: [{name: API_KEY, valueFrom: {secretKeyRef: {name: s, key: k}}}]}
 steps: [{name: a, exec: {command: [sh, -c, 'echo "bad key $API_KEY" >&2; exit 1']}}]`, runner.Failed).Failure
 	assert.Contains(t, failure.Message, "bad key ***")
 }
+
+func TestAListenerCannotPassASecretOn(t *testing.T) {
+	t.Setenv("API_KEY", "hunter2")
+	s := newSite(t)
+	s.run(`
+pod: {env: [{name: API_KEY, valueFrom: {secretKeyRef: {name: s, key: k}}}]}
+steps:
+  - name: a
+    exec: {command: [sh, -c, 'echo "bad key $API_KEY" >&2; exit 1']}
+    listeners: [{events: [onChunkError], log: {message: "@$(error)"}}]`, runner.Failed)
+	assert.Equal(t, []string{"sh: exit status 1; its standard error ends: bad key ***"}, s.said())
+}

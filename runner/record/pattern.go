@@ -82,7 +82,7 @@ func (p *Pattern) check() error {
 	case p.has("m") && p.has("yud") && !p.has("Hh"), p.count('m') > 1 && !p.has("M"):
 		return p.mistake(errors.New("mm is the minute; the month is MM"))
 	case p.has("D") && p.has("M"):
-		return p.mistake(errors.New("D is the day of the year; the day of the month is dd"))
+		return p.mistake(errors.New("the day of the month is dd; D is the day of the year"))
 	case p.has("M") && p.has("Hh") && !p.has("m") && (p.has("s") || p.count('M') > 1 || !p.has("yud")):
 		return p.mistake(errors.New("MM is the month; the minute is mm"))
 	case p.has("h") != p.has("a"):

@@ -103,7 +103,7 @@ func span[T Value | Record](items []T) string {
 	if len(items) == 0 {
 		return ""
 	}
-	return unsafe.String((*byte)(unsafe.Pointer(&items[0])), len(items)*int(unsafe.Sizeof(items[0])))
+	return unsafe.String((*byte)(unsafe.Pointer(&items[0])), len(items)*int(unsafe.Sizeof(items[0]))) //nolint:gosec // See above.
 }
 
 func unspan[T Value | Record](text string) []T {
@@ -111,7 +111,7 @@ func unspan[T Value | Record](text string) []T {
 		return nil
 	}
 	var item T
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.StringData(text))), len(text)/int(unsafe.Sizeof(item)))
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.StringData(text))), len(text)/int(unsafe.Sizeof(item))) //nolint:gosec // The inverse of the above.
 }
 
 // Type is the value's own type, never [Dynamic].

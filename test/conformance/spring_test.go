@@ -51,7 +51,7 @@ func runOnSpring(t *testing.T, jobs []scenario.Job) [][]report {
 	classPath := filepath.Join(dir, "target", "classes") + string(filepath.ListSeparator) + filepath.Join(dir, "target", "dependency", "*")
 	java := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "-cp", classPath, "tranche.Harness")
 	java.Stdin, java.Stderr = &input, t.Output()
-	output, err := cached(java) //TEMP
+	output, err := java.Output()
 	require.NoError(t, err)
 
 	reports, decoder := make([][]report, len(jobs)), json.NewDecoder(bytes.NewReader(output))

@@ -56,7 +56,7 @@ var rules = []rule{
 	{packages: `cmd/operator`, imports: `internal/controller|` + api, never: drivers},
 	{packages: `cmd/tranche-image|config/crd(/.*)?`},
 	// An example is a user's program, and sees what one would.
-	{packages: `examples/.*`, imports: `runner(/.*)?|examples/.*|` + api},
+	{packages: `examples(/.*)?`, imports: `runner(/.*)?|examples/.*|` + api},
 	{packages: `(test|bench|internal/(scenario|testenv))(/.*)?`, imports: `.*`},
 }
 

@@ -19,7 +19,9 @@ import (
 
 func TestMain(m *testing.M) { binary.Main(m) }
 
-func sample(t *testing.T, name string) string { return testenv.Root(t, "config", "samples", name+".yaml") }
+func sample(t *testing.T, name string) string {
+	return testenv.Root(t, "config", "samples", name+".yaml")
+}
 
 // column joins the values that a query returns.
 func column(t *testing.T, database, query string) (values string) {

@@ -75,14 +75,13 @@ func holdRun(t *testing.T) *heldRun {
 }
 
 // await reads the screen up to text.
-func (r *heldRun) await(t *testing.T, text string) (shown string) {
+func (r *heldRun) await(t *testing.T, text string) {
 	t.Helper()
-	for !strings.HasSuffix(shown, text) {
+	for shown := ""; !strings.HasSuffix(shown, text); {
 		next, _, err := r.screen.ReadRune()
 		require.NoError(t, err, "waiting for %q after %q", text, shown)
 		shown += string(next)
 	}
-	return shown
 }
 
 func (r *heldRun) pressCtrlC(t *testing.T) {

@@ -128,8 +128,7 @@ spec:
                 == 0'
             - fieldPath: .instanceKey
               message: cannot change; create another run
-              rule: '(has(self.instanceKey) ? self.instanceKey : '''') == (has(oldSelf.instanceKey)
-                ? oldSelf.instanceKey : '''')'
+              rule: self.?instanceKey.orValue("") == oldSelf.?instanceKey.orValue("")
             - fieldPath: .restart
               message: can only be raised
               rule: self.?restart.orValue(0) >= oldSelf.?restart.orValue(0)

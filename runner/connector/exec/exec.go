@@ -69,9 +69,10 @@ func (t *tasklet) Run(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("env: %w", err)
 	}
+	ctx, cancel := runner.Stoppable(ctx)
+	defer cancel()
 	bounded := ctx
 	if t.timeout > 0 {
-		var cancel context.CancelFunc
 		bounded, cancel = context.WithTimeout(ctx, t.timeout)
 		defer cancel()
 	}

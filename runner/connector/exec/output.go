@@ -16,11 +16,12 @@ const (
 type output struct {
 	log  *slog.Logger
 	line []byte
-	tail []string
-	size int
+	tail []byte
 }
 
 func (o *output) Write(p []byte) (int, error) {
+	o.tail = append(o.tail, p...)
+	o.tail = o.tail[:copy(o.tail, o.tail[max(len(o.tail)-maxTail, 0):])]
 	for piece := range bytes.Lines(p) {
 		o.line = append(o.line, piece...)
 		if bytes.HasSuffix(piece, []byte("\n")) || len(o.line) >= maxLine {
@@ -33,21 +34,19 @@ func (o *output) Write(p []byte) (int, error) {
 func (o *output) flush() {
 	line := strings.TrimRight(string(o.line), " \r\n")
 	o.line = o.line[:0]
-	if line == "" {
-		return
-	}
-	o.log.Info(strings.ToValidUTF8(line, "\uFFFD"))
-	line = strings.ToValidUTF8(line[max(len(line)-maxTail, 0):], "")
-	o.tail, o.size = append(o.tail, line), o.size+len(line)+1
-	for o.size > maxTail && len(o.tail) > 1 {
-		o.tail, o.size = o.tail[1:], o.size-len(o.tail[0])-1
+	if line != "" {
+		o.log.Info(strings.ToValidUTF8(line, "\uFFFD"))
 	}
 }
 
 // ending is the last lines, as the end of an error's message.
 func (o *output) ending() string {
-	if len(o.tail) == 0 {
+	text := strings.TrimSpace(strings.ToValidUTF8(string(o.tail), ""))
+	if _, whole, ok := strings.Cut(text, "\n"); ok && len(o.tail) == maxTail {
+		text = whole
+	}
+	if text == "" {
 		return ""
 	}
-	return "; its standard error ends: " + strings.Join(o.tail, "\n")
+	return "; its standard error ends: " + text
 }

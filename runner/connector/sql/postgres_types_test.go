@@ -47,7 +47,6 @@ var postgresConversions = []conversion{
 	{"interval", "90 minutes", "01:30:00", ""},
 	{"uuid", "{A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11}", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", ""},
 	{"uuid", "", "NULL", ""},
-	{"uuid", "a0eebc99", "", "not a UUID"},
 	{"bytea", `\x00ff`, `\x00ff`, ""},
 	{"bytea", `\x0`, "", "hex"},
 	{"jsonb", `{"a":1.10}`, `{"a": 1.10}`, ""},
@@ -63,6 +62,7 @@ var postgresConversions = []conversion{
 var postgresRefusals = []conversion{
 	{"text", "\xe9re", "", "invalid byte sequence"},
 	{"time", "25:00", "", "out of range"},
+	{"uuid", "a0eebc99", "", "not a UUID"},
 	{"jsonb", `"\u0000"`, "", "Unicode escape"},
 	{"varchar(2)[]", "{abc}", "", "too long"},
 	{"mood", "mad", "", "invalid input value for enum"},

@@ -67,6 +67,7 @@ properties:
       deletionGracePeriodSeconds: {}
       ownerReferences: {}
       managedFields: {}`
+	//nolint:gosec // It is the schema of a Secret.
 	secret = `
 properties:
   type: {type: string}

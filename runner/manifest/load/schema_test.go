@@ -42,7 +42,7 @@ func TestWhatTheAPIServerRefusesIsRefused(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
 		"misspelled field": {withStep("{name: a, startLimt: 2, " + exec + "}"), `6: spec.steps[0].startLimt: unknown field; did you mean "startLimit"?`},
 		"wrong case":       {withStep("{name: a, Exec: {command: [date]}}"), `6: spec.steps[0].Exec: unknown field; did you mean "exec"?`},
-		"swapped letters":  {withStep("{nmae: a, " + exec + "}"), `6: spec.steps[0].nmae: unknown field; did you mean "name"?`},
+		"swapped letters":  {withStep("{nmae: a, " + exec + "}"), `6: spec.steps[0].nmae: unknown field; did you mean "name"?`}, //nolint:misspell // The mistake under test.
 		"foreign field":    {withStep("{name: a, retry: {jitter: 1}, " + exec + "}"), "6: spec.steps[0].retry.jitter: unknown field; choose from backoff, "},
 		"field of a pod": {
 			validJob + "  pod: {volumes: [{name: v, emptydir: {}}]}\n", `6: spec.pod.volumes[0].emptydir: unknown field; did you mean "emptyDir"?`,

@@ -21,9 +21,10 @@ type Object[T any] struct {
 	document  *document
 }
 
-// The objects that have problems of their own to locate.
 type (
+	// Job is a BatchJob that can locate its problems.
 	Job = Object[v1alpha1.BatchJob]
+	// Run is a BatchJobRun that can locate its problems.
 	Run = Object[v1alpha1.BatchJobRun]
 )
 

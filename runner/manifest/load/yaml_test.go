@@ -95,6 +95,7 @@ func TestValuesThatYAMLWouldChangeAreRefused(t *testing.T) {
 
 func TestValuesThatYAMLKeepsArriveAsWritten(t *testing.T) {
 	set := mustLoad(t, withItem(`{"on": "NO", day: 2026-12-30, at: 12:30, price: 19.99, id: 9007199254740993, zip: "01234", ok: true, dot: .}`))
+	//nolint:testifylint // JSONEq would round the numbers.
 	assert.Equal(t, `{"at":"12:30","day":"2026-12-30","dot":".","id":9007199254740993,"ok":true,"on":"NO","price":19.99,"zip":"01234"}`,
 		string(set.Jobs()[0].Value.Spec.Steps[0].Reader.List.Items[0].JSON))
 }
@@ -117,7 +118,7 @@ func TestAnchorsAndMerges(t *testing.T) {
 func TestOversizedInputIsRefused(t *testing.T) {
 	bomb := validJob + "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 30; i++ {
-		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+		bomb = fmt.Sprintf("%sa%d: &a%d [%s]\n", bomb, i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
 	assertMistakes(t, withStep("{name: a, startLimit: 3000000000, exec: {command: [date]}}"), "6: spec.steps[0].startLimit: must be at most")
 	const tooLarge = "1: with its aliases expanded, the object exceeds 3 MiB or 100 levels"
