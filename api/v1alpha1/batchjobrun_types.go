@@ -35,7 +35,7 @@ type BatchJobRun struct {
 // BatchJobRunSpec says what to run.
 // +kubebuilder:validation:XValidation:rule="self.jobName == oldSelf.jobName",fieldPath=".jobName",message="cannot change; create another run"
 // +kubebuilder:validation:XValidation:rule="has(self.parameters) && has(oldSelf.parameters) ? self.parameters == oldSelf.parameters : size(self.?parameters.orValue({})) + size(oldSelf.?parameters.orValue({})) == 0",fieldPath=".parameters",message="cannot change; create another run"
-// +kubebuilder:validation:XValidation:rule=`self.?instanceKey.orValue("") == oldSelf.?instanceKey.orValue("")`,fieldPath=".instanceKey",message="cannot change; create another run"
+// +kubebuilder:validation:XValidation:rule=`(has(self.instanceKey) ? self.instanceKey : "") == (has(oldSelf.instanceKey) ? oldSelf.instanceKey : "")`,fieldPath=".instanceKey",message="cannot change; create another run"
 // +kubebuilder:validation:XValidation:rule="self.?restart.orValue(0) >= oldSelf.?restart.orValue(0)",fieldPath=".restart",message="can only be raised"
 // +kubebuilder:validation:XValidation:rule="self.?abandon.orValue(false) || !oldSelf.?abandon.orValue(false)",fieldPath=".abandon",message="cannot be undone"
 type BatchJobRunSpec struct {

@@ -24,8 +24,8 @@ func TestOwnModuleBuildsARunnerImage(t *testing.T) {
 	for _, command := range [][]string{
 		{"go", "mod", "init", "example.com/runner"},
 		{"go", "mod", "edit", "-require", module + "@v0.0.0", "-replace", module + "=" + testenv.Root(t)},
-		{"go", "get", "."},
-		{"go", "get", "-tool", module + "/cmd/tranche-image@v0.0.0"},
+		{"go", "mod", "edit", "-tool", module + "/cmd/tranche-image"},
+		{"go", "mod", "tidy"},
 		{"go", "tool", "tranche-image", "--tag", image, "--output", "image.tar", "."},
 		append(strings.Fields(testenv.Server(t, "TRANCHE_E2E_LOAD")), filepath.Join(dir, "image.tar")),
 	} {

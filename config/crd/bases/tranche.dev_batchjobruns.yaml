@@ -128,7 +128,8 @@ spec:
                 == 0'
             - fieldPath: .instanceKey
               message: cannot change; create another run
-              rule: self.?instanceKey.orValue("") == oldSelf.?instanceKey.orValue("")
+              rule: '(has(self.instanceKey) ? self.instanceKey : "") == (has(oldSelf.instanceKey)
+                ? oldSelf.instanceKey : "")'
             - fieldPath: .restart
               message: can only be raised
               rule: self.?restart.orValue(0) >= oldSelf.?restart.orValue(0)
