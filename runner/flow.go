@@ -183,7 +183,7 @@ func (e *execution) fork(ctx context.Context, n *node, at Cursor) (Cursor, error
 // route returns the step that follows a result, or nil and the flow's ending.
 func (e *execution) route(i *Instance, n *node, at Cursor) (*node, Cursor) {
 	switch {
-	case at.Final, len(n.Transitions) == 0 && (at.Status == Failed || at.Status == Stopped):
+	case at.Final, at.Status == Stopped, len(n.Transitions) == 0 && at.Status == Failed:
 		return nil, at
 	case len(n.Transitions) == 0:
 		if at.Status == Abandoned {
@@ -198,8 +198,6 @@ func (e *execution) route(i *Instance, n *node, at Cursor) (*node, Cursor) {
 	}
 	t, ok := bestTransition(n.Transitions, code)
 	switch {
-	case !ok && at.Status == Stopped:
-		return nil, at
 	case !ok && at.Failure != nil:
 		return nil, at.with(failed(at.Failure, ""))
 	case !ok:

@@ -95,13 +95,16 @@ func TestBranchesRunAtTheSameTime(t *testing.T) {
 
 func TestStopInABranchStopsTheJob(t *testing.T) {
 	var d diary
-	job, launch := jobOf(runner.Step{Name: "split", Do: runner.Split(
+	split := runner.Step{Name: "split", Do: runner.Split(
 		[]runner.Step{routed(d.step("prepare"), runner.Transition{ExitCode: "*", End: runner.EndStop}), d.step("approved")},
-	)}, d.step("last")), newLaunch()
-	runTo(t, runner.Stopped, job, launch)
-	assert.Equal(t, events("prepare"), d.take())
-	runTo(t, runner.Completed, job, launch)
-	assert.Equal(t, events("approved, last"), d.take())
+	)}
+	for _, split := range []runner.Step{split, routed(split, runner.Transition{ExitCode: "*", To: "last"})} {
+		job, launch := jobOf(split, d.step("last")), newLaunch()
+		runTo(t, runner.Stopped, job, launch)
+		assert.Equal(t, events("prepare"), d.take())
+		runTo(t, runner.Completed, job, launch)
+		assert.Equal(t, events("approved, last"), d.take())
+	}
 }
 
 func TestChildJobResumesWithItsFirstParameters(t *testing.T) {

@@ -31,6 +31,8 @@ func (c *comparison) step(theirs event, ours scenario.Run) error {
 	switch {
 	case err == nil && p.sameCounts():
 		return nil
+	case err == nil && p.onlyFailedChunkIsCounted() && theirs.Counts.WriteSkip > p.counts().WriteSkip:
+		return commitsOnce // The scan committed that skip, so a restart begins after it.
 	case err == nil && p.onlyFailedChunkIsCounted():
 		c.met[committedCounts] = true
 		return nil

@@ -63,7 +63,7 @@ func TestAgainstSpringBatch(t *testing.T) {
 				whole++
 			} else if disagrees(err) {
 				text, _ := json.Marshal(job)
-				t.Errorf("-seed %d -jobs 1: %v\n%s", *firstSeed+uint64(i), err, text)
+				t.Errorf("-seed %d -jobs 1: %v\n%s\nSpring Batch: %+v", *firstSeed+uint64(i), err, text, spring[i])
 			}
 		}
 		t.Logf("%d jobs, %d of them compared to the end and the rest up to a listed difference", len(jobs), whole)

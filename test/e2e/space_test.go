@@ -85,8 +85,15 @@ func (s space) patch(kind, name, spec string) {
 	s.kubectl("patch", kind, name, "--type", "merge", "--patch", `{"spec": {`+spec+`}}`)
 }
 
-func (s space) logs(run string) string {
-	return s.kubectl("logs", "--selector", "tranche.dev/run="+run, "--tail", "-1")
+// logs waits for the kubelet, which may learn of a container after its run has ended.
+func (s space) logs(run string) (text string) {
+	s.Helper()
+	s.eventually(func(c *assert.CollectT) {
+		var err error
+		text, err = kubectl("", "-n", s.name, "logs", "--selector", "tranche.dev/run="+run, "--tail", "-1")
+		assert.NoError(c, err)
+	})
+	return text
 }
 
 func (s space) eventually(check func(*assert.CollectT)) {

@@ -48,6 +48,11 @@ record Flows(Steps steps, Report report) {
     var flow = new SimpleFlow(nodes.get(0).name() + "-flow");
     flow.setStateTransitionComparator(new DefaultStateTransitionComparator());
     flow.setStateTransitions(all);
+    try {
+      flow.afterPropertiesSet(); // Until then, a branch does not list its steps.
+    } catch (Exception invalid) {
+      throw new IllegalArgumentException(invalid);
+    }
     return flow;
   }
 
