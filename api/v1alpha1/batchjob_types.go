@@ -1,9 +1,6 @@
 package v1alpha1
 
 import (
-	"crypto/sha256"
-	"fmt"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -80,49 +77,6 @@ type Parameter struct {
 	// Pattern is a regular expression that the whole value must match.
 	// +kubebuilder:validation:MaxLength=1024
 	Pattern string `json:"pattern,omitempty"`
-}
-
-// Connection names a database or server.
-// +kubebuilder:validation:ExactlyOneOf=url;urlFrom
-type Connection struct {
-	// Name is what steps call the connection.
-	Name options.Name `json:"name"`
-	// URL is the address. One that holds a password belongs in a Secret.
-	// +kubebuilder:validation:MaxLength=2048
-	URL string `json:"url,omitempty"`
-	// URLFrom takes the address from a Secret or ConfigMap.
-	URLFrom *ValueSource `json:"urlFrom,omitempty"`
-}
-
-// ValueSource is a key of a Secret or ConfigMap in the job's namespace.
-// +kubebuilder:validation:ExactlyOneOf=secretKeyRef;configMapKeyRef
-type ValueSource struct {
-	// SecretKeyRef selects a key of a Secret.
-	SecretKeyRef *KeyRef `json:"secretKeyRef,omitempty"`
-	// ConfigMapKeyRef selects a key of a ConfigMap.
-	ConfigMapKeyRef *KeyRef `json:"configMapKeyRef,omitempty"`
-}
-
-// EnvName is the variable in which a runner pod finds the value.
-func (s ValueSource) EnvName() string {
-	kind, ref := "SECRET", s.SecretKeyRef
-	if ref == nil {
-		kind, ref = "CONFIG", s.ConfigMapKeyRef
-	}
-	sum := sha256.Sum256([]byte(ref.Name + "/" + ref.Key))
-	return fmt.Sprintf("TRANCHE_%s_%X", kind, sum[:8])
-}
-
-// KeyRef selects one key of an object.
-type KeyRef struct {
-	// Name is the object's name.
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=253
-	Name string `json:"name"`
-	// Key is the entry to use.
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=253
-	Key string `json:"key"`
 }
 
 // BatchJobStatus describes the definition, not the result of any run.

@@ -132,8 +132,7 @@ func (c *comparison) ending(theirs report, ours outcome) error {
 		case want == got:
 		case want == runner.Failed && got == runner.Abandoned && c.splitFollows(name, theirs.Events):
 			return splitAbandons
-		case want == runner.Abandoned && got == runner.Failed && ours.Failure != nil &&
-			ours.Failure.Step == name && ours.Failure.Reason == runner.ReasonStartLimitReached:
+		case want == runner.Abandoned && got == runner.Failed && ours.Step(name).Starts == c.nodes[name].StartLimit:
 			return loopResumes
 		default:
 			return fmt.Errorf("step %s: status: Spring Batch left it %s, Tranche %s", name, want, got)
