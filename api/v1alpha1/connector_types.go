@@ -3,10 +3,12 @@ package v1alpha1
 import "github.com/tranche-dev/tranche/api/v1alpha1/options"
 
 // Reader is the source of a chunk step.
-// +kubebuilder:validation:ExactlyOneOf=csv;list;custom
+// +kubebuilder:validation:ExactlyOneOf=csv;sql;list;custom
 type Reader struct {
 	// CSV reads delimited text.
 	CSV *options.CSVReader `json:"csv,omitempty"`
+	// SQL reads the rows of a query.
+	SQL *options.SQLReader `json:"sql,omitempty"`
 	// List reads items written in the manifest.
 	List *options.ListReader `json:"list,omitempty"`
 	// Custom reads from a Go component.

@@ -938,6 +938,11 @@ func (in *Reader) DeepCopyInto(out *Reader) {
 		*out = new(options.CSVReader)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.SQL != nil {
+		in, out := &in.SQL, &out.SQL
+		*out = new(options.SQLReader)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.List != nil {
 		in, out := &in.List, &out.List
 		*out = new(options.ListReader)

@@ -40,6 +40,12 @@ func (b *builder) reader(spec *v1alpha1.Reader) (key string, reader recordReader
 	switch {
 	case spec.CSV != nil:
 		return "csv", csv.NewReader(*spec.CSV, b.env()), nil
+	case spec.SQL != nil:
+		db, err := b.connections.database(b.job, spec.SQL.Connection)
+		if err == nil {
+			reader, err = sql.NewReader(db, *spec.SQL, b.env())
+		}
+		return "sql", reader, err
 	case spec.List != nil:
 		return "list", list.NewReader(*spec.List, b.env()), nil
 	case spec.Custom != nil:

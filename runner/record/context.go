@@ -21,7 +21,7 @@ func Put(c *runner.Context, key string, v Value) error {
 	if v.IsNull() {
 		return runner.Put(c, key, tagged{Type: Null.String()})
 	}
-	return runner.Put(c, key, store(v))
+	return runner.Put(c, key, Store(v))
 }
 
 // Lookup returns what [Put] or [runner.Put] stored, and whether it is there.
@@ -37,7 +37,8 @@ func Lookup(c *runner.Context, key string) (Value, bool, error) {
 	return v, true, nil
 }
 
-func store(v Value) json.RawMessage {
+// Store returns v as JSON from which [Restore] reads it back with its type.
+func Store(v Value) json.RawMessage {
 	entry := tagged{Type: v.kind.String()}
 	items := v.List()
 	switch v.kind {
@@ -50,7 +51,7 @@ func store(v Value) json.RawMessage {
 		entry.Text = v.Text()
 	}
 	for _, item := range items {
-		entry.Items = append(entry.Items, store(item))
+		entry.Items = append(entry.Items, Store(item))
 	}
 	text, _ := json.Marshal(entry) // It holds only strings and valid JSON.
 	return text
@@ -91,4 +92,30 @@ func (t tagged) restoreItems(kind Type) (_ Value, err error) {
 		fields[i] = Field{name, Dynamic}
 	}
 	return ObjectValue(Record{Schema: NewSchema(fields...), Values: values}), nil
+}
+
+// Stored is values that keep their types in a component's state.
+type Stored []Value
+
+// MarshalJSON applies [Store] to each value.
+func (s Stored) MarshalJSON() ([]byte, error) {
+	b := []byte{'['}
+	for i, v := range s {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = append(b, Store(v)...)
+	}
+	return append(b, ']'), nil
+}
+
+// UnmarshalJSON applies [Restore] to each value.
+func (s *Stored) UnmarshalJSON(text []byte) error {
+	var list tagged
+	if err := json.Unmarshal(text, &list.Items); err != nil {
+		return err
+	}
+	values, err := list.restoreItems(List)
+	*s = values.List()
+	return err
 }

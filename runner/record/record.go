@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tranche-dev/tranche/runner"
 )
@@ -81,4 +82,22 @@ func (s *Slab) Take(n int) []Value {
 	values := s.free[:n]
 	s.free = s.free[n:]
 	return slices.Clip(values)
+}
+
+// Arena hands out many short strings from one allocation, as a [Slab] does values.
+type Arena struct{ block strings.Builder }
+
+// String returns a copy of b.
+func (a *Arena) String(b []byte) string {
+	const blockSize = 32 << 10
+	if len(b) > blockSize/8 {
+		return string(b)
+	}
+	if len(b) > a.block.Cap()-a.block.Len() {
+		a.block.Reset()
+		a.block.Grow(blockSize)
+	}
+	start := a.block.Len()
+	a.block.Write(b)
+	return a.block.String()[start:]
 }

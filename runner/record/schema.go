@@ -149,3 +149,6 @@ func editDistance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// Equal reports whether two schemas have the same fields in the same order.
+func (s *Schema) Equal(o *Schema) bool { return slices.Equal(s.Fields(), o.Fields()) }

@@ -1,5 +1,30 @@
 package options
 
+// SQLReader reads the rows of a query.
+type SQLReader struct {
+	// Connection names the database.
+	Connection Name `json:"connection"`
+	Select     `json:",inline" pin:""`
+	// Keys are columns that are unique together, by which rows are ordered, paged and resumed.
+	// +kubebuilder:validation:MaxItems=16
+	Keys []FieldName `json:"keys,omitempty" pin:""`
+	// PageSize is the most rows fetched at once. Default as many as fit in 4 MB.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=10000000
+	PageSize int32 `json:"pageSize,omitempty"`
+}
+
+// Select is SQL that returns rows.
+type Select struct {
+	// Query is never templated. It uses the database's own placeholders.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=65536
+	Query string `json:"query"`
+	// Args are the placeholders' values.
+	// +kubebuilder:validation:MaxItems=256
+	Args []Expression `json:"args,omitempty"`
+}
+
 // SQLWriter writes items to a table, in the transaction that holds the checkpoint.
 type SQLWriter struct {
 	// Connection names the database.

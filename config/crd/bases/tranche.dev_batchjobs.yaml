@@ -2853,10 +2853,51 @@ spec:
                           required:
                           - items
                           type: object
+                        sql:
+                          description: SQL reads the rows of a query.
+                          properties:
+                            args:
+                              description: Args are the placeholders' values.
+                              items:
+                                description: Expression is a CEL expression.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              maxItems: 256
+                              type: array
+                            connection:
+                              description: Connection names the database.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            keys:
+                              description: Keys are columns that are unique together, by which rows are ordered, paged and resumed.
+                              items:
+                                description: FieldName names a field of a record.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              maxItems: 16
+                              type: array
+                            pageSize:
+                              description: PageSize is the most rows fetched at once. Default as many as fit in 4 MB.
+                              format: int32
+                              maximum: 10000000
+                              minimum: 1
+                              type: integer
+                            query:
+                              description: Query is never templated. It uses the database's own placeholders.
+                              maxLength: 65536
+                              minLength: 1
+                              type: string
+                          required:
+                          - connection
+                          - query
+                          type: object
                       type: object
                       x-kubernetes-validations:
-                      - message: exactly one of the fields in [csv list custom] must be set
-                        rule: (has(self.csv)?1:0)+(has(self.list)?1:0)+(has(self.custom)?1:0) == 1
+                      - message: exactly one of the fields in [csv sql list custom] must be set
+                        rule: (has(self.csv)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.custom)?1:0) == 1
                     retry:
                       description: Retry says how errors are tried again.
                       properties:

@@ -35,6 +35,8 @@ type Column struct {
 	Generated bool
 	// Required columns have nothing to fill them in, so every row must.
 	Required bool
+	// Unordered columns sort in one order and compare in another, so they cannot be keys.
+	Unordered bool
 }
 
 // Binding joins a field to a column.

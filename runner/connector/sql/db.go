@@ -1,5 +1,5 @@
-// Package sql writes to SQL databases in the transaction that holds a step's
-// checkpoint. It links no driver: a [DB] comes from the Open function of a
+// Package sql reads SQL databases, and writes to them in the transaction that
+// holds a step's checkpoint. It links no driver: a [DB] comes from the Open function of a
 // subpackage, such as postgres or sqlite.
 package sql
 

@@ -26,7 +26,10 @@ type Driver interface {
 	Connect(ctx context.Context) (Session, error)
 	// Table describes a table or view.
 	Table(ctx context.Context, name TableName) (Table, error)
-	// Syntax says how to find the end of a statement.
+	// Stream runs a query or procedure whose receiver may take its time, without
+	// keeping writers waiting. Whatever it changes is rolled back.
+	Stream(ctx context.Context, query string, args []record.Value, to Receiver) error
+	// Syntax describes the dialect.
 	Syntax() Syntax
 	Close() error
 }
@@ -42,10 +45,20 @@ type Session interface {
 	// Exec runs one statement. It passes each row of the result to row, which
 	// may keep it, or be nil.
 	Exec(ctx context.Context, statement string, args []record.Value, row func([]record.Value) error) (Result, error)
+	// Query runs a statement that may return many rows.
+	Query(ctx context.Context, query string, args []record.Value, to Receiver) error
 	// Classify classifies an error that came from using the connection directly.
 	Classify(err error) error
 	// Close rolls back whatever is not committed. It may be called twice.
 	Close(ctx context.Context)
+}
+
+// Receiver takes a result. An error from either function ends the query.
+type Receiver struct {
+	// Columns is called once, before any row. Only names and types are filled in.
+	Columns func([]Column) error
+	// Row may keep the values.
+	Row func([]record.Value) error
 }
 
 // Transaction is a session with an open transaction.

@@ -32,6 +32,17 @@ type database struct {
 	serial string
 	// vacuum cannot run in a transaction, and touches nothing but the table t.
 	vacuum string
+	// timestamp has microseconds and no zone, and caseless is text in which b equals B.
+	timestamp, caseless string
+	// translate, if set, rewrites the tests' SQL for this database.
+	translate func(string) string
+}
+
+func (d *database) dialect(statement string) string {
+	if d.translate == nil {
+		return statement
+	}
+	return d.translate(statement)
 }
 
 func (d *database) exec(statements ...string) {
@@ -46,7 +57,7 @@ func (d *database) query(statement string) (rows []string) {
 	d.t.Helper()
 	ctx := context.WithoutCancel(d.t.Context()) // Clean-ups query too.
 	require.NoError(d.t, d.Do(ctx, func(session sql.Session) error {
-		_, err := session.Exec(ctx, statement, nil, func(values []record.Value) error {
+		_, err := session.Exec(ctx, d.dialect(statement), nil, func(values []record.Value) error {
 			texts := make([]string, len(values))
 			for i, value := range values {
 				if texts[i] = value.Text(); value.IsNull() {

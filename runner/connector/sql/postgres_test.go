@@ -35,9 +35,9 @@ func newSchema(t testing.TB) *schema {
 	s := &schema{name: "sql_" + strings.ToLower(rand.Text()[:12]), url: *address}
 	s.url = s.with("search_path", s.name)
 	open := func() *sql.DB { return s.connect(s.url) }
-	s.database = &database{t: t, open: open, successor: open, serial: "serial PRIMARY KEY", vacuum: "VACUUM t"}
+	s.database = &database{t: t, open: open, successor: open, serial: "serial PRIMARY KEY", vacuum: "VACUUM t", timestamp: "timestamp", caseless: "text COLLATE caseless"}
 	s.DB = open()
-	s.exec("CREATE SCHEMA " + s.name)
+	s.exec("CREATE SCHEMA "+s.name, "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
 	t.Cleanup(func() { s.exec("DROP SCHEMA " + s.name + " CASCADE") })
 	return s
 }

@@ -6,8 +6,17 @@ import (
 	"strings"
 )
 
-// Syntax is as much of a dialect as it takes to find the ends of statements.
+// Syntax is as much of a dialect as it takes to split scripts and to page queries.
 type Syntax struct {
+	// Quote returns a name as an identifier.
+	Quote func(name string) string
+	// Placeholder returns that of the nth argument, counted from 1.
+	Placeholder func(n int) string
+	// ComparesRows says that an index serves (a, b) > (x, y).
+	ComparesRows bool
+	// Stored, if set, selects a column's value as it is stored, where the driver
+	// would otherwise convert it to something that compares differently.
+	Stored func(column string) string
 	// Opaque returns the length of the quoted text, quoted name or comment that
 	// text starts with, or zero. One that is never closed runs to the end.
 	Opaque func(text string) int

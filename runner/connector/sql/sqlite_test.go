@@ -15,7 +15,7 @@ import (
 
 func newSQLite(t testing.TB) *database {
 	path := filepath.Join(t.TempDir(), "new dir?", "100% #1.db")
-	d := &database{t: t, serial: "INTEGER PRIMARY KEY", vacuum: "VACUUM", open: func() *sql.DB {
+	d := &database{t: t, serial: "INTEGER PRIMARY KEY", vacuum: "VACUUM", timestamp: "timestamp", caseless: "text COLLATE NOCASE", open: func() *sql.DB {
 		db := sqlite.Open(path)
 		t.Cleanup(func() { assert.NoError(t, db.Close()) })
 		return db

@@ -14,29 +14,48 @@ import (
 // statement is one entry of a manifest's statements, whose text may hold several commands.
 type statement struct {
 	commands []command
-	args     []record.Func
+	args     arguments
 	into     []options.FieldName
 }
 
 // statements run in order, in one session.
 type statements []statement
 
-func compile(db *DB, declared []options.Statement, item *record.Schema, env connector.Env) (statements, error) {
+func compile(db *DB, declared []options.Statement, item *record.Schema, env connector.Env) (_ statements, err error) {
 	all := make(statements, len(declared))
 	for i, one := range declared {
 		all[i] = statement{commands: db.driver.Syntax().split(one.Text), into: one.Into}
 		if err := checkCommands(all[i].commands, len(one.Args) > 0); err != nil {
 			return nil, fmt.Errorf("statements[%d]: %w", i, err)
 		}
-		for j, source := range one.Args {
-			arg, err := env.Expression(source, item)
-			if err != nil {
-				return nil, fmt.Errorf("statements[%d].args[%d]: %w", i, j, err)
-			}
-			all[i].args = append(all[i].args, arg)
+		if all[i].args, err = compileArgs(one.Args, item, env); err != nil {
+			return nil, fmt.Errorf("statements[%d].%w", i, err)
 		}
 	}
 	return all, nil
+}
+
+// arguments compute the values of placeholders.
+type arguments []record.Func
+
+func compileArgs(sources []options.Expression, item *record.Schema, env connector.Env) (_ arguments, err error) {
+	args := make(arguments, len(sources))
+	for i, source := range sources {
+		if args[i], err = env.Expression(source, item); err != nil {
+			return nil, fmt.Errorf("args[%d]: %w", i, err)
+		}
+	}
+	return args, nil
+}
+
+func (args arguments) evaluate(ctx context.Context, item record.Record) (_ []record.Value, err error) {
+	values := make([]record.Value, len(args))
+	for i, arg := range args {
+		if values[i], err = arg(ctx, item); err != nil {
+			return nil, fmt.Errorf("args[%d]: %w", i, err)
+		}
+	}
+	return values, nil
 }
 
 func checkCommands(commands []command, hasArgs bool) error {
@@ -67,12 +86,10 @@ func (all statements) run(ctx context.Context, session Session, item record.Reco
 	return total, nil
 }
 
-func (s statement) run(ctx context.Context, session Session, item record.Record, total *Result) (err error) {
-	args := make([]record.Value, len(s.args))
-	for i, arg := range s.args {
-		if args[i], err = arg(ctx, item); err != nil {
-			return fmt.Errorf("args[%d]: %w", i, err)
-		}
+func (s statement) run(ctx context.Context, session Session, item record.Record, total *Result) error {
+	args, err := s.args.evaluate(ctx, item)
+	if err != nil {
+		return err
 	}
 	var only onlyRow
 	for i, command := range s.commands {

@@ -2,6 +2,7 @@ package sql_test
 
 import (
 	"context"
+	"maps"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,7 +20,7 @@ func suite(t *testing.T, create func(testing.TB) *database) {
 	t.Run("writer", func(t *testing.T) { writerContract(t, create) })
 	t.Run("a job survives any crash", func(t *testing.T) { runnertest.CrashEverywhere(t, wholeJob(create)) })
 	t.Run("a job survives any freeze", func(t *testing.T) { runnertest.FreezeEverywhere(t, wholeJob(create)) })
-	for name, test := range map[string]func(*testing.T, *database){
+	tests := map[string]func(*testing.T, *database){
 		"a restart resumes after the last commit":    restartResumes,
 		"good rows of a failed write land once":      generatedKey,
 		"only the row that is too long is rejected":  tooLong,
@@ -41,7 +42,9 @@ func suite(t *testing.T, create func(testing.TB) *database) {
 		"statements cannot end the transaction":      transactionControl,
 		"a listener's statements join the chunk":     listenerAction,
 		"session state does not reach the next step": noSessionState,
-	} {
+	}
+	maps.Copy(tests, readerTests)
+	for name, test := range tests {
 		t.Run(name, func(t *testing.T) { test(t, create(t)) })
 	}
 }

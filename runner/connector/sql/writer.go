@@ -78,10 +78,7 @@ func (w *Writer) Save(context.Context) (runner.State, error) { return nil, nil }
 func (w *Writer) Close() error { return nil }
 
 func bind(columns []Column, fields []string, slots []int) ([]Binding, error) {
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		names[i] = column.Name
-	}
+	names := namesOf(columns)
 	bindings := make([]Binding, len(fields))
 	writtenBy := map[int]string{}
 	for i, field := range fields {

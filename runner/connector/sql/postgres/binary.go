@@ -153,10 +153,17 @@ func appendInfinity(b []byte, v record.Value, size int) []byte {
 // instant is a timestamp as it is stored: in UTC, to the nearest microsecond.
 func instant(v record.Value) time.Time { return v.Time().UTC().Round(time.Microsecond) }
 
+// negative and notFiniteSigns are values of a numeric's sign word.
+const negative = 0x4000
+
+var notFiniteSigns = map[string]uint16{"NaN": 0xC000, "Infinity": 0xD000, "-Infinity": 0xF000}
+
 // appendNumeric writes a header and then base-10000 digits, aligned at the
 // point. The server drops those that are leading or trailing zeros.
 func appendNumeric(b []byte, v record.Value) ([]byte, error) {
-	const negative = 0x4000
+	if v.Type() == record.Float {
+		return wire.AppendUint64(b, uint64(notFiniteSigns[v.Text()])<<16), nil
+	}
 	var buffer [48]byte
 	text, sign := v.Decimal().Append(buffer[:0]), uint16(0)
 	if text[0] == '-' {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -25,6 +24,11 @@ func (s *session) Exec(ctx context.Context, statement string, args []record.Valu
 	}
 	s.used = true
 	rows := s.wire().ExecParams(ctx, statement, values, types, nil, nil)
+	return s.receive(rows, row)
+}
+
+// receive reads a result to its end.
+func (s *session) receive(rows *pgconn.ResultReader, row func([]record.Value) error) (sql.Result, error) {
 	var refused error
 	for row != nil && refused == nil && rows.NextRow() {
 		refused = row(s.decodeRow(rows.FieldDescriptions(), rows.Values()))
@@ -71,42 +75,4 @@ func typeOf(arg record.Value) uint32 {
 		return pgtype.TimestamptzOID
 	}
 	return argTypes[arg.Type()]
-}
-
-func (s *session) decodeRow(columns []pgconn.FieldDescription, texts [][]byte) []record.Value {
-	values := make([]record.Value, len(texts))
-	for i, text := range texts {
-		if text == nil {
-			continue
-		}
-		var err error
-		if values[i], err = decode(s.conn.Conn().TypeMap(), columns[i].DataTypeOID, text); err != nil {
-			// Records have no such value as infinity, but as text it binds again.
-			values[i] = record.StringValue(string(text))
-		}
-	}
-	return values
-}
-
-func decode(types *pgtype.Map, oid uint32, text []byte) (record.Value, error) {
-	switch oid {
-	case pgtype.NumericOID:
-		d, err := record.ParseDec(string(text))
-		return record.DecimalValue(d), err
-	case pgtype.DateOID:
-		return scan(types, oid, text, record.DateValue)
-	case pgtype.TimestampOID:
-		return scan(types, oid, text, record.LocalTimestampValue)
-	case pgtype.TimestamptzOID:
-		return scan(types, oid, text, func(t time.Time) record.Value { return record.TimestampValue(t.UTC()) })
-	case pgtype.ByteaOID:
-		return scan(types, oid, text, record.BytesValue)
-	}
-	return record.Parse(cmp.Or(codecs[oid].kind, record.String), string(text))
-}
-
-func scan[T time.Time | []byte](types *pgtype.Map, oid uint32, text []byte, wrap func(T) record.Value) (record.Value, error) {
-	var scanned T
-	err := types.Scan(oid, pgtype.TextFormatCode, text, &scanned)
-	return wrap(scanned), err
 }

@@ -34,6 +34,9 @@ func (f *field) encode(b []byte, format encoder, items []record.Record, index in
 	if err != nil && (f.Type == record.Date || f.Type == record.Timestamp) {
 		value, err = infinity(items[index].Values[f.Slot], err)
 	}
+	if err != nil && f.Type == record.Decimal && isNotFinite(items[index].Values[f.Slot]) {
+		value, err = items[index].Values[f.Slot], nil
+	}
 	if err == nil && !value.IsNull() {
 		b, err = format(b, value)
 	}
@@ -41,6 +44,11 @@ func (f *field) encode(b []byte, format encoder, items []record.Record, index in
 		return b, false, f.Refuse(index, items[index], err)
 	}
 	return b, value.IsNull(), nil
+}
+
+// isNotFinite is true of the floats that stand for numeric's NaN and infinities.
+func isNotFinite(v record.Value) bool {
+	return v.Type() == record.Float && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0))
 }
 
 // infinity reads the ends of time, which PostgreSQL has and records lack, as

@@ -7,6 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/tranche-dev/tranche/runner/record"
 )
 
 // cleanupTimeout bounds a rollback, after which the connection is dropped instead.
@@ -26,6 +28,9 @@ type session struct {
 	watch  *watch
 	// used says that a user's SQL ran, which may have left settings or temporary tables.
 	used bool
+
+	slab  record.Slab
+	arena record.Arena
 }
 
 func (d *driver) connect(ctx context.Context) (*session, error) {

@@ -3,6 +3,7 @@ package postgres
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tranche-dev/tranche/runner/connector/sql"
@@ -14,9 +15,13 @@ var (
 )
 
 func (*driver) Syntax() sql.Syntax {
-	return sql.Syntax{Opaque: opaque, OpensBody: func(tokens []string) bool {
-		return tokens[0] == "CREATE" && slices.Equal(tokens[max(0, len(tokens)-2):], []string{"BEGIN", "ATOMIC"})
-	}}
+	return sql.Syntax{
+		Quote: sql.Quote, ComparesRows: true, Opaque: opaque,
+		Placeholder: func(n int) string { return "$" + strconv.Itoa(n) },
+		OpensBody: func(tokens []string) bool {
+			return tokens[0] == "CREATE" && slices.Equal(tokens[max(0, len(tokens)-2):], []string{"BEGIN", "ATOMIC"})
+		},
+	}
 }
 
 func opaque(text string) int {

@@ -1,12 +1,10 @@
 package sqlite
 
 import (
-	"cmp"
 	"context"
 	dbsql "database/sql"
 	dbdriver "database/sql/driver"
 	"errors"
-	"fmt"
 	"math"
 	"strings"
 	"sync/atomic"
@@ -37,18 +35,15 @@ func (s *session) Close(context.Context) {
 
 func (s *session) Exec(ctx context.Context, statement string, args []record.Value, row func([]record.Value) error) (sql.Result, error) {
 	s.used.Store(true)
-	bound := make([]any, len(args))
-	for i, arg := range args {
-		var err error
-		if bound[i], err = argument(arg); err != nil {
-			return sql.Result{}, &sql.DataError{Index: -1, Err: fmt.Errorf("args[%d]: %w", i, err)}
-		}
+	bound, err := sql.Arguments(args, argument)
+	if err != nil {
+		return sql.Result{}, err
 	}
 	before, err := s.changes(ctx)
 	if err == nil && row == nil {
 		_, err = s.handle.ExecContext(ctx, statement, bound...)
 	} else if err == nil {
-		err = s.query(ctx, statement, bound, row)
+		err = s.query(ctx, statement, bound, sql.Receiver{Row: row})
 	}
 	if err != nil {
 		return sql.Result{}, s.Classify(err)
@@ -64,54 +59,71 @@ func (s *session) changes(ctx context.Context) (total int64, err error) {
 	return total, err
 }
 
-func (s *session) query(ctx context.Context, statement string, args []any, row func([]record.Value) error) (err error) {
-	rows, err := s.handle.QueryContext(ctx, statement, args...)
+func (s *session) Query(ctx context.Context, query string, args []record.Value, to sql.Receiver) error {
+	bound, err := sql.Arguments(args, argument)
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, rows.Close()) }()
-	columns, err := rows.ColumnTypes()
+	return s.Classify(s.query(ctx, query, bound, to))
+}
+
+func (s *session) query(ctx context.Context, statement string, args []any, to sql.Receiver) error {
+	rows, err := s.handle.QueryContext(ctx, statement, args...) //nolint:rowserrcheck // Receive does.
 	if err != nil {
 		return err
 	}
-	for rows.Next() {
-		values, targets := make([]record.Value, len(columns)), make([]any, len(columns))
-		for i, column := range columns {
-			targets[i] = cell{&values[i], typeOf(column.DatabaseTypeName())}
-		}
-		if err := rows.Scan(targets...); err != nil {
-			return err
-		}
-		if err := row(values); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	return sql.Receive(rows, to, describe, decode)
 }
 
-// cell receives a stored value, as its column's declared type if it can be one.
-type cell struct {
-	value    *record.Value
-	declared record.Type
+func describe(column *dbsql.ColumnType) sql.Column {
+	return sql.Column{Name: column.Name(), Declared: column.DatabaseTypeName(), Type: typeOf(column.DatabaseTypeName())}
 }
 
-func (c cell) Scan(stored any) error {
+// decode returns a stored value as its column's declared type, if it can be one.
+func decode(column *sql.Column, stored any) (value record.Value) {
 	switch stored := stored.(type) {
 	case int64:
-		*c.value = record.IntValue(stored)
+		value = record.IntValue(stored)
 	case float64:
-		*c.value = record.FloatValue(stored)
+		value = record.FloatValue(stored)
 	case string:
-		*c.value = record.StringValue(stored)
+		value = record.StringValue(stored)
 	case []byte:
-		*c.value = record.BytesValue(stored)
+		value = record.BytesValue(stored)
 	case time.Time:
-		*c.value = record.TimestampValue(stored)
+		value = record.TimestampValue(stored)
 	}
-	if converted, err := c.value.Convert(c.declared); err == nil {
-		*c.value = converted
+	if converted, err := value.Convert(column.Type); err == nil {
+		return converted
 	}
-	return nil
+	return value
+}
+
+// Stream copies the result to a temporary table, which has a file of its own:
+// an open query on the database would keep every writer from committing.
+func (d *driver) Stream(ctx context.Context, query string, args []record.Value, to sql.Receiver) error {
+	s, err := d.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.Close(ctx)
+	var declarations []string
+	err = s.Query(ctx, "SELECT * FROM (\n"+query+"\n) LIMIT 0", args, sql.Receiver{Columns: func(columns []sql.Column) error {
+		for _, column := range columns {
+			declarations = append(declarations, sql.Quote(column.Name)+" "+column.Declared)
+		}
+		return nil
+	}})
+	if err != nil {
+		return err
+	}
+	if _, err := s.Exec(ctx, "CREATE TEMP TABLE tranche_result ("+strings.Join(declarations, ", ")+")", nil, nil); err != nil {
+		return err
+	}
+	if _, err := s.Exec(ctx, "INSERT INTO temp.tranche_result "+query, args, nil); err != nil {
+		return err
+	}
+	return s.Query(ctx, "SELECT * FROM temp.tranche_result", nil, to)
 }
 
 // argument binds a decimal as a number if that is exact, since SQLite holds any

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -93,7 +94,10 @@ var opaque = regexp.MustCompile(`^(?s:--[^\n]*|/\*.*?(?:\*/|$)|'[^']*'?|"[^"]*"?
 
 func (*driver) Syntax() sql.Syntax {
 	return sql.Syntax{
-		Opaque: func(text string) int { return len(opaque.FindString(text)) },
+		Quote: sql.Quote, ComparesRows: true,
+		Placeholder: func(n int) string { return "?" + strconv.Itoa(n) },
+		Stored:      func(column string) string { return "+" + column },
+		Opaque:      func(text string) int { return len(opaque.FindString(text)) },
 		OpensBody: func(tokens []string) bool {
 			return tokens[0] == "CREATE" && tokens[len(tokens)-1] == "BEGIN" && slices.Contains(tokens[:min(3, len(tokens))], "TRIGGER")
 		},

@@ -28,12 +28,12 @@ func (d *driver) Table(ctx context.Context, name sql.TableName) (sql.Table, erro
 	}
 	defer s.Close(ctx)
 	t := &table{name: name}
-	err = s.query(ctx, findColumns, []any{name.Name, cmp.Or(name.Schema, "main")}, func(row []record.Value) error {
+	err = s.query(ctx, findColumns, []any{name.Name, cmp.Or(name.Schema, "main")}, sql.Receiver{Row: func(row []record.Value) error {
 		column := columnOf(row[1].Text())
 		column.Name, column.Generated, column.Required = row[0].Text(), row[2].Int() != 0, row[3].Int() != 0
 		t.columns = append(t.columns, column)
 		return nil
-	})
+	}})
 	if err != nil {
 		return nil, s.Classify(err)
 	}

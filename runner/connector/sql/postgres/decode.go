@@ -1,0 +1,180 @@
+package postgres
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+func (s *session) decodeRow(columns []pgconn.FieldDescription, fields [][]byte) []record.Value {
+	values := s.slab.Take(len(fields))
+	for i, field := range fields {
+		switch column := &columns[i]; {
+		case field == nil:
+		case column.Format == pgtype.BinaryFormatCode:
+			values[i] = s.decodeBinary(column.DataTypeOID, field)
+		default:
+			values[i] = s.decodeText(column.DataTypeOID, field)
+		}
+	}
+	return values
+}
+
+// readsBinary leaves out real, whose text is the shortest number that stands for it.
+func readsBinary(oid uint32) bool {
+	switch oid {
+	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float8OID, pgtype.NumericOID, pgtype.BoolOID,
+		pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID, pgtype.ByteaOID, pgtype.TextOID, pgtype.VarcharOID:
+		return true
+	}
+	return false
+}
+
+func (s *session) decodeBinary(oid uint32, b []byte) record.Value {
+	switch oid {
+	case pgtype.Int2OID:
+		return record.IntValue(int64(int16(wire.Uint16(b))))
+	case pgtype.Int4OID:
+		return record.IntValue(int64(int32(wire.Uint32(b))))
+	case pgtype.Int8OID:
+		return record.IntValue(int64(wire.Uint64(b)))
+	case pgtype.Float8OID:
+		return record.FloatValue(math.Float64frombits(wire.Uint64(b)))
+	case pgtype.NumericOID:
+		return s.decodeNumeric(b)
+	case pgtype.BoolOID:
+		return record.BoolValue(b[0] != 0)
+	case pgtype.DateOID:
+		days := int64(int32(wire.Uint32(b)))
+		if days == math.MinInt32 || days == math.MaxInt32 {
+			return endOfTime(days)
+		}
+		return record.DaysValue(days + epochDays)
+	case pgtype.TimestampOID, pgtype.TimestamptzOID:
+		micros := int64(wire.Uint64(b))
+		if micros == math.MinInt64 || micros == math.MaxInt64 {
+			return endOfTime(micros)
+		}
+		t := time.Unix(micros/1e6+epochSeconds, micros%1e6*1e3).UTC()
+		if oid == pgtype.TimestampOID {
+			return record.LocalTimestampValue(t)
+		}
+		return record.TimestampValue(t)
+	case pgtype.ByteaOID:
+		return record.BytesValue(b)
+	}
+	return record.StringValue(s.arena.String(b))
+}
+
+// endOfTime is text, as records have no such date. It binds and loads again.
+func endOfTime(sign int64) record.Value {
+	if sign < 0 {
+		return record.StringValue("-infinity")
+	}
+	return record.StringValue("infinity")
+}
+
+// decodeNumeric is the inverse of appendNumeric, and leaves long numbers to the library.
+func (s *session) decodeNumeric(b []byte) record.Value {
+	weight, sign, scale := int(int16(wire.Uint16(b[2:]))), wire.Uint16(b[4:]), int(wire.Uint16(b[6:]))
+	digits, after := b[8:], (scale+3)/4
+	if groups := weight + 1 + after; groups <= 4 && scale <= 16 && sign&^negative == 0 {
+		var n int64
+		for i := range groups {
+			if n *= 10_000; 2*i < len(digits) {
+				n += int64(wire.Uint16(digits[2*i:]))
+			}
+		}
+		if n /= [...]int64{1, 10, 100, 1000}[4*after-scale]; sign == negative {
+			n = -n
+		}
+		return record.DecimalValue(record.NewDec(n, uint8(scale)))
+	}
+	var text string
+	_ = s.conn.Conn().TypeMap().Scan(pgtype.NumericOID, pgtype.BinaryFormatCode, b, &text) // The server's own encoding is valid.
+	value := s.decodeText(pgtype.NumericOID, []byte(text))
+	if value.Type() == record.Decimal { // The library drops the scale of zero.
+		if scaled, err := value.Decimal().Round(scale, record.HalfUp); err == nil {
+			return record.DecimalValue(scaled)
+		}
+	}
+	return value
+}
+
+// decodeText leaves as text what records cannot hold, such as infinity: it binds again.
+func (s *session) decodeText(oid uint32, text []byte) record.Value {
+	if value, err := s.parse(oid, text); err == nil {
+		return value
+	}
+	return record.StringValue(string(text))
+}
+
+func (s *session) parse(oid uint32, text []byte) (record.Value, error) {
+	types := s.conn.Conn().TypeMap()
+	switch oid {
+	case pgtype.NumericOID:
+		if notFiniteSigns[string(text)] == 0 {
+			d, err := record.ParseDec(string(text))
+			return record.DecimalValue(d), err
+		}
+		fallthrough
+	case pgtype.Float4OID, pgtype.Float8OID:
+		f, err := strconv.ParseFloat(string(text), 64)
+		return record.FloatValue(f), err
+	case pgtype.DateOID:
+		return scan(types, oid, text, record.DateValue)
+	case pgtype.TimestampOID:
+		return scan(types, oid, text, record.LocalTimestampValue)
+	case pgtype.TimestamptzOID:
+		return scan(types, oid, text, func(t time.Time) record.Value { return record.TimestampValue(t.UTC()) })
+	case pgtype.ByteaOID:
+		return scan(types, oid, text, record.BytesValue)
+	}
+	// An array that does not start at index 1 says so in brackets, and stays text.
+	if element, isArray := s.elementOf(oid); isArray && text[0] == '{' {
+		return scan(types, pgtype.TextArrayOID, text, func(array pgtype.Array[pgtype.Text]) record.Value {
+			return s.nest(element, array.Dims, array.Elements)
+		})
+	}
+	return record.Parse(cmp.Or(codecs[oid].kind, record.String), s.arena.String(text))
+}
+
+func scan[T any](types *pgtype.Map, oid uint32, text []byte, wrap func(T) record.Value) (record.Value, error) {
+	var scanned T
+	err := types.Scan(oid, pgtype.TextFormatCode, text, &scanned)
+	return wrap(scanned), err
+}
+
+// elementOf returns the type of an array's elements, if records have one like it.
+func (s *session) elementOf(oid uint32) (uint32, bool) {
+	if known, ok := s.conn.Conn().TypeMap().TypeForOID(oid); ok {
+		if array, ok := known.Codec.(*pgtype.ArrayCodec); ok {
+			_, ok = codecs[array.ElementType.OID]
+			return array.ElementType.OID, ok
+		}
+	}
+	return 0, false
+}
+
+// nest makes a list of lists for each dimension beyond the first.
+func (s *session) nest(oid uint32, dimensions []pgtype.ArrayDimension, elements []pgtype.Text) record.Value {
+	if len(elements) == 0 {
+		return record.ListValue(nil)
+	}
+	values := make([]record.Value, dimensions[0].Length)
+	size := len(elements) / len(values)
+	for i := range values {
+		if len(dimensions) > 1 {
+			values[i] = s.nest(oid, dimensions[1:], elements[i*size:(i+1)*size])
+		} else if elements[i].Valid {
+			values[i] = s.decodeText(oid, []byte(elements[i].String))
+		}
+	}
+	return record.ListValue(values)
+}

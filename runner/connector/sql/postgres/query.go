@@ -1,0 +1,103 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+const refcursorOID = 1790
+
+// Query describes the statement first, to ask for binary values where it can read them.
+func (s *session) Query(ctx context.Context, query string, args []record.Value, to sql.Receiver) error {
+	values, types, err := encodeArgs(args)
+	if err != nil {
+		return err
+	}
+	described, err := s.wire().Prepare(ctx, "", query, types)
+	if err != nil {
+		return s.Classify(err)
+	}
+	s.used = true
+	// It is parsed again, since a pooler may by now have given us another server.
+	rows := s.wire().ExecParams(ctx, query, values, types, nil, formatsOf(described.Fields))
+	if fields := rows.FieldDescriptions(); to.Columns != nil && fields != nil {
+		if refused := to.Columns(s.describe(fields)); refused != nil {
+			_, err := s.receive(rows, nil)
+			return cmp.Or(err, refused)
+		}
+	}
+	_, err = s.receive(rows, to.Row)
+	return err
+}
+
+func formatsOf(fields []pgconn.FieldDescription) []int16 {
+	formats := make([]int16, len(fields))
+	for i, field := range fields {
+		if readsBinary(field.DataTypeOID) {
+			formats[i] = pgtype.BinaryFormatCode
+		}
+	}
+	return formats
+}
+
+func (s *session) describe(fields []pgconn.FieldDescription) []sql.Column {
+	columns := make([]sql.Column, len(fields))
+	for i, field := range fields {
+		columns[i] = sql.Column{Name: field.Name, Type: cmp.Or(codecs[field.DataTypeOID].kind, record.String)}
+		if _, isArray := s.elementOf(field.DataTypeOID); isArray {
+			columns[i].Type = record.List
+		}
+		if field.DataTypeOID == refcursorOID {
+			columns[i].Declared = "refcursor"
+		}
+	}
+	return columns
+}
+
+// A scan that joins another in mid-table, or is shared among workers, would
+// return the rows in another order when the step resumes.
+const repeatableOrder = "SET LOCAL synchronize_seqscans = off; SET LOCAL max_parallel_workers_per_gather = 0"
+
+// Stream reads the rows of the cursor that a result names, if that is all it holds.
+func (d *driver) Stream(ctx context.Context, query string, args []record.Value, to sql.Receiver) error {
+	tx, err := d.begin(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Close(ctx)
+	tx.watch.stop()
+	if err := tx.script(ctx, repeatableOrder); err != nil {
+		return err
+	}
+	var indirect bool
+	var cursors []string
+	err = tx.Query(ctx, query, args, sql.Receiver{
+		Columns: func(columns []sql.Column) error {
+			if indirect = len(columns) == 1 && columns[0].Declared == "refcursor"; indirect {
+				return nil
+			}
+			return to.Columns(columns)
+		},
+		Row: func(values []record.Value) error {
+			if indirect {
+				cursors = append(cursors, values[0].Text())
+				return nil
+			}
+			return to.Row(values)
+		},
+	})
+	switch {
+	case err != nil || !indirect:
+		return err
+	case len(cursors) != 1:
+		return fmt.Errorf("the query returned %d cursors, and a reader takes one", len(cursors))
+	}
+	return tx.Query(ctx, "FETCH ALL FROM "+sql.Quote(cursors[0]), nil, to)
+}

@@ -1,0 +1,161 @@
+package sql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// parseQuery returns the one statement in a text.
+func (s Syntax) parseQuery(text string) (command, error) {
+	commands := s.split(text)
+	if len(commands) != 1 {
+		return command{}, errors.New("query: give exactly one statement")
+	}
+	switch verb := commands[0].tokens[0]; verb {
+	case "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE":
+		return command{}, fmt.Errorf("query: %s would change rows outside the chunk's transaction; select them here, and change them with a writer's statement", verb)
+	}
+	return commands[0], checkCommands(commands, false)
+}
+
+// selection builds a statement around a user's query. Conditions must be added
+// in the order in which they are to appear, as placeholders may be positional.
+type selection struct {
+	db         *DB
+	syntax     Syntax
+	query      string
+	args       []record.Value
+	conditions []string
+}
+
+func (db *DB) selection(query string, args []record.Value) selection {
+	return selection{db: db, syntax: db.driver.Syntax(), query: query, args: args}
+}
+
+func (s selection) where(condition string) selection {
+	s.conditions = append(slices.Clip(s.conditions), condition)
+	return s
+}
+
+// comparing keeps the rows that sort before or after a key. The operator is one of < <= > >=.
+func (s selection) comparing(columns []string, operator string, key []record.Value) selection {
+	s.args = slices.Clip(s.args)
+	bind := func(value record.Value) string {
+		s.args = append(s.args, value)
+		return s.syntax.Placeholder(len(s.args))
+	}
+	terms := make([]string, len(key))
+	if s.syntax.ComparesRows {
+		for i := range key {
+			terms[i] = bind(key[i])
+		}
+		return s.where("(" + strings.Join(columns, ", ") + ") " + operator + " (" + strings.Join(terms, ", ") + ")")
+	}
+	for i := range key {
+		for j, equal := range key[:i] {
+			terms[i] += columns[j] + " = " + bind(equal) + " AND "
+		}
+		strict := operator[:1]
+		if i == len(key)-1 {
+			strict = operator
+		}
+		terms[i] += columns[i] + " " + strict + " " + bind(key[i])
+	}
+	return s.where("(" + strings.Join(terms, " OR ") + ")")
+}
+
+func (s selection) column(name string) string { return "q." + s.syntax.Quote(name) }
+
+// stored lists columns so that their values can be bound again.
+func (s selection) stored(columns []string) string {
+	list := slices.Clone(columns)
+	for i := range list {
+		if s.syntax.Stored != nil {
+			list[i] = s.syntax.Stored(list[i])
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+// text puts the query on lines of its own, as it may end in a comment.
+func (s selection) text(list, ending string) string {
+	text := "SELECT " + list + " FROM (\n" + s.query + "\n) q"
+	if len(s.conditions) > 0 {
+		text += " WHERE " + strings.Join(s.conditions, " AND ")
+	}
+	return text + " " + ending
+}
+
+func (s selection) run(ctx context.Context, list, ending string, to Receiver) error {
+	return s.db.outsideTransaction(ctx, func(session Session) error { return session.Query(ctx, s.text(list, ending), s.args, to) })
+}
+
+// first returns the first row, or nil.
+func (s selection) first(ctx context.Context, list, ending string) (row []record.Value, err error) {
+	err = s.run(ctx, list, ending+" LIMIT 1", Receiver{Row: func(values []record.Value) error {
+		row = values
+		return nil
+	}})
+	return row, err
+}
+
+func (s selection) describe(ctx context.Context) (columns []Column, err error) {
+	err = s.run(ctx, "*", "LIMIT 0", Receiver{Columns: func(found []Column) error {
+		columns = found
+		return nil
+	}})
+	return columns, err
+}
+
+// refuseNull fails if a row has NULL in one of the columns: no comparison would ever select it.
+func (s selection) refuseNull(ctx context.Context, columns []string, names string) error {
+	row, err := s.where("("+strings.Join(columns, " IS NULL OR ")+" IS NULL)").first(ctx, "1", "")
+	if err == nil && row != nil {
+		return nullKey(names)
+	}
+	return err
+}
+
+func nullKey(names string) error {
+	return fmt.Errorf("a row has NULL in the key (%s); leave such rows out of the query, or choose columns that are never NULL", names)
+}
+
+func schemaOf(columns []Column) (*record.Schema, error) {
+	if len(columns) == 0 {
+		return nil, errors.New("the query returns no columns")
+	}
+	fields := make([]record.Field, len(columns))
+	for i, column := range columns {
+		if slices.ContainsFunc(columns[:i], func(c Column) bool { return c.Name == column.Name }) {
+			return nil, fmt.Errorf("the query has two columns named %q; rename one with AS", column.Name)
+		}
+		fields[i] = record.Field{Name: column.Name, Type: column.Type}
+	}
+	return record.NewSchema(fields...), nil
+}
+
+// findKey returns the position of a column by which rows can be paged.
+func findKey(columns []Column, name string) (int, error) {
+	names := namesOf(columns)
+	position, err := findColumn(names, name)
+	if err != nil {
+		return 0, fmt.Errorf("the query has no column %q%s", name, record.Suggest(name, names))
+	}
+	if c := columns[position]; c.Unordered || c.Type == record.Float || c.Type == record.JSON || c.Type == record.List {
+		return 0, fmt.Errorf("column %q cannot be a key, as values of its type do not compare reliably; cast it in the query, or choose another", name)
+	}
+	return position, nil
+}
+
+func namesOf(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}

@@ -1,0 +1,206 @@
+package sql
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// Reader reads the rows of a query: page by page if it has keys, and otherwise
+// as one stream.
+type Reader struct {
+	db       *DB
+	query    string
+	args     arguments
+	keys     []string
+	pageSize int
+	within   Range
+
+	rows   rows
+	schema *record.Schema
+	at     position
+	weight int
+}
+
+// rows is one way to read a query. It keeps the reader's position up to date.
+type rows interface {
+	next(ctx context.Context) ([]record.Value, error)
+	close()
+}
+
+// position is a reader's state.
+type position struct {
+	// Args are those of the first open, so that a resumed step asks the same question.
+	Args record.Stored `json:"args,omitempty"`
+	Rows int64         `json:"rows"`
+	// Last is the key of the last row read, and End the highest one at first open.
+	Last record.Stored `json:"last,omitempty"`
+	End  record.Stored `json:"end,omitempty"`
+	// Digest covers the rows read so far, where there are no keys.
+	Digest uint64 `json:"digest,omitempty,string"`
+}
+
+// Range is the rows whose Key is at least From and less than To. A null bound is open.
+type Range struct {
+	Key      string
+	From, To record.Value
+}
+
+// NewReader returns a reader. Its schema is that of the query's result.
+func NewReader(db *DB, opts options.SQLReader, env connector.Env) (*Reader, error) {
+	query, err := db.driver.Syntax().parseQuery(opts.Query)
+	switch {
+	case err != nil:
+		return nil, err
+	case query.tokens[0] == "CALL" && len(opts.Keys) > 0:
+		return nil, errors.New("a procedure's rows cannot be paged; remove keys")
+	}
+	r := &Reader{db: db, query: query.text, keys: texts(opts.Keys), pageSize: int(opts.PageSize)}
+	r.args, err = compileArgs(opts.Args, nil, env)
+	return r, err
+}
+
+func texts(names []options.FieldName) []string {
+	all := make([]string, len(names))
+	for i, name := range names {
+		all[i] = string(name)
+	}
+	return all
+}
+
+// Within confines the reader to a range, before it is opened. The range that has
+// no lower bound fails if any row of the whole query has a NULL there.
+func (r *Reader) Within(within Range) *Reader {
+	r.within = within
+	return r
+}
+
+// Bounds returns the least and the greatest value of a column in the whole
+// query, both null if it has no rows. The reader need not be open.
+func (r *Reader) Bounds(ctx context.Context, key string) (least, greatest record.Value, err error) {
+	args, err := r.args.evaluate(ctx, record.Record{})
+	if err != nil {
+		return least, greatest, err
+	}
+	all := r.db.selection(r.query, args)
+	column, err := all.keyColumn(ctx, key)
+	if err != nil {
+		return least, greatest, err
+	}
+	var bounds [2]record.Value
+	for i, direction := range []string{" ASC", " DESC"} { // Not every type has min and max.
+		row, err := all.where(column+" IS NOT NULL").first(ctx, all.stored([]string{column}), "ORDER BY "+column+direction)
+		if err != nil || row == nil {
+			return least, greatest, err
+		}
+		bounds[i] = row[0]
+	}
+	return bounds[0], bounds[1], nil
+}
+
+func (s selection) keyColumn(ctx context.Context, key string) (string, error) {
+	columns, err := s.describe(ctx)
+	if err != nil {
+		return "", err
+	}
+	position, err := findKey(columns, key)
+	if err != nil {
+		return "", err
+	}
+	return s.column(columns[position].Name), nil
+}
+
+// Open implements [runner.Stream].
+func (r *Reader) Open(ctx context.Context, state runner.State) (err error) {
+	if r.at = (position{}); state != nil {
+		err = json.Unmarshal(state, &r.at)
+	} else {
+		r.at.Args, err = r.args.evaluate(ctx, record.Record{})
+	}
+	if err != nil {
+		return err
+	}
+	wanted, err := r.confine(ctx, state == nil)
+	if err != nil {
+		return err
+	}
+	var schema *record.Schema
+	if len(r.keys) > 0 {
+		r.rows, schema, err = openPages(ctx, wanted, r.keys, r.pageSize, &r.at, state == nil)
+	} else {
+		r.rows, schema, err = openCursor(ctx, wanted, &r.at)
+	}
+	if err != nil {
+		return err
+	}
+	if r.schema == nil {
+		r.schema = schema
+	} else if !schema.Equal(r.schema) { // The writers are bound to the first.
+		r.rows.close()
+		return errColumnsChanged
+	}
+	return nil
+}
+
+var errColumnsChanged = errors.New("the query's columns changed while it was being read; restart the run to continue")
+
+func (r *Reader) confine(ctx context.Context, first bool) (selection, error) {
+	wanted := r.db.selection(r.query, r.at.Args)
+	if r.within.Key == "" {
+		return wanted, nil
+	}
+	column, err := wanted.keyColumn(ctx, r.within.Key)
+	switch {
+	case err != nil:
+	case !r.within.From.IsNull():
+		wanted = wanted.comparing([]string{column}, ">=", []record.Value{r.within.From})
+	case first:
+		err = wanted.refuseNull(ctx, []string{column}, r.within.Key)
+	}
+	if !r.within.To.IsNull() {
+		wanted = wanted.comparing([]string{column}, "<", []record.Value{r.within.To})
+	}
+	return wanted, err
+}
+
+// Schema implements [record.Source].
+func (r *Reader) Schema() *record.Schema { return r.schema }
+
+// Read implements [runner.Reader].
+func (r *Reader) Read(ctx context.Context) (record.Record, error) {
+	values, err := r.rows.next(ctx)
+	if err != nil {
+		return record.Record{}, err
+	}
+	r.at.Rows++
+	item := record.Record{Schema: r.schema, Values: values, Origin: r.Location()}
+	r.weight = item.Weight()
+	return item, nil
+}
+
+// Location implements [runner.Locator] with the row's number.
+func (r *Reader) Location() runner.Location { return runner.Location{Line: r.at.Rows} }
+
+// Weight implements [runner.Weigher].
+func (r *Reader) Weight() int { return r.weight }
+
+// Save implements [runner.Stream].
+func (r *Reader) Save(context.Context) (runner.State, error) {
+	state, err := json.Marshal(&r.at)
+	if err != nil {
+		return nil, fmt.Errorf("saving the query's position: %w", err)
+	}
+	return state, nil
+}
+
+// Close implements [runner.Stream]. The database stays open.
+func (r *Reader) Close() error {
+	r.rows.close()
+	return nil
+}
