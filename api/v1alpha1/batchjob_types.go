@@ -11,6 +11,13 @@ import (
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=bj,categories=tranche
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Schedule",type=string,JSONPath=`.spec.schedule.cron`
+// +kubebuilder:printcolumn:name="Zone",type=string,priority=1,JSONPath=`.spec.schedule.timeZone`
+// +kubebuilder:printcolumn:name="Suspend",type=boolean,JSONPath=`.spec.schedule.suspend`
+// +kubebuilder:printcolumn:name="Last Result",type=string,JSONPath=`.status.lastRun.batchStatus`
+// +kubebuilder:printcolumn:name="Last Run",type=date,JSONPath=`.status.lastRun.endTime`
+// +kubebuilder:printcolumn:name="Next Run",type=string,JSONPath=`.status.schedule.nextTime`
+// +kubebuilder:printcolumn:name="Missed",type=integer,priority=1,JSONPath=`.status.schedule.missed`
 // +kubebuilder:printcolumn:name="Unfinished",type=integer,JSONPath=`.status.unfinishedCount`
 // +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -52,6 +59,13 @@ type BatchJobSpec struct {
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=31536000
 	ActiveDeadlineSeconds *int64 `json:"activeDeadlineSeconds,omitempty"`
+	// Schedule creates runs.
+	Schedule *Schedule `json:"schedule,omitempty"`
+	// ConcurrencyPolicy says whether a run waits for another that works (Forbid,
+	// the default), works beside it (Allow) or stops it (Replace).
+	ConcurrencyPolicy ConcurrencyPolicy `json:"concurrencyPolicy,omitempty"`
+	// History bounds the scheduled runs and the ledgers that are kept.
+	History *History `json:"history,omitempty"`
 	// Pod describes the pod that runs the steps.
 	Pod *Pod `json:"pod,omitempty"`
 }
@@ -79,7 +93,7 @@ type Parameter struct {
 	Pattern string `json:"pattern,omitempty"`
 }
 
-// BatchJobStatus describes the definition, not the result of any run.
+// BatchJobStatus has conditions about the definition alone, and a summary of the runs.
 type BatchJobStatus struct {
 	// ObservedGeneration is the generation that the conditions describe.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
@@ -88,6 +102,14 @@ type BatchJobStatus struct {
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=8
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Schedule is how far the schedule has come.
+	Schedule *ScheduleStatus `json:"schedule,omitempty"`
+	// Turn names the run that may work.
+	Turn *Turn `json:"turn,omitempty"`
+	// LastRun is the run that ended last.
+	LastRun *RunResult `json:"lastRun,omitempty"`
+	// LastSuccessTime is when a run last completed.
+	LastSuccessTime *metav1.Time `json:"lastSuccessTime,omitempty"`
 	// UnfinishedCount is the number of failed or stopped instances that a run could resume.
 	UnfinishedCount *int32 `json:"unfinishedCount,omitempty"`
 	// Unfinished lists the latest of them, newest first.

@@ -36,6 +36,7 @@ type BatchJobRun struct {
 // +kubebuilder:validation:XValidation:rule="self.jobName == oldSelf.jobName",fieldPath=".jobName",message="cannot change; create another run"
 // +kubebuilder:validation:XValidation:rule="has(self.parameters) && has(oldSelf.parameters) ? self.parameters == oldSelf.parameters : size(self.?parameters.orValue({})) + size(oldSelf.?parameters.orValue({})) == 0",fieldPath=".parameters",message="cannot change; create another run"
 // +kubebuilder:validation:XValidation:rule=`(has(self.instanceKey) ? self.instanceKey : "") == (has(oldSelf.instanceKey) ? oldSelf.instanceKey : "")`,fieldPath=".instanceKey",message="cannot change; create another run"
+// +kubebuilder:validation:XValidation:rule="has(self.scheduledTime) == has(oldSelf.scheduledTime) && (!has(self.scheduledTime) || self.scheduledTime == oldSelf.scheduledTime)",fieldPath=".scheduledTime",message="cannot change; create another run"
 // +kubebuilder:validation:XValidation:rule="self.?restart.orValue(0) >= oldSelf.?restart.orValue(0)",fieldPath=".restart",message="can only be raised"
 // +kubebuilder:validation:XValidation:rule="self.?abandon.orValue(false) || !oldSelf.?abandon.orValue(false)",fieldPath=".abandon",message="cannot be undone"
 type BatchJobRunSpec struct {
@@ -51,6 +52,8 @@ type BatchJobRunSpec struct {
 	// InstanceKey makes a new instance of the same parameters.
 	// +kubebuilder:validation:MaxLength=253
 	InstanceKey string `json:"instanceKey,omitempty"`
+	// ScheduledTime is the tick that the run stands for, and its run.time. Default the time of its creation.
+	ScheduledTime *metav1.Time `json:"scheduledTime,omitempty"`
 	// Suspend stops the run at a chunk boundary. Clearing it resumes.
 	Suspend bool `json:"suspend,omitempty"`
 	// Restart resumes a failed or stopped run each time it is raised.
@@ -97,7 +100,7 @@ type ExecutionStatus struct {
 	Attempts int32 `json:"attempts"`
 	// BatchStatus is its state.
 	BatchStatus BatchStatus `json:"batchStatus"`
-	// Reason is the kind of its failure, or Suspended if spec.suspend stopped it.
+	// Reason is the kind of its failure, Suspended if spec.suspend stopped it, or Replaced.
 	Reason string `json:"reason,omitempty"`
 	// StartTime is when the operator began it.
 	StartTime metav1.Time `json:"startTime"`

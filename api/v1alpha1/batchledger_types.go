@@ -64,7 +64,7 @@ type BatchLedgerSpec struct {
 type Origin struct {
 	// Name is the run's.
 	Name string `json:"name"`
-	// Time is when it was created.
+	// Time is when it was scheduled, or else created.
 	Time metav1.Time `json:"time"`
 }
 
@@ -98,6 +98,8 @@ type Execution struct {
 	Pod PodAttempt `json:"pod"`
 	// Stop asks the runner to stop at a chunk boundary.
 	Stop bool `json:"stop,omitempty"`
+	// ReplacedBy is the run for whose sake it was asked to stop.
+	ReplacedBy string `json:"replacedBy,omitempty"`
 	// Fail asks the runner to do no work, record this failure and tell the listeners.
 	Fail *Failure `json:"fail,omitempty"`
 	// Ending is set if the execution ended without a word from a runner.

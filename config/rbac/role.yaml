@@ -56,8 +56,9 @@ rules:
   - tranche.dev
   resources:
   - batchjobruns
-  - batchjobs
   verbs:
+  - create
+  - delete
   - get
   - list
   - watch
@@ -72,9 +73,18 @@ rules:
 - apiGroups:
   - tranche.dev
   resources:
+  - batchjobs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - tranche.dev
+  resources:
   - batchledgers
   verbs:
   - create
+  - delete
   - get
   - list
   - update

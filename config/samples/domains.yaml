@@ -16,6 +16,8 @@ kind: BatchJob
 metadata:
   name: domains
 spec:
+  schedule:
+    cron: "*/10 * * * * *"
   pod:
     volumes: [{name: input, configMap: {name: domains}}]
     volumeMounts: [{name: input, mountPath: /input}]

@@ -7,6 +7,9 @@ kind: BatchJob
 metadata:
   name: load-trades
 spec:
+  schedule:
+    cron: "0 2 * * *"
+    timeZone: Europe/Berlin
   parameters:
     # Each day is an instance, and an instance is loaded once.
     - name: day

@@ -31,6 +31,8 @@ const (
 	reasonSuspended  = "Suspended"
 	reasonRecovering = "Recovering"
 	reasonStarting   = "Starting"
+	reasonWaiting    = "WaitingForTurn"
+	reasonReplaced   = "Replaced"
 )
 
 // note explains a state, to programs and to people.

@@ -1,18 +1,17 @@
 package controller
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -23,29 +22,54 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 )
 
-const mostUnfinished = 20
+// jobIndex finds a job's runs and ledgers in the cache.
+const jobIndex = "spec.jobName"
 
-// jobReconciler keeps a BatchJob's status.
+// jobReconciler carries out [planJob].
 type jobReconciler struct {
 	client   client.Client
+	live     client.Reader
 	recorder events.EventRecorder
 }
 
-func addJobReconciler(mgr manager.Manager) error {
-	r := &jobReconciler{client: mgr.GetClient(), recorder: mgr.GetEventRecorder(eventSource)}
-	jobOf := func(_ context.Context, ledger client.Object) []reconcile.Request {
-		return []reconcile.Request{request(ledger.GetNamespace(), ledger.GetLabels()[labelJob])}
+func addJobReconciler(ctx context.Context, mgr manager.Manager) error {
+	r := &jobReconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), recorder: mgr.GetEventRecorder(eventSource)}
+	b := builder.ControllerManagedBy(mgr).For(&v1alpha1.BatchJob{}).WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.parents), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+	jobOf := func(_ context.Context, object client.Object) []reconcile.Request {
+		return []reconcile.Request{request(object.GetNamespace(), jobNameOf(object))}
 	}
-	// Progress is of no interest here, and checking a job is not free.
-	listed := func(object client.Object) bool {
-		ledger, ok := object.(*v1alpha1.BatchLedger)
-		return ok && resumable(ledger)
+	for _, kind := range []client.Object{&v1alpha1.BatchJobRun{}, &v1alpha1.BatchLedger{}} {
+		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, jobIndex, func(o client.Object) []string { return []string{jobNameOf(o)} }); err != nil {
+			return err
+		}
+		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(jobOf), builder.WithPredicates(predicate.Funcs{UpdateFunc: moreThanProgress}))
 	}
-	listChanges := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return listed(e.ObjectOld) || listed(e.ObjectNew) }}
-	return builder.ControllerManagedBy(mgr).For(&v1alpha1.BatchJob{}).
-		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.parents), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&v1alpha1.BatchLedger{}, handler.EnqueueRequestsFromMapFunc(jobOf), builder.WithPredicates(listChanges)).
-		Complete(r)
+	return b.Complete(r)
+}
+
+func jobNameOf(object client.Object) string {
+	switch object := object.(type) {
+	case *v1alpha1.BatchJobRun:
+		return object.Spec.JobName
+	case *v1alpha1.BatchLedger:
+		return object.Spec.JobName
+	}
+	return ""
+}
+
+// moreThanProgress spares the job its runs' counts, which are of no interest to it.
+func moreThanProgress(e event.UpdateEvent) bool {
+	working := func(object client.Object) bool {
+		switch object := object.(type) {
+		case *v1alpha1.BatchJobRun:
+			return object.Status.BatchStatus == v1alpha1.Started && object.DeletionTimestamp == nil
+		case *v1alpha1.BatchLedger:
+			return !instanceStatus(object).Ended()
+		}
+		return false
+	}
+	return !working(e.ObjectOld) || !working(e.ObjectNew)
 }
 
 // parents returns the jobs that may run another as a step, directly or not.
@@ -64,60 +88,104 @@ func (r *jobReconciler) parents(ctx context.Context, child client.Object) []reco
 }
 
 func (r *jobReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	resolved, err := resolve(ctx, r.client, req.Namespace, req.Name)
-	job := resolved.job
-	if job == nil || err != nil {
+	s, err := r.observe(ctx, req.NamespacedName)
+	if s == nil {
 		return reconcile.Result{}, err
 	}
-	var ledgers v1alpha1.BatchLedgerList
-	if err := r.client.List(ctx, &ledgers, client.InNamespace(job.Namespace), client.MatchingLabels{labelJob: job.Name}); err != nil {
-		return reconcile.Result{}, err
+	p := planJob(s)
+	err = r.apply(ctx, s.job, p)
+	if rejected, ok := errors.AsType[*rejection](err); ok {
+		s.rejected = rejected
+		p = planJob(s)
+		err = r.apply(ctx, s.job, p)
 	}
-	before := job.Status
-	if job.Status = jobStatus(&resolved, ledgers.Items, time.Now()); equality.Semantic.DeepEqual(before, job.Status) {
-		return reconcile.Result{}, nil
+	if err == nil && !equality.Semantic.DeepEqual(s.job.Status, p.status) {
+		s.job.Status = p.status
+		err = r.client.Status().Update(ctx, s.job)
 	}
-	if err := r.client.Status().Update(ctx, job); err != nil {
+	if err != nil {
 		return reconcile.Result{}, ignoreOvertaken(err)
 	}
-	was, is := meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionStalled), meta.FindStatusCondition(job.Status.Conditions, v1alpha1.ConditionStalled)
-	if is != nil && (was == nil || was.Message != is.Message) {
-		r.recorder.Eventf(job, nil, corev1.EventTypeWarning, is.Reason, "Validate", "%s", clip(is.Message, mostEventText))
+	for _, warning := range p.warnings {
+		r.recorder.Eventf(s.job, nil, corev1.EventTypeWarning, warning.reason, warning.reason, "%s", clip(warning.message, mostEventText))
 	}
-	return reconcile.Result{}, nil
+	for _, run := range p.create {
+		r.recorder.Eventf(s.job, run, corev1.EventTypeNormal, "Scheduled", "Scheduled", "created run %s", run.Name)
+	}
+	measureJob(s)
+	if p.wake.IsZero() {
+		return reconcile.Result{}, nil
+	}
+	return reconcile.Result{RequeueAfter: max(time.Until(p.wake), time.Millisecond)}, nil
 }
 
-// jobStatus judges the definition alone, so that one bad night does not block deployments.
-func jobStatus(resolved *resolution, ledgers []v1alpha1.BatchLedger, now time.Time) v1alpha1.BatchJobStatus {
-	job := resolved.job
-	status := v1alpha1.BatchJobStatus{ObservedGeneration: job.Generation, Conditions: slices.Clone(job.Status.Conditions)}
-	about := note{"Valid", "the definition is valid"}
-	switch {
-	case resolved.missing != "":
-		about = awaitingJob(resolved.missing)
-	case resolved.problems != nil:
-		about = note{reasonInvalidJob, resolved.problems.Error()}
+// observe returns nil if the job is gone or going.
+func (r *jobReconciler) observe(ctx context.Context, key client.ObjectKey) (*jobSituation, error) {
+	resolved, err := resolve(ctx, r.client, key.Namespace, key.Name)
+	if err != nil {
+		return nil, err
 	}
-	conditions := conditionWriter{&status.Conditions, about, job.Generation, now}
-	conditions.set(v1alpha1.ConditionReady, resolved.missing == "" && resolved.problems == nil)
-	conditions.flag(v1alpha1.ConditionStalled, about.reason == reasonInvalidJob)
+	if resolved.job == nil {
+		forgetJob(key)
+		return nil, nil
+	}
+	var runs v1alpha1.BatchJobRunList
+	var ledgers v1alpha1.BatchLedgerList
+	own := []client.ListOption{client.InNamespace(key.Namespace), client.MatchingFields{jobIndex: key.Name}, client.UnsafeDisableDeepCopy}
+	if err := errors.Join(r.client.List(ctx, &runs, own...), r.client.List(ctx, &ledgers, own...)); err != nil {
+		return nil, err
+	}
+	s := &jobSituation{resolution: resolved, now: time.Now(), runs: pointers(runs.Items), ledgers: pointers(ledgers.Items)}
+	if err := r.confirmTurn(ctx, s); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
 
-	for i := range ledgers {
-		if ledger := &ledgers[i]; resumable(ledger) {
-			status.Unfinished = append(status.Unfinished, v1alpha1.UnfinishedInstance{
-				Ledger: ledger.Name, Run: ledger.Spec.Holder.Name,
-				BatchStatus: instanceStatus(ledger), StartTime: ledger.Spec.Execution.StartTime,
-			})
+// confirmTurn asks the API server before the turn is taken from a run, as the cache may predate its execution.
+func (r *jobReconciler) confirmTurn(ctx context.Context, s *jobSituation) error {
+	turn := s.job.Status.Turn
+	if turn == nil || s.hasOpen(turn.Token) {
+		return nil
+	}
+	run, err := find[v1alpha1.BatchJobRun](ctx, r.live, s.job.Namespace, turn.Run)
+	if run != nil && openToken(run) == turn.Token {
+		s.runs = append(slices.DeleteFunc(s.runs, func(cached *v1alpha1.BatchJobRun) bool { return cached.Name == run.Name }), run)
+	}
+	return err
+}
+
+func pointers[T any](items []T) []*T {
+	all := make([]*T, len(items))
+	for i := range items {
+		all[i] = &items[i]
+	}
+	return all
+}
+
+func (r *jobReconciler) apply(ctx context.Context, job *v1alpha1.BatchJob, p *jobPlan) error {
+	if len(p.create)+len(p.remove) == 0 {
+		return nil
+	}
+	// A stale status could bring back a tick whose run has been pruned since.
+	var current v1alpha1.BatchJob
+	if err := r.live.Get(ctx, client.ObjectKeyFromObject(job), &current); err != nil {
+		return err
+	}
+	if current.ResourceVersion != job.ResourceVersion {
+		return overtaken("batchjobs", job.Name)
+	}
+	for _, object := range p.remove {
+		// The version spares what has been restarted meanwhile.
+		unchanged := client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())}
+		if err := r.client.Delete(ctx, object, unchanged); ignoreOvertaken(err) != nil {
+			return err
 		}
 	}
-	slices.SortFunc(status.Unfinished, func(a, b v1alpha1.UnfinishedInstance) int {
-		return cmp.Or(b.StartTime.Compare(a.StartTime.Time), cmp.Compare(a.Ledger, b.Ledger))
-	})
-	status.UnfinishedCount = new(int32(len(status.Unfinished)))
-	status.Unfinished = status.Unfinished[:min(len(status.Unfinished), mostUnfinished)]
-	return status
-}
-
-func awaitingJob(name string) note {
-	return note{"JobNotFound", fmt.Sprintf("waiting for BatchJob %q, which is not in this namespace", name)}
+	for _, run := range p.create {
+		if err := client.IgnoreAlreadyExists(r.client.Create(ctx, run)); err != nil {
+			return creationError(run, err)
+		}
+	}
+	return nil
 }

@@ -24,9 +24,10 @@ import (
 
 // The operator can only grant rights that it has, which is why it may patch a ledger's status.
 //
-// +kubebuilder:rbac:groups=tranche.dev,resources=batchjobs;batchjobruns,verbs=get;list;watch
+// +kubebuilder:rbac:groups=tranche.dev,resources=batchjobs,verbs=get;list;watch
+// +kubebuilder:rbac:groups=tranche.dev,resources=batchjobruns,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchjobs/status;batchjobruns/status;batchjobruns/finalizers,verbs=update
-// +kubebuilder:rbac:groups=tranche.dev,resources=batchledgers,verbs=get;list;watch;create;update
+// +kubebuilder:rbac:groups=tranche.dev,resources=batchledgers,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchledgers/status,verbs=patch
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch;create;delete
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=list;watch;create;delete
@@ -58,7 +59,7 @@ func NewManager(ctx context.Context, config *rest.Config, options manager.Option
 	if err != nil {
 		return nil, fmt.Errorf("creating the manager: %w", err)
 	}
-	return mgr, errors.Join(addRunReconciler(ctx, mgr, runnerImage), addLedgerReconciler(mgr), addJobReconciler(mgr))
+	return mgr, errors.Join(addRunReconciler(ctx, mgr, runnerImage), addLedgerReconciler(mgr), addJobReconciler(ctx, mgr))
 }
 
 // ownedKinds are those of a run's children.
@@ -76,6 +77,10 @@ func find[T any, P interface {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return object, nil
+}
+
+func overtaken(resource, name string) error {
+	return apierrors.NewConflict(v1alpha1.GroupVersion.WithResource(resource).GroupResource(), name, errors.New("another change came first"))
 }
 
 // ignoreOvertaken drops the error of a write that lost a race. The change that

@@ -46,6 +46,16 @@ func childMeta(run *v1alpha1.BatchJobRun, name string) metav1.ObjectMeta {
 	}
 }
 
+// jobChildMeta is for a job's ledgers and scheduled runs.
+func jobChildMeta(job *v1alpha1.BatchJob, name string) metav1.ObjectMeta {
+	owner := metav1.NewControllerRef(job, v1alpha1.GroupVersion.WithKind("BatchJob"))
+	owner.BlockOwnerDeletion = nil
+	return metav1.ObjectMeta{
+		Namespace: job.Namespace, Name: name,
+		Labels: map[string]string{labelJob: job.Name}, OwnerReferences: []metav1.OwnerReference{*owner},
+	}
+}
+
 // clip bounds text that comes from elsewhere.
 func clip(text string, most int) string {
 	if len(text) <= most {

@@ -16,16 +16,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 )
 
-// awaitsIndex finds runs by the ledger that they follow, or by anyJob if they need a definition.
+// awaitsIndex finds runs by the ledger that they follow and, until they have it, by anyJob and turnOf.
 const (
 	awaitsIndex = "awaits"
 	anyJob      = "*"
 )
+
+func turnOf(job string) string { return "turn/" + job }
 
 // runIndex finds a run's children in the cache, which would scan the namespace for a label.
 const runIndex = "run"
@@ -56,7 +59,8 @@ func addRunReconciler(ctx context.Context, mgr manager.Manager, runnerImage stri
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(runOf)).
 		Watches(&v1alpha1.BatchLedger{}, r.awaiting(client.Object.GetName)).
-		Watches(&v1alpha1.BatchJob{}, r.awaiting(func(client.Object) string { return anyJob }))
+		Watches(&v1alpha1.BatchJob{}, r.awaiting(func(client.Object) string { return anyJob }), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.affectedByTurn))
 	for _, kind := range ownedKinds() {
 		b.Owns(kind)
 	}
@@ -73,25 +77,38 @@ func awaits(object client.Object) []string {
 		keys = append(keys, ledgerName(run.Spec.JobName, run.Status.Instance))
 	}
 	if open := openExecution(&run.Status); wantsExecution(&run.Spec, &run.Status) || open != nil && open.Attempts == 0 {
-		keys = append(keys, anyJob)
+		keys = append(keys, anyJob, turnOf(run.Spec.JobName))
 	}
 	return keys
 }
 
 func (r *runReconciler) awaiting(key func(client.Object) string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
-		var runs v1alpha1.BatchJobRunList
-		err := r.client.List(ctx, &runs, client.InNamespace(changed.GetNamespace()),
-			client.MatchingFields{awaitsIndex: key(changed)}, client.UnsafeDisableDeepCopy)
-		if err != nil {
-			log.FromContext(ctx).Error(err, "listing BatchJobRuns")
-		}
-		var requests []reconcile.Request
-		for i := range runs.Items {
-			requests = append(requests, request(changed.GetNamespace(), runs.Items[i].Name))
-		}
-		return requests
+		return r.runsAwaiting(ctx, changed.GetNamespace(), key(changed))
 	})
+}
+
+func (r *runReconciler) runsAwaiting(ctx context.Context, namespace, key string) (requests []reconcile.Request) {
+	var runs v1alpha1.BatchJobRunList
+	if err := r.client.List(ctx, &runs, client.InNamespace(namespace), client.MatchingFields{awaitsIndex: key}, client.UnsafeDisableDeepCopy); err != nil {
+		log.FromContext(ctx).Error(err, "listing BatchJobRuns")
+	}
+	for i := range runs.Items {
+		requests = append(requests, request(namespace, runs.Items[i].Name))
+	}
+	return requests
+}
+
+func (r *runReconciler) affectedByTurn(ctx context.Context, changed client.Object) (requests []reconcile.Request) {
+	job, ok := changed.(*v1alpha1.BatchJob)
+	if !ok || job.Status.Turn == nil {
+		return nil
+	}
+	// One more than the limit, so that those who were told a name learn that it no longer is kept up.
+	if job.Status.Turn.Waiting <= mostToldWhoWorks+1 {
+		requests = r.runsAwaiting(ctx, job.Namespace, turnOf(job.Name))
+	}
+	return append(requests, request(job.Namespace, job.Status.Turn.Run))
 }
 
 func (r *runReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -119,6 +136,7 @@ func (r *runReconciler) Reconcile(ctx context.Context, req reconcile.Request) (r
 		if err := r.client.Status().Update(ctx, s.run); err != nil {
 			return reconcile.Result{}, ignoreOvertaken(err)
 		}
+		measureRun(s.job, &before, s.run)
 		if kind, about := announcement(&before, &p.status); kind != "" {
 			r.recorder.Eventf(s.run, nil, kind, about.reason, about.reason, "%s", clip(about.message, mostEventText))
 		}
@@ -159,7 +177,7 @@ func (r *runReconciler) apply(ctx context.Context, p *plan) error {
 func creationError(object client.Object, err error) error {
 	if _, ledger := object.(*v1alpha1.BatchLedger); ledger && apierrors.IsAlreadyExists(err) {
 		// Another run of the instance was quicker.
-		return apierrors.NewConflict(v1alpha1.GroupVersion.WithResource("batchledgers").GroupResource(), object.GetName(), err)
+		return overtaken("batchledgers", object.GetName())
 	}
 	if _, answered := errors.AsType[*apierrors.StatusError](err); answered {
 		return &rejection{err}

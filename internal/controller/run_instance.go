@@ -3,6 +3,8 @@ package controller
 import (
 	"maps"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/runner/manifest/check"
 )
@@ -29,6 +31,10 @@ func (p *planner) bind() {
 		return
 	}
 	given, ok := p.inputs(p.origin())
+	// Which instance it must take up depends on how the run before it ends.
+	if ok && given.anonymous && !p.run.Spec.Abandon && !p.hasTurn() {
+		return
+	}
 	instance := given.instance
 	if earlier := p.inherited(); earlier != nil && given.anonymous {
 		instance = earlier.Spec.Instance
@@ -61,7 +67,7 @@ func (p *planner) origin() v1alpha1.Origin {
 	if p.ledger != nil {
 		return p.ledger.Spec.Origin
 	}
-	return v1alpha1.Origin{Name: p.run.Name, Time: p.run.CreationTimestamp}
+	return v1alpha1.Origin{Name: p.run.Name, Time: ptr.Deref(p.run.Spec.ScheduledTime, p.run.CreationTimestamp)}
 }
 
 // inputs checks the run's parameters against the current definition, and

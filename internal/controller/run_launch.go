@@ -55,6 +55,10 @@ func (p *planner) acquire() {
 	case spec.Suspend || spec.Abandon:
 		p.end(v1alpha1.Ending{BatchStatus: v1alpha1.Stopped})
 		execution.Reason = reasonSuspended
+	case p.replacedBy() != "":
+		successor := p.replacedBy()
+		p.end(v1alpha1.Ending{BatchStatus: v1alpha1.Stopped})
+		p.giveWay(execution, successor)
 	case p.resolved.missing != "":
 		p.note = awaitingJob(p.resolved.missing)
 	case p.status.Instance == "":
@@ -64,7 +68,7 @@ func (p *planner) acquire() {
 	case p.rejected != nil:
 		p.note = note{"LedgerRefused", p.rejected.Error()}
 		p.poll(execution.StartTime.Time)
-	case (p.ledger == nil || p.ledgerIsFree()) && p.checkDefinition():
+	case (p.ledger == nil || p.ledgerIsFree()) && p.checkDefinition() && p.hasTurn():
 		p.take(execution)
 	}
 }
@@ -94,6 +98,9 @@ func (p *planner) ledgerIsFree() bool {
 		p.refuse(reasonAbandoned, "this instance was abandoned; to start afresh, create a run with a new spec.instanceKey")
 	case p.taken && status.Ended():
 		// The holder has yet to copy its result from the ledger.
+		p.poll(p.now)
+	case p.taken && p.resolved.job.Spec.ConcurrencyPolicy == v1alpha1.Replace:
+		p.hasTurn() // Waiting is what makes the holder stop.
 		p.poll(p.now)
 	case p.taken:
 		p.refuse(reasonAlreadyRunning, "run %s is working on this instance; if that fails, raise spec.restart on either run", holder)
@@ -137,14 +144,9 @@ func (p *planner) take(execution *v1alpha1.ExecutionStatus) {
 
 func (p *planner) newLedger(anonymous bool) *v1alpha1.BatchLedger {
 	job := p.resolved.job
-	owner := metav1.NewControllerRef(job, v1alpha1.GroupVersion.WithKind("BatchJob"))
-	owner.BlockOwnerDeletion = nil
 	ledger := &v1alpha1.BatchLedger{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: job.Namespace, Name: ledgerName(job.Name, p.status.Instance),
-			Labels: map[string]string{labelJob: job.Name}, OwnerReferences: []metav1.OwnerReference{*owner},
-		},
-		Spec: v1alpha1.BatchLedgerSpec{Format: v1alpha1.LedgerFormat, JobName: job.Name, Instance: p.status.Instance, Origin: p.origin()},
+		ObjectMeta: jobChildMeta(job, ledgerName(job.Name, p.status.Instance)),
+		Spec:       v1alpha1.BatchLedgerSpec{Format: v1alpha1.LedgerFormat, JobName: job.Name, Instance: p.status.Instance, Origin: p.origin()},
 	}
 	if anonymous {
 		ledger.Labels[labelAnonymous] = "true"

@@ -88,6 +88,7 @@ func TestLaunch(t *testing.T) {
 			assert.NotNil(w, w.currentJob(keyed))
 		},
 		"a running instance is refused, and another is not": func(w *world) {
+			w.job.Spec.ConcurrencyPolicy = v1alpha1.Allow
 			first := w.launch("a")
 			w.expect(w.launch("b"), v1alpha1.Failed, "AlreadyRunning", "run a is working")
 			w.expect(w.launch("c", onDay("2026-12-31")), v1alpha1.Starting, "Starting", "")
@@ -126,6 +127,7 @@ func TestInstancesWithoutParameters(t *testing.T) {
 	}
 	inWorlds(t, map[string]func(*world){
 		"each run is its own": anonymous(func(w *world) {
+			w.job.Spec.ConcurrencyPolicy = v1alpha1.Allow
 			first, second := w.ended("a", v1alpha1.Completed), w.launch("b")
 			w.work(second, 1, v1alpha1.Started)
 			w.expect(w.launch("c"), v1alpha1.Starting, "Starting", "")
@@ -135,7 +137,13 @@ func TestInstancesWithoutParameters(t *testing.T) {
 		"one that failed after writing is taken up by the next run": anonymous(func(w *world) {
 			first, second := w.ended("a", v1alpha1.Failed), w.launch("b")
 			assert.Equal(w, first.Status.Instance, second.Status.Instance)
+			w.job.Spec.ConcurrencyPolicy = v1alpha1.Allow
 			w.expect(w.launch("c"), v1alpha1.Failed, "AlreadyRunning", "run b")
+		}),
+		"or by one that was already waiting": anonymous(func(w *world) {
+			first, second := w.launch("a"), w.launch("b")
+			w.work(first, 1, v1alpha1.Failed)
+			assert.Equal(w, first.Status.Instance, second.Status.Instance)
 		}),
 		"one that failed before writing is not": anonymous(func(w *world) {
 			first := w.launch("a")
@@ -268,12 +276,8 @@ func TestJobListsItsLatestUnfinishedInstances(t *testing.T) {
 			w.runs, w.now = nil, w.now.Add(24*time.Hour)
 			w.ended(fmt.Sprint("failed-", day), v1alpha1.Failed)
 		}
-		running := w.launch("running", onDay("2020-01-01"))
-		var ledgers []v1alpha1.BatchLedger
-		for _, ledger := range w.ledgers {
-			ledgers = append(ledgers, *ledger)
-		}
-		status := jobStatus(&w.observe(running).resolved, ledgers, w.now)
+		w.launch("running", onDay("2020-01-01"))
+		status := w.job.Status
 		assert.EqualValues(w, 22, *status.UnfinishedCount)
 		assert.Len(w, status.Unfinished, mostUnfinished)
 		assert.Equal(w, "failed-21", status.Unfinished[0].Run)

@@ -21,6 +21,8 @@ type situation struct {
 	now         time.Time
 	runnerImage string
 	run         *v1alpha1.BatchJobRun
+	// job is the run's BatchJob, if there is one. Only its turn is of use once the definition is frozen.
+	job *v1alpha1.BatchJob
 	// ledger is that of the run's instance, if it has both.
 	ledger *v1alpha1.BatchLedger
 	// taken is set if another run holds the ledger.
@@ -108,6 +110,9 @@ func (s *situation) loadLedger(ctx context.Context, reader client.Reader) (err e
 func (s *situation) loadDefinition(ctx context.Context, reader client.Reader) (err error) {
 	if wantsExecution(&s.run.Spec, &s.run.Status) || openExecution(&s.run.Status) != nil && !holds(s.run, s.ledger) {
 		s.resolved, err = resolve(ctx, reader, s.run.Namespace, s.run.Spec.JobName)
+		s.job = s.resolved.job
+	} else if openExecution(&s.run.Status) != nil {
+		s.job, err = find[v1alpha1.BatchJob](ctx, reader, s.run.Namespace, s.run.Spec.JobName)
 	}
 	return err
 }

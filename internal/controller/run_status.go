@@ -50,6 +50,8 @@ func (p *planner) show(ledger *v1alpha1.BatchLedger) {
 	execution.Attempts = steering.Pod.Number
 	p.track(execution)
 	switch {
+	case execution.BatchStatus == v1alpha1.Stopped && steering.ReplacedBy != "":
+		p.giveWay(execution, steering.ReplacedBy)
 	case execution.BatchStatus == v1alpha1.Stopped && steering.Stop:
 		execution.Reason = reasonSuspended
 	case steering.Fail != nil:
@@ -116,6 +118,8 @@ func endingNote(status *v1alpha1.BatchJobRunStatus) note {
 		return note{reasonAbandoned, description}
 	case status.BatchStatus == v1alpha1.Stopped && last != nil && last.Reason == reasonSuspended:
 		return note{reasonSuspended, "the run is suspended; clear spec.suspend to resume it"}
+	case status.BatchStatus == v1alpha1.Stopped && last != nil && last.Reason == reasonReplaced:
+		return note{reasonReplaced, description}
 	case status.BatchStatus == v1alpha1.Stopped:
 		return note{"Stopped", "the job stopped itself; raise spec.restart to go on"}
 	case failure == nil:

@@ -47,7 +47,11 @@ func (p *planner) supervise() {
 
 func (s *supervisor) steer() {
 	working := claimed(s.ledger) && s.attempt.running
-	stop := s.execution.Stop || s.run.Spec.Suspend || s.run.Spec.Abandon
+	asked := s.execution.Stop || s.run.Spec.Suspend || s.run.Spec.Abandon
+	stop := asked || s.replacedBy() != ""
+	if stop && !asked && s.execution.Fail == nil {
+		s.amend().Execution.ReplacedBy = s.replacedBy()
+	}
 	switch {
 	case s.execution.Fail != nil:
 		s.awaitLastPod(working)

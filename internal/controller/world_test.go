@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -47,6 +48,11 @@ type world struct {
 	warning  string
 	// refuse is the API server's answer to creating a Job.
 	refuse error
+	// refuseRuns is its answer to creating a run.
+	refuseRuns error
+	// fired holds the tick of each run that the schedule created.
+	fired    []string
+	warnings []note
 	// crashes has the operator die between each action and its status write.
 	crashes bool
 	wake    time.Duration
@@ -86,7 +92,45 @@ func (w *world) observe(run *v1alpha1.BatchJobRun) *situation {
 	var err error
 	s.resolved, err = resolveFrom(run.Spec.JobName, func(string) (*v1alpha1.BatchJob, error) { return w.job, nil })
 	require.NoError(w, err)
+	s.job = s.resolved.job
 	return s
+}
+
+func (w *world) reconcileJob() (changed bool) {
+	resolved, err := resolveFrom("load", func(string) (*v1alpha1.BatchJob, error) { return w.job.DeepCopy(), nil })
+	require.NoError(w, err)
+	if resolved.job == nil {
+		return false
+	}
+	s := &jobSituation{resolution: resolved, now: w.now, runs: w.runs, ledgers: slices.Collect(maps.Values(w.ledgers))}
+	p := planJob(s)
+	if w.refuseRuns != nil && len(p.create) > 0 {
+		s.rejected = &rejection{w.refuseRuns}
+		p = planJob(s)
+	}
+	require.Equal(w, w.job, s.job, "planning changed its input")
+	for _, object := range p.remove {
+		delete(w.ledgers, object.GetName())
+		w.runs = slices.DeleteFunc(w.runs, func(run *v1alpha1.BatchJobRun) bool { return run == object })
+		w.children = slices.DeleteFunc(w.children, func(child client.Object) bool { return metav1.IsControlledBy(child, object) })
+		changed = true
+	}
+	for _, run := range p.create {
+		if !slices.ContainsFunc(w.runs, func(other *v1alpha1.BatchJobRun) bool { return other.Name == run.Name }) {
+			run.UID, run.CreationTimestamp = types.UID(run.Name), moment(w.now)
+			w.runs, w.fired, changed = append(w.runs, run), append(w.fired, run.Spec.ScheduledTime.UTC().Format(time.TimeOnly)), true
+		}
+	}
+	if changed && w.crashes {
+		return true
+	}
+	if wait := max(p.wake.Sub(w.now), time.Millisecond); !p.wake.IsZero() && (w.wake == 0 || wait < w.wake) {
+		w.wake = wait
+	}
+	w.warnings = append(w.warnings, p.warnings...)
+	changed = changed || !equality.Semantic.DeepEqual(w.job.Status, p.status)
+	w.job.Status = p.status
+	return changed
 }
 
 func (w *world) reconcile(run *v1alpha1.BatchJobRun) (changed bool) {
@@ -141,9 +185,9 @@ func isJob(object client.Object) bool { _, ok := object.(*batchv1.Job); return o
 
 // settle reconciles until nothing changes.
 func (w *world) settle() {
-	for range 50 {
-		changed := false
+	for range 200 {
 		w.wake = 0
+		changed := w.reconcileJob()
 		for _, run := range w.runs {
 			changed = w.reconcile(run) || changed
 		}

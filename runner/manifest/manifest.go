@@ -41,6 +41,7 @@ func (p *Program) Close() error { return p.connections.close() }
 // Compile builds a job from a definition that [check.Resolve] has passed. It
 // connects to nothing. The error is [check.Problems].
 func Compile(definition check.Definition, env Environment) (*Program, error) {
+	env.Run = env.Run.In(&definition.Job) // Children keep their parent's date.
 	secrets := newSecrets(definition.Pod().Env)
 	shared := &compilation{definition: &definition, Environment: env, secrets: secrets, connections: newConnections(env, secrets)}
 	problems := shared.preflight()

@@ -53,7 +53,7 @@ func TestHello(t *testing.T) {
 func TestDomains(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)
-	s.apply(s.sample("domains"))
+	s.apply(strings.Replace(s.sample("domains"), "  schedule:\n", "  schedule:\n    suspend: true\n", 1))
 	s.start("domains")
 	assert.EqualValues(t, 3, s.awaitEnding("domains", v1alpha1.Completed).Counts.Write)
 	assert.Regexp(t, `(?s)example\.com.*example\.org.*example\.net`, s.logs("domains"))

@@ -43,6 +43,7 @@ var rules = []rule{
 	{packages: options, never: kubernetes},
 	{packages: `api/v1alpha1`, imports: options, never: heavy},
 	{packages: `runner`, never: thirdParty},
+	{packages: `runner/schedule`, never: kubernetes},
 	{packages: `runner/record`, imports: `runner`, never: kubernetes + "|" + cel},
 	{packages: `runner/expr(/.*)?`, imports: `runner|runner/record|runner/expr/.*`, never: kubernetes},
 	{packages: `runner/storage(/.*)?`, imports: `runner|runner/storage(/.*)?`, never: kubernetes + "|" + cel},
@@ -52,7 +53,7 @@ var rules = []rule{
 	{packages: `runner/manifest/(check|load)`, imports: `runner(/.*)?|config/crd|` + api, never: heavy + "|" + drivers},
 	{packages: `runner/manifest|runner/cli`, imports: `runner(/.*)?|` + api, never: heavy},
 	{packages: `cmd/tranche`, imports: `runner/cli`, never: heavy},
-	{packages: `internal/controller(/.*)?`, imports: `runner/manifest/check|internal/controller/.*|` + api, never: drivers},
+	{packages: `internal/controller(/.*)?`, imports: `runner/manifest/check|runner/schedule|internal/controller/.*|` + api, never: drivers},
 	{packages: `cmd/operator`, imports: `internal/controller|` + api, never: drivers},
 	{packages: `cmd/tranche-image|config/crd(/.*)?`},
 	// An example is a user's program, and sees what one would.

@@ -110,6 +110,11 @@ spec:
                 maxLength: 63
                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                 type: string
+              scheduledTime:
+                description: ScheduledTime is the tick that the run stands for, and
+                  its run.time. Default the time of its creation.
+                format: date-time
+                type: string
               suspend:
                 description: Suspend stops the run at a chunk boundary. Clearing it
                   resumes.
@@ -130,6 +135,10 @@ spec:
               message: cannot change; create another run
               rule: '(has(self.instanceKey) ? self.instanceKey : "") == (has(oldSelf.instanceKey)
                 ? oldSelf.instanceKey : "")'
+            - fieldPath: .scheduledTime
+              message: cannot change; create another run
+              rule: has(self.scheduledTime) == has(oldSelf.scheduledTime) && (!has(self.scheduledTime)
+                || self.scheduledTime == oldSelf.scheduledTime)
             - fieldPath: .restart
               message: can only be raised
               rule: self.?restart.orValue(0) >= oldSelf.?restart.orValue(0)
@@ -299,8 +308,8 @@ spec:
                       format: int32
                       type: integer
                     reason:
-                      description: Reason is the kind of its failure, or Suspended
-                        if spec.suspend stopped it.
+                      description: Reason is the kind of its failure, Suspended if
+                        spec.suspend stopped it, or Replaced.
                       type: string
                     restart:
                       description: Restart is the highest spec.restart that it answers.

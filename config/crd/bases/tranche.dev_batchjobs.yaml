@@ -22,6 +22,29 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
+    - jsonPath: .spec.schedule.cron
+      name: Schedule
+      type: string
+    - jsonPath: .spec.schedule.timeZone
+      name: Zone
+      priority: 1
+      type: string
+    - jsonPath: .spec.schedule.suspend
+      name: Suspend
+      type: boolean
+    - jsonPath: .status.lastRun.batchStatus
+      name: Last Result
+      type: string
+    - jsonPath: .status.lastRun.endTime
+      name: Last Run
+      type: date
+    - jsonPath: .status.schedule.nextTime
+      name: Next Run
+      type: string
+    - jsonPath: .status.schedule.missed
+      name: Missed
+      priority: 1
+      type: integer
     - jsonPath: .status.unfinishedCount
       name: Unfinished
       type: integer
@@ -63,6 +86,15 @@ spec:
                 maximum: 31536000
                 minimum: 1
                 type: integer
+              concurrencyPolicy:
+                description: |-
+                  ConcurrencyPolicy says whether a run waits for another that works (Forbid,
+                  the default), works beside it (Allow) or stops it (Replace).
+                enum:
+                - Forbid
+                - Allow
+                - Replace
+                type: string
               connections:
                 description: Connections are the systems that steps refer to by name.
                 items:
@@ -129,6 +161,31 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              history:
+                description: History bounds the scheduled runs and the ledgers that are kept.
+                properties:
+                  completed:
+                    description: Completed is how many completed runs of the schedule are kept. Default 3.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  failed:
+                    description: Failed is how many of its failed, stopped and abandoned runs are kept. Default 3.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  ledgerDays:
+                    description: LedgerDays is how long they are remembered. Default 90.
+                    format: int32
+                    maximum: 36500
+                    minimum: 1
+                    type: integer
+                  ledgers:
+                    description: Ledgers is how many instances are remembered after their runs are gone. Default 100.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                type: object
               listeners:
                 description: Listeners act on the job's events, and on those of every step.
                 items:
@@ -2015,6 +2072,37 @@ spec:
                   Restartable false refuses to resume a failed or stopped instance. A lost
                   pod is still recovered. Default true.
                 type: boolean
+              schedule:
+                description: Schedule creates runs.
+                properties:
+                  catchUp:
+                    description: CatchUp says which of the ticks that could not start on time still get a run. Default Latest.
+                    enum:
+                    - None
+                    - Latest
+                    - All
+                    type: string
+                  cron:
+                    description: Cron has five fields as in Kubernetes, six as in Spring, or is a macro such as @daily.
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                  startingDeadlineSeconds:
+                    description: StartingDeadlineSeconds gives up a tick that is later than this. Default 60 with catchUp None, else no limit.
+                    format: int64
+                    maximum: 31536000
+                    minimum: 1
+                    type: integer
+                  suspend:
+                    description: Suspend creates no runs until it is cleared. Those that exist go on.
+                    type: boolean
+                  timeZone:
+                    description: TimeZone is an IANA name. It also decides run.date. Default UTC.
+                    maxLength: 64
+                    type: string
+                required:
+                - cron
+                type: object
               steps:
                 description: Steps run in order, unless transitions say otherwise.
                 items:
@@ -3238,7 +3326,7 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: BatchJobStatus describes the definition, not the result of any run.
+            description: BatchJobStatus has conditions about the definition alone, and a summary of the runs.
             properties:
               conditions:
                 description: Conditions hold Ready, which names any mistake in the definition.
@@ -3300,10 +3388,92 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              lastRun:
+                description: LastRun is the run that ended last.
+                properties:
+                  batchStatus:
+                    description: BatchStatus is its ending.
+                    enum:
+                    - STARTING
+                    - STARTED
+                    - STOPPING
+                    - STOPPED
+                    - COMPLETED
+                    - FAILED
+                    - ABANDONED
+                    type: string
+                  endTime:
+                    description: EndTime is when that was.
+                    format: date-time
+                    type: string
+                  name:
+                    description: Name is the run's.
+                    type: string
+                required:
+                - batchStatus
+                - endTime
+                - name
+                type: object
+              lastSuccessTime:
+                description: LastSuccessTime is when a run last completed.
+                format: date-time
+                type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that the conditions describe.
                 format: int64
                 type: integer
+              schedule:
+                description: Schedule is how far the schedule has come.
+                properties:
+                  cron:
+                    description: Cron is the expression that these times follow.
+                    type: string
+                  lastMissedTime:
+                    description: LastMissedTime is the latest of them.
+                    format: date-time
+                    type: string
+                  message:
+                    description: Message says why that tick waits.
+                    type: string
+                  missed:
+                    description: Missed counts the ticks that never got a run.
+                    format: int64
+                    type: integer
+                  nextTime:
+                    description: NextTime is the next tick. It is in the past while that tick waits, and absent while suspended.
+                    format: date-time
+                    type: string
+                  through:
+                    description: Through is the time up to which every tick has had a run or been counted as missed.
+                    format: date-time
+                    type: string
+                  timeZone:
+                    description: TimeZone is its zone.
+                    type: string
+                required:
+                - cron
+                - through
+                type: object
+              turn:
+                description: Turn names the run that may work.
+                properties:
+                  replacedBy:
+                    description: ReplacedBy is the run that it must stop for.
+                    type: string
+                  run:
+                    description: Run is the run that has it.
+                    type: string
+                  token:
+                    description: Token identifies that run's execution.
+                    type: string
+                  waiting:
+                    description: Waiting counts the runs behind it.
+                    format: int32
+                    type: integer
+                required:
+                - run
+                - token
+                type: object
               unfinished:
                 description: Unfinished lists the latest of them, newest first.
                 items:

@@ -199,6 +199,10 @@ spec:
                     - notBefore
                     - number
                     type: object
+                  replacedBy:
+                    description: ReplacedBy is the run for whose sake it was asked
+                      to stop.
+                    type: string
                   restartFrom:
                     description: RestartFrom discards the checkpoints of this step
                       and later ones.
@@ -261,7 +265,7 @@ spec:
                     description: Name is the run's.
                     type: string
                   time:
-                    description: Time is when it was created.
+                    description: Time is when it was scheduled, or else created.
                     format: date-time
                     type: string
                 required:

@@ -65,6 +65,7 @@ func Job(job *v1alpha1.BatchJob) Problems {
 	c.parameters()
 	c.connections()
 	c.pod()
+	c.schedule()
 	c.flows()
 	for i := range job.Spec.Steps {
 		c.step(stepField(i), &job.Spec.Steps[i])

@@ -53,6 +53,12 @@ func TestEachMistakeIsNamedWithItsField(t *testing.T) {
 		{`steps: [{name: a, reader: {csv: {path: "$(params.day)"}}, LOG}]`, "steps[0].reader.csv.path", "day"},
 		{`steps: [{name: a, reader: {csv: {path: i, encoding: klingon}}, LOG}]`, "steps[0].reader.csv", "klingon"},
 
+		{`{schedule: {cron: "0 0 31 2 *"}, steps: [{name: a, TASK}]}`, "schedule.cron", "never fires"},
+		{`{schedule: {cron: "@daily", timeZone: Berlin}, steps: [{name: a, TASK}]}`, "schedule.timeZone", "IANA"},
+		{`{schedule: {cron: "@daily", catchUp: All}, concurrencyPolicy: Replace, steps: [{name: a, TASK}]}`, "schedule.catchUp", "the one before"},
+		{`{schedule: {cron: "@daily"}, parameters: [{name: day}], steps: [{name: a, TASK}]}`, "parameters[0]", "needs a default"},
+		{`{history: {failed: 1}, steps: [{name: a, TASK}]}`, "history", "has none"},
+
 		{`steps: [{name: a, READ, writers: [{sql: {connection: db, table: t}}]}]`, "steps[0].writers[0].sql.connection", `no "db"`},
 		{`{connections: [{name: db, url: "smtp://h"}], steps: [{name: a, sql: {connection: db, statements: [{text: x}]}}]}`, "steps[0].sql.connection", "postgres:"},
 		{`{connections: [{name: db, url: "jdbc:postgresql://h"}], steps: [{name: a, sql: {connection: db, statements: [{text: x}]}}]}`, "steps[0].sql.connection", "JDBC"},

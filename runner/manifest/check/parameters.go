@@ -27,7 +27,7 @@ type Run struct {
 // Compiler returns the compiler of a job's expressions. The parameters are those
 // that [Parameters] returned; any that is missing is null.
 func Compiler(job *v1alpha1.BatchJob, run Run, parameters runner.Parameters) *expr.Compiler {
-	return compilerFor(job.Name, job.Spec.Parameters, run, parameters)
+	return compilerFor(job.Name, job.Spec.Parameters, run.In(job), parameters)
 }
 
 func compilerFor(job string, declared []v1alpha1.Parameter, run Run, parameters runner.Parameters) *expr.Compiler {
@@ -83,7 +83,7 @@ func Parameters(job *v1alpha1.BatchJob, given map[string]string, run Run) (runne
 		text, isGiven := given[declared.Name]
 		if !isGiven && declared.Default != nil {
 			var err error
-			if text, err = render(string(*declared.Default), compilerFor(job.Name, job.Spec.Parameters[:i], run, parameters)); err != nil {
+			if text, err = render(string(*declared.Default), compilerFor(job.Name, job.Spec.Parameters[:i], run.In(job), parameters)); err != nil {
 				if len(problems) == 0 { // Otherwise an earlier parameter may be why.
 					problems.add(field, "its default: %v", err)
 				}

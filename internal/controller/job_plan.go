@@ -1,0 +1,126 @@
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+const mostUnfinished = 20
+
+// jobSituation is all that [planJob] knows. Its runs and ledgers are the cache's own.
+type jobSituation struct {
+	resolution
+	now     time.Time
+	runs    []*v1alpha1.BatchJobRun
+	ledgers []*v1alpha1.BatchLedger
+	// rejected is set when a first plan's runs could not be created.
+	rejected *rejection
+}
+
+// jobPlan is what a BatchJob needs. Its runs are created before the status says so.
+type jobPlan struct {
+	status   v1alpha1.BatchJobStatus
+	create   []*v1alpha1.BatchJobRun
+	remove   []client.Object
+	warnings []note
+	// wake is when to look again if nothing changes, or zero.
+	wake time.Time
+}
+
+type jobPlanner struct {
+	*jobSituation
+	jobPlan
+}
+
+// planJob decides what happens next to a job. It changes nothing.
+func planJob(s *jobSituation) *jobPlan {
+	p := &jobPlanner{s, jobPlan{status: *s.job.Status.DeepCopy()}}
+	p.judge()
+	p.passTurn()
+	p.tick()
+	p.noteResults()
+	p.pruneRuns()
+	p.pruneLedgers()
+	p.listUnfinished()
+	return &p.jobPlan
+}
+
+func (p *jobPlanner) wakeAt(when time.Time) {
+	if p.wake.IsZero() || when.Before(p.wake) {
+		p.wake = when
+	}
+}
+
+// judge looks at the definition alone, so that one bad night does not block deployments.
+func (p *jobPlanner) judge() {
+	about := note{"Valid", "the definition is valid"}
+	switch {
+	case p.missing != "":
+		about = awaitingJob(p.missing)
+	case p.problems != nil:
+		about = note{reasonInvalidJob, clip(p.problems.Error(), mostConditionText)}
+		if was := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionStalled); was == nil || was.Message != about.message {
+			p.warnings = append(p.warnings, about)
+		}
+	}
+	p.status.ObservedGeneration = p.job.Generation
+	conditions := conditionWriter{&p.status.Conditions, about, p.job.Generation, p.now}
+	conditions.set(v1alpha1.ConditionReady, p.missing == "" && p.problems == nil)
+	conditions.flag(v1alpha1.ConditionStalled, about.reason == reasonInvalidJob)
+}
+
+func awaitingJob(name string) note {
+	return note{"JobNotFound", fmt.Sprintf("waiting for BatchJob %q, which is not in this namespace", name)}
+}
+
+// finished reports whether a run has ended and asks for nothing more.
+func finished(run *v1alpha1.BatchJobRun) bool {
+	return run.Status.BatchStatus.Ended() && !wantsExecution(&run.Spec, &run.Status) && !wantsAbandoning(&run.Spec, &run.Status)
+}
+
+// endOf is when a finished run's last execution ended.
+func endOf(run *v1alpha1.BatchJobRun) time.Time {
+	if last := lastExecution(&run.Status); last != nil && last.EndTime != nil {
+		return last.EndTime.Time
+	}
+	return run.CreationTimestamp.Time
+}
+
+// noteResults only moves forward, so the results outlive their runs.
+func (p *jobPlanner) noteResults() {
+	for _, run := range p.runs {
+		if !finished(run) {
+			continue
+		}
+		end := moment(endOf(run))
+		if last := p.status.LastRun; last == nil || cmp.Or(end.Compare(last.EndTime.Time), cmp.Compare(run.Name, last.Name)) >= 0 {
+			p.status.LastRun = &v1alpha1.RunResult{Name: run.Name, BatchStatus: run.Status.BatchStatus, EndTime: end}
+		}
+		if last := p.status.LastSuccessTime; run.Status.BatchStatus == v1alpha1.Completed && (last == nil || last.Before(&end)) {
+			p.status.LastSuccessTime = &end
+		}
+	}
+}
+
+func (p *jobPlanner) listUnfinished() {
+	var all []v1alpha1.UnfinishedInstance
+	for _, ledger := range p.ledgers {
+		if resumable(ledger) {
+			all = append(all, v1alpha1.UnfinishedInstance{
+				Ledger: ledger.Name, Run: ledger.Spec.Holder.Name,
+				BatchStatus: instanceStatus(ledger), StartTime: ledger.Spec.Execution.StartTime,
+			})
+		}
+	}
+	slices.SortFunc(all, func(a, b v1alpha1.UnfinishedInstance) int {
+		return cmp.Or(b.StartTime.Compare(a.StartTime.Time), cmp.Compare(a.Ledger, b.Ledger))
+	})
+	p.status.UnfinishedCount, p.status.Unfinished = new(int32(len(all))), all[:min(len(all), mostUnfinished)]
+}

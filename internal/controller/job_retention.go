@@ -1,0 +1,97 @@
+package controller
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/runner/schedule"
+)
+
+const (
+	defaultKeptRuns    = 3
+	defaultKeptLedgers = 100
+	defaultLedgerDays  = 90
+	// keptTickLedgers is for instances that only a past tick's name identifies. The
+	// schedule does not come back to those, so a few are margin enough.
+	keptTickLedgers = 5
+)
+
+func (p *jobPlanner) history() v1alpha1.History {
+	return ptr.Deref(p.job.Spec.History, v1alpha1.History{})
+}
+
+// pruneRuns goes by the stored status, so that a run is deleted only once its
+// result is recorded and its tick cannot fire again.
+func (p *jobPlanner) pruneRuns() {
+	stored := &p.job.Status
+	var done []*v1alpha1.BatchJobRun
+	for _, run := range p.runs {
+		if scheduledBy(p.job, run) && finished(run) && !run.Spec.Suspend && run.DeletionTimestamp == nil {
+			done = append(done, run)
+		}
+	}
+	slices.SortFunc(done, func(a, b *v1alpha1.BatchJobRun) int {
+		return cmp.Or(endOf(b).Compare(endOf(a)), cmp.Compare(b.Name, a.Name))
+	})
+	completed, failed := ptr.Deref(p.history().Completed, defaultKeptRuns), ptr.Deref(p.history().Failed, defaultKeptRuns)
+	for _, run := range done {
+		room := &failed
+		if run.Status.BatchStatus == v1alpha1.Completed {
+			room = &completed
+		}
+		recorded := stored.LastRun != nil && !stored.LastRun.EndTime.Time.Before(endOf(run)) &&
+			(stored.Schedule == nil || !stored.Schedule.Through.Before(run.Spec.ScheduledTime))
+		if *room--; *room < 0 && recorded {
+			p.remove = append(p.remove, run)
+		}
+	}
+}
+
+// pruneLedgers forgets instances that no run refers to and that nobody needs to resume.
+func (p *jobPlanner) pruneLedgers() {
+	inUse := map[string]bool{}
+	for _, run := range p.runs {
+		inUse[run.Status.Instance] = true
+	}
+	newestFirst := slices.SortedFunc(slices.Values(p.ledgers), func(a, b *v1alpha1.BatchLedger) int {
+		return cmp.Or(lastUse(b).Compare(lastUse(a)), cmp.Compare(b.Name, a.Name))
+	})
+	// The last success stays for good, for what it hands on to the next run.
+	newestSuccess := slices.IndexFunc(newestFirst, func(l *v1alpha1.BatchLedger) bool { return instanceStatus(l) == v1alpha1.Completed })
+	others := ptr.Deref(p.history().Ledgers, defaultKeptLedgers)
+	ofTicks := min(others, keptTickLedgers)
+	age := time.Duration(ptr.Deref(p.history().LedgerDays, defaultLedgerDays)) * 24 * time.Hour
+	for i, ledger := range newestFirst {
+		if inUse[ledger.Spec.Instance] || !dispensable(ledger) {
+			continue
+		}
+		room, expiry := &others, lastUse(ledger).Add(age)
+		if origin := ledger.Spec.Origin; ledger.Labels[labelAnonymous] != "" && origin.Name == schedule.RunName(p.job.Name, origin.Time.Time) {
+			room = &ofTicks
+		}
+		switch *room--; {
+		case i == newestSuccess:
+		case *room < 0 || !p.now.Before(expiry):
+			p.remove = append(p.remove, ledger)
+		default:
+			p.wakeAt(expiry)
+		}
+	}
+}
+
+// dispensable holds for an instance that is settled, or that failed before anyone could see its work.
+func dispensable(ledger *v1alpha1.BatchLedger) bool {
+	return ledger.DeletionTimestamp == nil && ledger.Spec.Format <= v1alpha1.LedgerFormat &&
+		instanceStatus(ledger).Ended() && (!resumable(ledger) || !mayHaveWritten(ledger))
+}
+
+func lastUse(ledger *v1alpha1.BatchLedger) time.Time {
+	if end := ledger.Status.Report.EndTime; end != nil && reported(ledger) {
+		return end.Time
+	}
+	return ledger.Spec.Execution.StartTime.Time
+}

@@ -1,0 +1,169 @@
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+	"github.com/tranche-dev/tranche/runner/schedule"
+)
+
+const (
+	// mostCaughtUp caps catchUp All.
+	mostCaughtUp = 100
+	// mostCounted bounds one plan's work after a long pause. The next one counts on.
+	mostCounted = 50_000
+	// onTime is the starting deadline of catchUp None.
+	onTime = time.Minute
+)
+
+// ticker works through a schedule's ticks in order, and gives each a run or counts it as missed.
+type ticker struct {
+	*jobPlanner
+	spec     *v1alpha1.Schedule
+	progress *v1alpha1.ScheduleStatus
+	ticks    *schedule.Schedule
+}
+
+func (p *jobPlanner) tick() {
+	spec := p.job.Spec.Schedule
+	if spec == nil {
+		p.status.Schedule = nil
+		return
+	}
+	t := ticker{jobPlanner: p, spec: spec, progress: p.scheduleStatus(spec)}
+	p.status.Schedule, t.progress.NextTime, t.progress.Message = t.progress, nil, ""
+	var err error
+	if t.ticks, err = check.Schedule(spec); err != nil || spec.Suspend {
+		return
+	}
+	if due, complete := t.due(); complete {
+		t.fire(due)
+	} else {
+		p.wakeAt(p.now)
+	}
+	t.progress.NextTime = new(moment(t.ticks.Next(t.progress.Through.Time)))
+	p.wakeAt(t.ticks.Next(p.now))
+}
+
+// scheduleStatus starts a new or edited schedule from now, since its earlier ticks were never asked for.
+func (p *jobPlanner) scheduleStatus(spec *v1alpha1.Schedule) *v1alpha1.ScheduleStatus {
+	status := p.status.Schedule
+	switch {
+	case status == nil && p.job.Generation == 1:
+		status = &v1alpha1.ScheduleStatus{Through: p.job.CreationTimestamp}
+	case status == nil:
+		status = &v1alpha1.ScheduleStatus{Through: moment(p.now)}
+	case status.Cron != spec.Cron || status.TimeZone != spec.TimeZone:
+		status.Through = moment(p.now)
+	}
+	status.Cron, status.TimeZone = spec.Cron, spec.TimeZone
+	return status
+}
+
+// due returns the ticks that are to get a run, and passes over those before them.
+func (t *ticker) due() (due []time.Time, complete bool) {
+	room, deadline := t.limits()
+	named := map[string]bool{}
+	for _, run := range t.runs {
+		named[run.Name] = true
+	}
+	var missed int64
+	var firstMissed time.Time
+	tick := t.ticks.Next(t.progress.Through.Time)
+	for counted := 0; !tick.After(t.now) && counted < mostCounted; tick, counted = t.ticks.Next(tick), counted+1 {
+		due = append(due, tick)
+		// A tick may have its run already, from a backfill or from an operator that died before saying so.
+		for len(due) > 0 {
+			fired := named[schedule.RunName(t.job.Name, due[0])]
+			if !fired && len(due) <= room && (deadline == 0 || t.now.Sub(due[0]) <= deadline) {
+				break
+			}
+			if t.progress.Through = moment(due[0]); !fired {
+				missed, firstMissed, t.progress.LastMissedTime = missed+1, cmp.Or(firstMissed, due[0]), new(moment(due[0]))
+			}
+			due = due[1:]
+		}
+	}
+	if t.progress.Missed += missed; missed > 0 {
+		t.warnings = append(t.warnings, note{"MissedTicks", t.describeMissed(missed, firstMissed, deadline)})
+	}
+	return due, tick.After(t.now)
+}
+
+// limits returns how many ticks may wait, and for how long. Zero is for ever.
+func (t *ticker) limits() (room int, deadline time.Duration) {
+	if seconds := t.spec.StartingDeadlineSeconds; seconds != nil {
+		deadline = time.Duration(*seconds) * time.Second
+	}
+	switch t.spec.CatchUp {
+	case v1alpha1.CatchUpAll:
+		return mostCaughtUp, deadline
+	case v1alpha1.CatchUpNone:
+		return 1, cmp.Or(deadline, onTime)
+	default:
+		return 1, deadline
+	}
+}
+
+func (t *ticker) describeMissed(count int64, first time.Time, deadline time.Duration) string {
+	text := "the tick at " + first.Format(time.RFC3339)
+	if count > 1 {
+		text = fmt.Sprintf("%d ticks from %s to %s", count, first.Format(time.RFC3339), t.progress.LastMissedTime.In(first.Location()).Format(time.RFC3339))
+	}
+	text += fmt.Sprintf(" could not start on time, and got no run under catchUp %s", cmp.Or(t.spec.CatchUp, v1alpha1.CatchUpLatest))
+	if deadline > 0 {
+		text += fmt.Sprintf(" and a starting deadline of %s", deadline)
+	}
+	return text
+}
+
+// fire creates runs. Under Forbid a tick waits here and not as a run, so a slow job piles nothing up.
+func (t *ticker) fire(due []time.Time) {
+	if len(due) == 0 {
+		return
+	}
+	if cmp.Or(t.job.Spec.ConcurrencyPolicy, v1alpha1.Forbid) == v1alpha1.Forbid {
+		if queue := t.queue(); len(queue) > 0 {
+			t.hold(due[0], fmt.Sprintf("waiting for run %s to end, as concurrencyPolicy is Forbid", queue[0].Name))
+			return
+		}
+		due = due[:1]
+	}
+	if t.rejected != nil {
+		t.hold(due[0], clip("its run cannot be created: "+t.rejected.Error(), mostEventText))
+		if was := t.job.Status.Schedule; was == nil || was.Message != t.progress.Message {
+			t.warnings = append(t.warnings, note{"RunRefused", t.rejected.Error()})
+		}
+		t.wakeAt(t.now.Add(longestPoll))
+		return
+	}
+	for _, tick := range due {
+		t.create, t.progress.Through = append(t.create, buildRun(t.job, tick)), moment(tick)
+	}
+}
+
+func (t *ticker) hold(tick time.Time, why string) {
+	t.progress.Message = why
+	if _, deadline := t.limits(); deadline > 0 {
+		t.wakeAt(tick.Add(deadline + time.Millisecond))
+	}
+}
+
+// buildRun takes nothing from the job's own labels and annotations, where GitOps tools keep their tracking.
+func buildRun(job *v1alpha1.BatchJob, tick time.Time) *v1alpha1.BatchJobRun {
+	return &v1alpha1.BatchJobRun{
+		ObjectMeta: jobChildMeta(job, schedule.RunName(job.Name, tick)),
+		Spec:       v1alpha1.BatchJobRunSpec{JobName: job.Name, ScheduledTime: new(moment(tick))},
+	}
+}
+
+// scheduledBy reports whether the operator created a run for one of the job's ticks.
+func scheduledBy(job *v1alpha1.BatchJob, run *v1alpha1.BatchJobRun) bool {
+	tick := run.Spec.ScheduledTime
+	return metav1.IsControlledBy(run, job) && tick != nil && run.Name == schedule.RunName(job.Name, tick.Time)
+}
