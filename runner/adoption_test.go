@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"context"
 	"slices"
 	"testing"
 
@@ -121,4 +122,43 @@ func TestHalfDoneStepKeepsItsDefinition(t *testing.T) {
 		runTo(t, runner.Completed, jobOf(pinned("b", right)), launch)
 		assert.Equal(t, upTo(6), right.Rows())
 	})
+}
+
+func TestFreshLedgerKnowsThatARunTookUpAnothersInstance(t *testing.T) {
+	table := newTable()
+	table.Refuse = refuse(errBroken, 5)
+	job, first := jobOf(load("load", 6, table)), newLaunch()
+	first.Instance = "first"
+	heir := first
+	heir.InsteadOf = "heir"
+	recreated := func() runner.Launch {
+		launch := newLaunch()
+		launch.Instance = "heir"
+		return launch
+	}
+	runTo(t, runner.Failed, job, first)
+	runTo(t, runner.Failed, job, heir)
+	table.Refuse = nil
+	failsWith(t, runner.ReasonLedgerLost, job, recreated())
+	runTo(t, runner.Completed, job, first)
+	assert.Equal(t, runner.ExitNoop, runTo(t, runner.Completed, job, recreated()).Exit.Code)
+	assert.Equal(t, upTo(6), table.Rows())
+}
+
+func TestRestartFromRedoesAChildJobWhateverTheLedgerKnows(t *testing.T) {
+	for _, ledgerLost := range []bool{false, true} {
+		table, launch := newTable(), newLaunch()
+		grandchild := runner.Step{Name: "grandchild", Do: runner.SubJob(jobOf(load("load", 6, table)))}
+		job := jobOf(runner.Step{Name: "child", Do: runner.SubJob(jobOf(grandchild))}, runner.Step{Name: "last", Do: runner.Do(func(context.Context) error { return errBroken })})
+		runTo(t, runner.Failed, job, launch)
+		if ledgerLost {
+			launch = newLaunch()
+		}
+		launch.RestartFrom, table.Refuse = "child", refuse(errBroken, 5)
+		assert.Equal(t, "child", runTo(t, runner.Failed, job, launch).Failure.Step)
+
+		table.Refuse = nil
+		assert.Equal(t, "last", runTo(t, runner.Failed, job, newLaunch()).Failure.Step)
+		assert.Equal(t, append(upTo(6), upTo(6)...), table.Rows(), "yet another ledger finishes the second visit")
+	}
 }

@@ -25,6 +25,8 @@ type execution struct {
 	scope   *scope
 	// recovered is set if an earlier attempt got past the BeforeJob listeners.
 	recovered bool
+	// resumed is set if the survey left checkpoints to go on from.
+	resumed bool
 	// halt cancels all work, with the reason as the cause.
 	halt context.CancelCauseFunc
 	// expired closes a grace period after the work's context is done.

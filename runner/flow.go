@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
@@ -127,6 +128,11 @@ func (i *Instance) abandon(step, movingTo string) {
 	}
 }
 
+func givenUp(step string) string {
+	return fmt.Sprintf("step %q failed and a transition moved past it, so it is abandoned and no restart resumes it; "+
+		"to do it again, remove what it wrote and restart with restartFrom: %s", step, step)
+}
+
 func (e *execution) decide(ctx context.Context, n *node, decide decider, at Cursor) (Cursor, error) {
 	var code string
 	var changes entries
@@ -139,7 +145,7 @@ func (e *execution) decide(ctx context.Context, n *node, decide decider, at Curs
 		at.Final = true
 		return at, e.halted(ctx, err)
 	}
-	code = clip(e.launch.Redact(code))
+	code = clip(code)
 	e.scope.log.Info("decided", "step", n.Name, "exitCode", code)
 	at = at.with(Cursor{Status: Completed, Exit: ExitStatus{Code: code}})
 	return at, e.journal.commit(e.lasting(ctx), func(i *Instance) {
@@ -186,8 +192,8 @@ func (e *execution) route(i *Instance, n *node, at Cursor) (*node, Cursor) {
 	case at.Final, at.Status == Stopped, len(n.Transitions) == 0 && at.Status == Failed:
 		return nil, at
 	case len(n.Transitions) == 0:
-		if at.Status == Abandoned {
-			at = at.with(ended(Completed, ""))
+		if at.Status == Abandoned { // It has lost the transition that led past it.
+			return nil, at.with(failed(&Failure{Step: n.Name, Reason: ReasonDefinitionChanged, Message: givenUp(n.Name)}, ""))
 		}
 		return n.next, at
 	}
@@ -209,6 +215,9 @@ func (e *execution) route(i *Instance, n *node, at Cursor) (*node, Cursor) {
 		return nil, at.with(ended(Completed, t.JobExitCode))
 	case t.End == EndFail:
 		message := fmt.Sprintf("step %q ended with exit code %q, on which the job fails", n.Name, code)
+		if first := slices.IndexFunc(i.Steps, func(r StepRecord) bool { return r.Status == Abandoned }); first >= 0 {
+			message += "; " + givenUp(i.Steps[first].Name)
+		}
 		return nil, at.with(failed(cmp.Or(at.Failure, &Failure{Step: n.Name, Reason: ReasonEndedByTransition, Message: message}), t.JobExitCode))
 	case t.End == EndStop && !i.passesStop(n.Name, at.Ran):
 		i.abandon(at.Last, t.To)

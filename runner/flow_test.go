@@ -166,3 +166,27 @@ func TestJobContextKeysCanBeRemovedAndAreBounded(t *testing.T) {
 	result := runTo(t, runner.Failed, jobOf(put("large", new(strings.Repeat("x", runner.MaxContextBytes)))), newLaunch())
 	assert.Contains(t, result.Failure.Message, "keep larger data in a table or file")
 }
+
+func TestAnAbandonedStepNeverPassesForCompleted(t *testing.T) {
+	table, launch := newTable(), newLaunch()
+	table.Refuse = refuse(errBroken, 5)
+	alerting := jobOf(
+		routed(load("load", 7, table), runner.Transition{ExitCode: "FAILED", To: "alert"}),
+		routed(new(diary).step("alert"), runner.Transition{ExitCode: "*", End: runner.EndFail}),
+	)
+	assert.Contains(t, failsWith(t, runner.ReasonEndedByTransition, alerting, launch).Failure.Message, "restartFrom: load")
+	table.Refuse = nil
+	assert.Contains(t, failsWith(t, runner.ReasonDefinitionChanged, jobOf(load("load", 7, table)), launch).Failure.Message, "abandoned")
+}
+
+func TestRedactionDoesNotSteerTheFlow(t *testing.T) {
+	var d diary
+	launch := newLaunch()
+	launch.Redact = func(text string) string { return strings.ReplaceAll(text, "postgres", "***") }
+	onward := func(to string) runner.Transition { return runner.Transition{ExitCode: "postgres", To: to} }
+	coded := routed(d.step("coded"), onward("last"))
+	coded.Listeners = []runner.Listener{{AfterStep: func(context.Context) (runner.ExitStatus, error) { return runner.ExitStatus{Code: "postgres"}, nil }}}
+	decider := runner.Step{Name: "which", Do: runner.Decide(func(context.Context) (string, error) { return "postgres", nil })}
+	runTo(t, runner.Completed, jobOf(routed(decider, onward("coded")), coded, d.step("last")), launch)
+	assert.Equal(t, events("coded, last"), d.take())
+}

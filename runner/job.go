@@ -108,11 +108,16 @@ type Launch struct {
 	Observe func(Instance)
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
+	// InsteadOf is the instance that the run would have had, if it resumes another run's.
+	InsteadOf string
 	// Redact removes secrets from errors before they are stored or logged.
 	Redact func(string) string
 	// AtBoundary is called between the durable actions of the protocol, for
 	// tests that kill or freeze a run there.
 	AtBoundary func(Boundary)
+
+	// afresh discards all that an earlier visit of a child job left in the stores.
+	afresh bool
 }
 
 // Boundary is a moment between two durable actions.

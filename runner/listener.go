@@ -103,5 +103,6 @@ func (e *execution) hearEnding(ctx context.Context, event string, listen func(co
 		Logger(ctx).Error("a listener failed", "event", event, "error", e.launch.Redact(err.Error()))
 		return ExitStatus{}
 	}
-	return ExitStatus{Code: clip(e.launch.Redact(exit.Code)), Description: clip(e.launch.Redact(exit.Description))}
+	// The code steers the flow, which must not depend on what a password happens to be.
+	return ExitStatus{Code: clip(exit.Code), Description: clip(e.launch.Redact(exit.Description))}
 }

@@ -51,7 +51,7 @@ func (e *execution) info() (info RunInfo) {
 	e.journal.read(func(i *Instance) {
 		info = RunInfo{
 			Namespace: e.launch.Namespace, Job: e.job.Name, Name: e.launch.Name, Instance: e.launch.Instance,
-			Execution: i.Execution, Parameters: e.launch.Parameters, Started: i.Started, Recovered: e.recovered,
+			Execution: i.Execution, Parameters: e.launch.Parameters, Started: i.Started, Recovered: e.recovered, Resumed: e.resumed,
 			Status: i.Status, Exit: i.Exit, Failure: i.Failure, Counts: i.Counts(),
 		}
 	})

@@ -18,6 +18,8 @@ type RunInfo struct {
 	// Recovered is set if this process took over an execution whose BeforeJob
 	// listeners had already finished.
 	Recovered bool
+	// Resumed is set if the execution keeps work that an earlier one committed.
+	Resumed bool
 	// Status, Exit and Failure are final in AfterJob.
 	Status  BatchStatus
 	Exit    ExitStatus

@@ -10,7 +10,7 @@ import (
 )
 
 // ChildJob is an action that runs another job in this process, as an instance
-// of its own that belongs to the step's visit. The step takes the child's
+// of its own that belongs to the step and starts afresh with it. The step takes the child's
 // status and counts, and its exit code is combined in.
 type ChildJob struct {
 	// Parameters is called once; a restart resumes the child with the same ones.
@@ -71,10 +71,15 @@ func (c ChildJob) work(ctx context.Context, s *stepRun) error {
 	parent, record := s.e.launch, s.e.journal.record(s.Name)
 	child := cmp.Or(record.Child, &Instance{})
 	if child.Status != Completed {
+		// All visits share the child's instance, so that a fresh ledger finds the latest one's rows.
+		everyVisit, afresh, first := s.claim.Key, record.Visit > 1 && !child.Flow.Surveyed, ""
+		if everyVisit.Visit = 0; afresh && len(job.Steps) > 0 {
+			first = job.Steps[0].Name
+		}
 		result, err := job.Run(ctx, Launch{
 			Namespace: parent.Namespace, Name: parent.Name, Parameters: parameters,
-			Instance: InstanceID(job.Name, nil, s.claim.Key.Hash(), ""),
-			Ledger:   childLedger{s}, Token: fmt.Sprint(record.Starts),
+			Instance: InstanceID(job.Name, nil, everyVisit.Hash(), ""), RestartFrom: first, afresh: afresh,
+			Ledger: childLedger{s}, Token: fmt.Sprint(record.Starts),
 			Stop: parent.Stop, Interrupt: parent.Interrupt, Fail: parent.Fail,
 			SaveEvery: parent.SaveEvery, CheckpointEvery: parent.CheckpointEvery,
 			Logger: parent.Logger, Redact: parent.Redact, AtBoundary: parent.AtBoundary,

@@ -22,7 +22,12 @@ func (e *execution) survey(ctx context.Context) (completed bool, err error) {
 	instance, _ := e.journal.snapshot()
 	adopting := !instance.Flow.Surveyed
 	if adopting {
-		if completed, err = e.foundCompleted(ctx); completed || err != nil {
+		if e.launch.afresh {
+			err = e.forgetCompleted(ctx)
+		} else {
+			completed, err = e.foundCompleted(ctx, e.launch.Instance)
+		}
+		if completed || err != nil {
 			return completed, err
 		}
 		if err := e.eachWorker(e.graph.nodes, func(n *node) error { return e.adopt(ctx, &instance, n) }); err != nil {
@@ -39,10 +44,14 @@ func (e *execution) survey(ctx context.Context) (completed bool, err error) {
 	} else {
 		err = e.checkRecords(ctx, &instance)
 	}
+	if err == nil {
+		err = e.leaveTakenUp(ctx)
+	}
 	if err != nil {
 		return false, err
 	}
 	instance.Flow.Surveyed = true
+	e.resumed = slices.ContainsFunc(instance.Steps, func(r StepRecord) bool { return r.Sequence > 0 })
 	e.journal.update(func(i *Instance) { i.Steps, i.Context, i.Flow = instance.Steps, instance.Context, instance.Flow })
 	return false, nil
 }
@@ -59,54 +68,12 @@ func (e *execution) eachWorker(nodes []*node, do func(*node) error) error {
 	return nil
 }
 
-func (e *execution) load(ctx context.Context, n *node, step string) (row Row, err error) {
+func (e *execution) load(ctx context.Context, n *node, key Key) (row Row, err error) {
 	err = e.retrier(n).transientOnly().do(ctx, func() (err error) {
-		row, err = n.worker.store().Load(ctx, e.key(step, 0))
+		row, err = n.worker.store().Load(ctx, key)
 		return err
 	})
 	return row, err
-}
-
-// foundCompleted looks in each store for the row that leaveCompleted writes.
-func (e *execution) foundCompleted(ctx context.Context) (found bool, err error) {
-	asked := map[Store]bool{nil: true}
-	err = e.eachWorker(e.graph.nodes, func(n *node) error {
-		if found || asked[n.worker.store()] {
-			return nil
-		}
-		asked[n.worker.store()] = true
-		row, err := e.load(ctx, n, "")
-		found = row.Sequence > 0
-		return err
-	})
-	return found, err
-}
-
-// leaveCompleted marks the instance as completed beside its data, so that it
-// stays so when the ledger is lost, and drops what given-up steps had staged.
-func (e *execution) leaveCompleted(ctx context.Context) {
-	marked := false
-	for _, n := range e.graph.nodes {
-		record := e.journal.record(n.Name)
-		if n.worker == nil || record.Sequence == 0 {
-			continue
-		}
-		if record.Status != Completed {
-			e.warn(e.scope.log, "staged files were left behind", e.giveUp(ctx, n, record))
-		}
-		if !marked && n.worker.store() != nil {
-			marked = true
-			e.warn(e.scope.log, "the completion was recorded only in the ledger", guard(func() error { return e.mark(ctx, n) }))
-		}
-	}
-}
-
-func (e *execution) mark(ctx context.Context, n *node) error {
-	k := keeper{e: e, store: n.worker.store(), retry: e.retrier(n).transientOnly(), claim: Claim{Key: e.key("", 1)}}
-	if err := k.open(ctx, StepRecord{}); err != nil {
-		return err
-	}
-	return k.commit(ctx, checkpoint{Stage: finished, Counts: e.info().Counts})
 }
 
 // adopt makes a record from a step's row, as if from an earlier execution.
@@ -114,7 +81,7 @@ func (e *execution) adopt(ctx context.Context, instance *Instance, n *node) erro
 	if n.worker.store() == nil {
 		return nil
 	}
-	row, err := e.load(ctx, n, n.Name)
+	row, err := e.load(ctx, n, e.key(n.Name, 0))
 	if err != nil {
 		return err
 	}
@@ -166,6 +133,10 @@ func (e *execution) rewind(ctx context.Context, instance *Instance, from *node) 
 	instance.Flow.Rewound = true
 	return e.eachWorker(onward, func(n *node) error {
 		record := instance.Step(n.Name)
+		if _, isChild := n.worker.(ChildJob); isChild && record == nil {
+			// The child may have rows that this ledger never knew. A later visit discards them.
+			instance.dropRecord(n.Name, max(1, instance.Flow.Discarded[n.Name]))
+		}
 		if record == nil {
 			return nil
 		}
@@ -221,7 +192,7 @@ func (e *execution) checkRecords(ctx context.Context, instance *Instance) error 
 		if n.worker.store() == nil || !record.InStore {
 			return nil
 		}
-		row, err := e.load(ctx, n, n.Name)
+		row, err := e.load(ctx, n, e.key(n.Name, 0))
 		if row.Visit < record.Visit {
 			row.Sequence = 0
 		}

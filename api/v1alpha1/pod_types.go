@@ -2,6 +2,10 @@ package v1alpha1
 
 import corev1 "k8s.io/api/core/v1"
 
+// MaskedEnvPrefix starts the names of copies of the variables that envFrom takes
+// from Secrets. Without them a runner could not tell which values to hide.
+const MaskedEnvPrefix = "TRANCHE_SECRET_MASK"
+
 // Pod holds the settings of the runner pod. Fields that a Kubernetes pod or
 // container also has mean the same here.
 type Pod struct {

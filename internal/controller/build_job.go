@@ -55,7 +55,7 @@ func buildJob(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, definitio
 				fmt.Sprintf("--attempt=%d", ledger.Spec.Attempt), fmt.Sprintf("--grace=%ds", grace),
 			},
 			Env:          append(slices.Clip(pod.Env), sourceVariables(definition.Sources())...),
-			EnvFrom:      pod.EnvFrom,
+			EnvFrom:      slices.Concat(pod.EnvFrom, maskedCopies(pod.EnvFrom)),
 			Resources:    ptr.Deref(pod.Resources, defaultResources()),
 			VolumeMounts: pod.VolumeMounts,
 			SecurityContext: &corev1.SecurityContext{
@@ -97,6 +97,15 @@ func podSecurity(given *v1alpha1.PodSecurityContext) *corev1.PodSecurityContext 
 		SupplementalGroups: who.SupplementalGroups,
 		SeccompProfile:     &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 	}
+}
+
+func maskedCopies(sources []corev1.EnvFromSource) (copies []corev1.EnvFromSource) {
+	for i, source := range sources {
+		if source.SecretRef != nil {
+			copies = append(copies, corev1.EnvFromSource{Prefix: fmt.Sprintf("%s%d_", v1alpha1.MaskedEnvPrefix, i), SecretRef: source.SecretRef})
+		}
+	}
+	return copies
 }
 
 // sourceVariables has the kubelet fetch the values, so that the operator never sees them.

@@ -135,6 +135,9 @@ func (p *planner) take(execution *v1alpha1.ExecutionStatus) {
 		RestartFrom: string(execution.RestartFrom), RunnerImage: p.runnerImage, StartTime: moment(p.now),
 		Pod: v1alpha1.PodAttempt{Number: 1, NotBefore: moment(p.now), Baseline: workDone(ledger)},
 	}
+	if given.instance != p.status.Instance {
+		spec.Execution.InsteadOf = given.instance
+	}
 	if seconds := p.resolved.job.Spec.ActiveDeadlineSeconds; seconds != nil {
 		spec.Execution.Deadline = new(moment(p.now.Add(time.Duration(*seconds) * time.Second)))
 	}

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
 )
 
 // explain tells a person what went wrong, if anything, and what to do next.
@@ -75,10 +77,16 @@ func (l *localRun) howToBeginAnew(t target) string {
 }
 
 func (l *localRun) remedy(t target, failure *runner.Failure) string {
-	restartFrom := "add --restart-from " + cmp.Or(failure.Step, "STEP") + ", which writes the step's committed records again."
+	step := failure.Step
+	if check.StepIndex(&l.job.Value.Spec, options.Name(step)) < 0 {
+		step = "STEP"
+	}
+	restartFrom := "add --restart-from " + step + ", which writes the step's committed records again."
 	switch failure.Reason {
 	case runner.ReasonAlreadyRunning:
 		return "Wait for that process, or stop it."
+	case runner.ReasonEndedByTransition:
+		return "The same command walks the flow again, passing over the steps that completed or were abandoned."
 	case runner.ReasonBadItem:
 		return "Mend the record, or let the step's skip.limit pass over it. Then run the same command to resume."
 	case runner.ReasonSkipLimitExceeded:

@@ -3,10 +3,13 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"log/slog"
 	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
 )
 
 // variables are the environment variables of a job's pod.
@@ -16,7 +19,7 @@ type variables map[string]string
 // rest is left to the process's own.
 func (r *request) variables(log *slog.Logger) variables {
 	pod, vars := r.definition.Pod(), variables{}
-	for _, source := range pod.EnvFrom {
+	for i, source := range pod.EnvFrom {
 		var from entries
 		var optional *bool
 		if ref := source.SecretRef; ref != nil {
@@ -28,7 +31,9 @@ func (r *request) variables(log *slog.Logger) variables {
 			log.Warn("spec.pod.envFrom is not applied", "cause", err)
 		}
 		for key, value := range from.data {
-			vars[source.Prefix+key] = string(value)
+			if vars[source.Prefix+key] = string(value); source.SecretRef != nil {
+				vars[fmt.Sprintf("%s%d_%s", v1alpha1.MaskedEnvPrefix, i, key)] = string(value)
+			}
 		}
 	}
 	for _, variable := range pod.Env {

@@ -118,7 +118,7 @@ func (p *podRun) leaveBeforeKill(ctx context.Context, cancel context.CancelCause
 func launchOf(namespace string, spec v1alpha1.BatchLedgerSpec) runner.Launch {
 	execution := spec.Execution
 	launch := runner.Launch{
-		Namespace: namespace, Name: spec.Origin.Name, Instance: spec.Instance,
+		Namespace: namespace, Name: spec.Origin.Name, Instance: spec.Instance, InsteadOf: execution.InsteadOf,
 		Token: execution.Token, RestartFrom: execution.RestartFrom, SaveEvery: podSaveEvery,
 	}
 	for _, parameter := range execution.Parameters {

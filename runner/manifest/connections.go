@@ -62,16 +62,20 @@ func (c *connections) database(job *v1alpha1.BatchJob, name options.Name) (*sql.
 	if err != nil {
 		return nil, err
 	}
+	key := url
+	if scheme, path, _ := strings.Cut(url, ":"); strings.EqualFold(scheme, "sqlite") {
+		key = c.env.Volumes.OnDisk(strings.TrimPrefix(path, "//")) // Two handles on one file would wait for each other.
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.databases[url] == nil {
+	if c.databases[key] == nil {
 		db, err := c.openDatabase(url)
 		if err != nil {
 			return nil, fmt.Errorf("connection %q: %w", name, err)
 		}
-		c.databases[url] = db
+		c.databases[key] = db
 	}
-	return c.databases[url], nil
+	return c.databases[key], nil
 }
 
 func (c *connections) openDatabase(url string) (*sql.DB, error) {

@@ -102,10 +102,13 @@ func (b *builder) listener(field string, spec *v1alpha1.Listener) subscription {
 }
 
 // alreadyDone keeps preparations from being repeated on work that has since been
-// committed: `DELETE FROM staging` must not run again because a pod was replaced.
+// committed: `DELETE FROM staging` must not run again because a run was resumed.
 func alreadyDone(ctx context.Context, spec *v1alpha1.Listener, event v1alpha1.Event) bool {
-	return event == v1alpha1.BeforeJob && runner.RunFrom(ctx).Recovered ||
-		event == v1alpha1.BeforeStep && spec.SQL != nil && runner.StepFrom(ctx).Resumed
+	if event == v1alpha1.BeforeJob {
+		run := runner.RunFrom(ctx)
+		return run.Recovered || spec.SQL != nil && run.Resumed
+	}
+	return event == v1alpha1.BeforeStep && spec.SQL != nil && runner.StepFrom(ctx).Resumed
 }
 
 // insist retries the transient errors of the events that no step's retry covers,

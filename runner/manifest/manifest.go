@@ -42,7 +42,7 @@ func (p *Program) Close() error { return p.connections.close() }
 // connects to nothing. The error is [check.Problems].
 func Compile(definition check.Definition, env Environment) (*Program, error) {
 	env.Run = env.Run.In(&definition.Job) // Children keep their parent's date.
-	secrets := newSecrets(definition.Pod().Env)
+	secrets := newSecrets(definition.Pod(), env.Volumes)
 	shared := &compilation{definition: &definition, Environment: env, secrets: secrets, connections: newConnections(env, secrets)}
 	problems := shared.preflight()
 	if len(problems) == 0 {

@@ -3,13 +3,10 @@ package manifest
 import (
 	"cmp"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	corev1 "k8s.io/api/core/v1"
 )
 
 const (
@@ -27,16 +24,6 @@ var userInfo = regexp.MustCompile(`(://[^\s:/@]*:)\S*@`)
 type secrets struct {
 	mu     sync.RWMutex
 	values []string
-}
-
-func newSecrets(variables []corev1.EnvVar) *secrets {
-	s := &secrets{}
-	for _, variable := range variables {
-		if variable.ValueFrom != nil && variable.ValueFrom.SecretKeyRef != nil {
-			s.add(shortestPassword, strings.TrimSpace(os.Getenv(variable.Name)))
-		}
-	}
-	return s
 }
 
 func (s *secrets) add(shortest int, values ...string) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
@@ -29,7 +30,7 @@ func (b *builder) step(field string, spec *v1alpha1.Step, inherited []itemListen
 	step := runner.Step{
 		Name: string(spec.Name), ChunkSize: int(spec.ChunkSize), Skip: b.skip(spec.Skip), Retry: retry(spec.Retry),
 		Assert: b.assertions(field+".assert", spec.Assert), Listeners: listeners.ofSteps, Promote: promotion(spec.Promote),
-		AllowStartIfComplete: spec.AllowStartIfComplete, StartLimit: int(spec.StartLimit), Pins: pins(spec),
+		AllowStartIfComplete: spec.AllowStartIfComplete, StartLimit: int(spec.StartLimit), Pins: b.pins(spec),
 	}
 	for _, t := range spec.Transitions {
 		step.Transitions = append(step.Transitions,
@@ -84,18 +85,28 @@ func promotion(spec *v1alpha1.Promotion) (promotion runner.Promotion) {
 
 // pins describe a step's source and target. Skip and its rejects are left out,
 // since adding them is the usual way to restart after a bad row.
-func pins(step *v1alpha1.Step) map[string]string {
+func (b *builder) pins(step *v1alpha1.Step) map[string]string {
 	pins := map[string]string{}
 	ends := v1alpha1.Step{Reader: step.Reader, Writers: step.Writers, SQL: step.SQL}
 	for _, setting := range options.Settings("", ends) {
 		if setting.Pinned {
-			pins[setting.Field] = setting.Text
+			pins[setting.Field] = setting.Text + b.looseParameters(setting)
 		}
 	}
 	if step.Job != nil {
 		pins["job.name"] = step.Job.Name
 	}
 	return pins
+}
+
+// looseParameters spells the values in a setting that may differ between runs of one instance.
+func (b *builder) looseParameters(setting options.Setting) (values string) {
+	for _, parameter := range b.parameters {
+		if parameter.NonIdentifying && regexp.MustCompile(`\bparams\W+`+parameter.Name+`\b`).MatchString(setting.Text) {
+			values += fmt.Sprintf(" %s=%q", parameter.Name, parameter.Value) //nolint:modernize // There is seldom more than one.
+		}
+	}
+	return values
 }
 
 func (b *builder) assertions(field string, rules []v1alpha1.Rule) func(context.Context) error {

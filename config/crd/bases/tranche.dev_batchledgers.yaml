@@ -147,6 +147,10 @@ spec:
                     - message
                     - reason
                     type: object
+                  insteadOf:
+                    description: InsteadOf is the instance that the run would have
+                      had, if it took up another run's.
+                    type: string
                   parameters:
                     description: Parameters are the values in effect.
                     items:

@@ -67,6 +67,7 @@ func Job(job *v1alpha1.BatchJob) Problems {
 	c.pod()
 	c.schedule()
 	c.flows()
+	c.sharedOutputs()
 	for i := range job.Spec.Steps {
 		c.step(stepField(i), &job.Spec.Steps[i])
 	}

@@ -53,6 +53,12 @@ func TestEachMistakeIsNamedWithItsField(t *testing.T) {
 		{`steps: [{name: a, reader: {csv: {path: "$(params.day)"}}, LOG}]`, "steps[0].reader.csv.path", "day"},
 		{`steps: [{name: a, reader: {csv: {path: i, encoding: klingon}}, LOG}]`, "steps[0].reader.csv", "klingon"},
 
+		{`steps: [{name: a, READ, LOG, skip: {limit: 1, rejects: {path: r}}}, {name: b, READ, LOG, skip: {limit: 1, rejects: {path: r}}}]`, "steps[1].skip.rejects.path", "replace the other's"},
+		{
+			`steps: [{name: s, split: [{steps: [a]}, {steps: [t]}]}, {name: t, split: [{steps: [b]}]}, {name: a, READ, writers: [{csv: {path: o}}]}, {name: b, READ, writers: [{csv: {path: o}}]}]`,
+			"steps[3].writers[0].csv.path", "replace the other's",
+		},
+
 		{`{schedule: {cron: "0 0 31 2 *"}, steps: [{name: a, TASK}]}`, "schedule.cron", "never fires"},
 		{`{schedule: {cron: "@daily", timeZone: Berlin}, steps: [{name: a, TASK}]}`, "schedule.timeZone", "IANA"},
 		{`{schedule: {cron: "@daily", catchUp: All}, concurrencyPolicy: Replace, steps: [{name: a, TASK}]}`, "schedule.catchUp", "the one before"},
