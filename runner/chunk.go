@@ -13,6 +13,8 @@ import (
 type ChunkStep[I, O any] struct {
 	reader    Reader[I]
 	process   Processor[I, O]
+	batch     BatchProcessor[I, O]
+	tallies   []func(context.Context, []O) error
 	writers   []Writer[O]
 	streams   []Stream
 	listeners []ItemListener[I, O]
@@ -60,7 +62,7 @@ func (c *ChunkStep[I, O]) check() error {
 		slices.ContainsFunc(c.writers, func(w Writer[O]) bool { return w == nil }) {
 		return errors.New("a chunk step needs a reader, a processor and at least one writer")
 	}
-	return nil
+	return c.checkFinishers()
 }
 
 func (c *ChunkStep[I, O]) store() Store {

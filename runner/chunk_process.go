@@ -13,15 +13,27 @@ func (r *chunkRun[I, O]) processChunk(ctx context.Context, c *chunk[I, O]) {
 	}
 	began := time.Now()
 	c.err = guard(func() error {
-		process := r.process
+		again := r.process
 		if len(r.listeners) > 0 {
-			process = r.processAloud
+			again = r.processAloud
+		}
+		first := again
+		if r.batch != nil {
+			outcomes, err := r.processBatch(ctx, c.in)
+			if err != nil {
+				return err
+			}
+			first = func(ctx context.Context, item I) (O, bool, error) {
+				next := outcomes[0]
+				outcomes = outcomes[1:]
+				return next.Item, next.Keep, r.afterProcess(ctx, item, next)
+			}
 		}
 		for i := range c.in {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if err := r.processItem(ctx, process, c, i); err != nil {
+			if err := r.processItem(ctx, first, again, c, i); err != nil {
 				return err
 			}
 		}
@@ -30,12 +42,12 @@ func (r *chunkRun[I, O]) processChunk(ctx context.Context, c *chunk[I, O]) {
 	c.busy = time.Since(began)
 }
 
-func (r *chunkRun[I, O]) processItem(ctx context.Context, process Processor[I, O], c *chunk[I, O], i int) error {
+func (r *chunkRun[I, O]) processItem(ctx context.Context, process, again Processor[I, O], c *chunk[I, O], i int) error {
 	var own, shared entries
 	if r.strict {
 		own, shared = r.s.scope.stepContext.snapshot(), r.s.scope.jobContext.snapshot()
 	}
-	for attempt := 1; ; attempt++ {
+	for attempt := 1; ; attempt, process = attempt+1, again {
 		out, keep, err := process(ctx, c.in[i])
 		switch {
 		case err == nil && keep:
@@ -57,16 +69,25 @@ func (r *chunkRun[I, O]) processItem(ctx context.Context, process Processor[I, O
 
 // processAloud processes with listeners.
 func (r *chunkRun[I, O]) processAloud(ctx context.Context, item I) (out O, keep bool, err error) {
-	err = forward(r.listeners, func(l *ItemListener[I, O]) error { return hearOf(ctx, l.BeforeProcess, item) })
-	if err == nil {
+	if err = r.beforeProcess(ctx, item); err == nil {
 		out, keep, err = r.process(ctx, item)
 	}
+	return out, keep, r.afterProcess(ctx, item, Outcome[O]{out, keep, err})
+}
+
+func (r *chunkRun[I, O]) beforeProcess(ctx context.Context, item I) error {
+	return forward(r.listeners, func(l *ItemListener[I, O]) error { return hearOf(ctx, l.BeforeProcess, item) })
+}
+
+// afterProcess returns the outcome's error, or else a listener's.
+func (r *chunkRun[I, O]) afterProcess(ctx context.Context, item I, outcome Outcome[O]) error {
+	err := outcome.Err
 	for _, listener := range slices.Backward(r.listeners) {
 		if err == nil && listener.AfterProcess != nil {
-			err = listener.AfterProcess(ctx, item, out, keep)
+			err = listener.AfterProcess(ctx, item, outcome.Item, outcome.Keep)
 		}
 	}
-	return out, keep, err
+	return err
 }
 
 func (r *chunkRun[I, O]) hearProcessError(ctx context.Context, item I, err error) {

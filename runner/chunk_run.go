@@ -68,7 +68,7 @@ func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
 	r.lazy = !slices.ContainsFunc(r.targets, func(t *target[O]) bool { return t.kind != staged })
 	r.skipped.Store(r.current.Counts.Skipped())
 	r.strict = !c.overlap || len(c.listeners) > 0 || s.hearsBeforeChunk()
-	r.sizer = newSizer(s.ChunkSize, !r.strict && c.guarantee() == ExactlyOnce)
+	r.sizer = newSizer(s.ChunkSize, !r.strict && c.batch == nil && c.guarantee() == ExactlyOnce)
 
 	defer func() {
 		err = cmp.Or(err, r.close())
@@ -262,7 +262,7 @@ func (r *chunkRun[I, O]) seal(ctx context.Context) error {
 	next := r.s.withContexts(r.current.withStates(states))
 	next.Stage, next.Progress.Done = sealed, next.Progress.Total
 	next.Counts.Rollback += r.s.rollbacks
-	if err := r.s.commit(ctx, next); err != nil {
+	if err := r.commitSealed(ctx, next); err != nil {
 		return err
 	}
 	r.s.rollbacks = 0

@@ -182,6 +182,9 @@ func (w *chunkWrite[I, O]) writeTargets(ctx context.Context, tx Tx) error {
 			return errWriteAgain
 		}
 	}
+	if err := w.tally(ctx, w.items); err != nil {
+		return err
+	}
 	return backward(w.listeners, func(l *ItemListener[I, O]) error { return hearOf(ctx, l.AfterWrite, w.items) })
 }
 

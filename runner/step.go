@@ -111,6 +111,9 @@ func (s *stepRun) run(ctx context.Context, at Cursor, wasVisible bool) (Cursor, 
 	ctx = s.e.lasting(ctx)
 	if result.Status == Completed {
 		s.discard(ctx, s.durable.States)
+		if worker, ok := s.worker.(tidier); ok {
+			s.e.warn(s.scope.log, "a staging table was left behind", worker.tidy(ctx))
+		}
 		s.e.launch.AtBoundary(AfterDiscard)
 	}
 
