@@ -30,7 +30,7 @@ const (
 	thirdParty = `[^/]+\..*`
 	kubernetes = `(sigs\.)?k8s\.io/.*`
 	cel        = `cel\.dev/.*`
-	drivers    = `github\.com/jackc/.*|modernc\.org/.*|github\.com/wneessen/.*|runner/connector/sql/.+`
+	drivers    = `github\.com/(jackc|go-sql-driver)/.*|modernc\.org/.*|github\.com/wneessen/.*|runner/connector/sql/.+`
 	// What a runner can do without keeps its start quick and its memory low.
 	heavy = `sigs\.k8s\.io/controller-runtime.*|k8s\.io/client-go/kubernetes|k8s\.io/client-go/kubernetes/.*|k8s\.io/apiserver/.*|` +
 		`github\.com/google/go-containerregistry/.*|github\.com/stretchr/.*|testing`
