@@ -64,6 +64,9 @@ type chunkRun[I, O any] struct {
 }
 
 func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
+	if err := s.inherit(ctx, c.reader); err != nil {
+		return err
+	}
 	r := &chunkRun[I, O]{ChunkStep: c, s: s, targets: c.targets(), staged: s.outputs(), current: s.durable, savedAt: time.Now()}
 	r.lazy = !slices.ContainsFunc(r.targets, func(t *target[O]) bool { return t.kind != staged })
 	r.skipped.Store(r.current.Counts.Skipped())
@@ -77,6 +80,9 @@ func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
 	if err := guard(func() error { return r.open(ctx) }); err != nil {
 		r.noteStaged(ctx)
 		return err
+	}
+	if r.idle() {
+		return r.sealIdle(ctx)
 	}
 	if r.strict {
 		err = r.sequential(ctx)
@@ -97,7 +103,7 @@ func (s *stepRun) hearsBeforeChunk() bool {
 }
 
 func (r *chunkRun[I, O]) open(ctx context.Context) error {
-	if err := r.readers.open(ctx, r.s, readerState, r.reader); err != nil {
+	if err := r.readers.open(ctx, r.s, readerState, r.reader); err != nil || r.idle() {
 		return err
 	}
 	r.source = newSource(r)

@@ -91,7 +91,6 @@ func (e *execution) enter(ctx context.Context, i *Instance, n *node, at Cursor) 
 	if record == nil {
 		i.Steps = append(i.Steps, StepRecord{Name: n.Name, Visit: i.Flow.Discarded[n.Name] + 1})
 		record = i.Step(n.Name)
-		delete(i.Flow.Discarded, n.Name)
 	}
 	looped := record.Execution == i.Execution
 	record.Execution = i.Execution

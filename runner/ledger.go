@@ -142,7 +142,7 @@ type FlowState struct {
 	// once it has been applied.
 	RestartFrom string `json:"restartFrom,omitempty"`
 	Rewound     bool   `json:"rewound,omitempty"`
-	// Discarded holds the last visit of each step whose record was dropped.
+	// Discarded holds the last visit of each step whose record was ever dropped.
 	Discarded map[string]int `json:"discarded,omitempty"`
 }
 

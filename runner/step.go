@@ -173,7 +173,10 @@ func (s *stepRun) perform(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.publish(ctx, s.durable.States)
+	if err := s.publish(ctx, s.durable.States); err != nil {
+		return err
+	}
+	return s.archiveInput(ctx)
 }
 
 func (s *stepRun) publish(ctx context.Context, states map[string]State) error {

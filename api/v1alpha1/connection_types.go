@@ -7,7 +7,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 )
 
-// Connection names a database or server.
+// Connection names a database, server or bucket.
 // +kubebuilder:validation:ExactlyOneOf=url;urlFrom
 type Connection struct {
 	// Name is what steps call the connection.
@@ -17,6 +17,36 @@ type Connection struct {
 	URL string `json:"url,omitempty"`
 	// URLFrom takes the address from a Secret or ConfigMap.
 	URLFrom *ValueSource `json:"urlFrom,omitempty"`
+	// EnvFrom gives a bucket its keys and settings, such as AWS_ACCESS_KEY_ID.
+	// Only this connection sees them. A later source overrides an earlier one.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	EnvFrom []EnvSource `json:"envFrom,omitempty"`
+}
+
+// EnvSource is a whole Secret or ConfigMap in the job's namespace.
+// +kubebuilder:validation:ExactlyOneOf=secretRef;configMapRef
+type EnvSource struct {
+	// SecretRef selects a Secret.
+	SecretRef *ObjectRef `json:"secretRef,omitempty"`
+	// ConfigMapRef selects a ConfigMap.
+	ConfigMapRef *ObjectRef `json:"configMapRef,omitempty"`
+}
+
+// EnvPrefix starts the names of the variables in which a runner pod finds the entries.
+func (s EnvSource) EnvPrefix() string {
+	if s.SecretRef != nil {
+		return ValueSource{SecretKeyRef: &KeyRef{Name: s.SecretRef.Name}}.EnvName() + "_"
+	}
+	return ValueSource{ConfigMapKeyRef: &KeyRef{Name: s.ConfigMapRef.Name}}.EnvName() + "_"
+}
+
+// ObjectRef selects an object.
+type ObjectRef struct {
+	// Name is the object's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
 }
 
 // ValueSource is a key of a Secret or ConfigMap in the job's namespace.

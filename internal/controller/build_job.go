@@ -55,7 +55,7 @@ func buildJob(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, definitio
 				fmt.Sprintf("--attempt=%d", ledger.Spec.Attempt), fmt.Sprintf("--grace=%ds", grace),
 			},
 			Env:          append(slices.Clip(pod.Env), sourceVariables(definition.Sources())...),
-			EnvFrom:      slices.Concat(pod.EnvFrom, maskedCopies(pod.EnvFrom)),
+			EnvFrom:      slices.Concat(pod.EnvFrom, maskedCopies(pod.EnvFrom), connectionVariables(definition.EnvSources())),
 			Resources:    ptr.Deref(pod.Resources, defaultResources()),
 			VolumeMounts: pod.VolumeMounts,
 			SecurityContext: &corev1.SecurityContext{

@@ -23,7 +23,7 @@ func (r *request) overrideConnections() error {
 	for _, job := range r.jobs() {
 		for i, connection := range job.Value.Spec.Connections {
 			name := string(connection.Name)
-			known = append(known, name)
+			known, problems = append(known, name), append(problems, r.missingVariables(job, i)...)
 			if _, overridden := r.connectionFlags[name]; overridden || connection.URLFrom == nil {
 				continue
 			}
@@ -46,7 +46,7 @@ func (r *request) override(job *v1alpha1.BatchJob) {
 	for i, connection := range job.Spec.Connections {
 		if _, overridden := r.connectionFlags[string(connection.Name)]; overridden {
 			source := &v1alpha1.ValueSource{SecretKeyRef: &v1alpha1.KeyRef{Name: flagSecret, Key: string(connection.Name)}}
-			job.Spec.Connections[i] = v1alpha1.Connection{Name: connection.Name, URLFrom: source}
+			job.Spec.Connections[i] = v1alpha1.Connection{Name: connection.Name, URLFrom: source, EnvFrom: r.inFiles(connection.EnvFrom)}
 		}
 	}
 }

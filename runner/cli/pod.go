@@ -157,6 +157,7 @@ func (p *podRun) compile(spec v1alpha1.BatchLedgerSpec) (*manifest.Program, erro
 		Run:        check.Run{Name: spec.Origin.Name, Namespace: p.ticket.Namespace, Time: spec.Origin.Time.UTC()},
 		Parameters: p.launch.Parameters,
 		Value:      takeSources(definition.Sources()),
+		Variables:  takeVariables(definition.EnvSources()),
 		Volumes:    podVolumes(definition.Pod()),
 	}, &p.launch)
 }

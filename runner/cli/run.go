@@ -110,7 +110,7 @@ func (l *localRun) execute(ctx context.Context, s *state, stop <-chan struct{}) 
 		Ledger: s.ledger, Token: s.token(), RestartFrom: string(l.spec.RestartFrom), Stop: stop,
 	}
 	program, err := l.compile(l.definition,
-		manifest.Environment{Run: s.run, Parameters: s.parameters, Value: l.value, Volumes: l.volumes}, &launch)
+		manifest.Environment{Run: s.run, Parameters: s.parameters, Value: l.value, Variables: l.connectionVariables, Volumes: l.volumes}, &launch)
 	if problems, ok := errors.AsType[check.Problems](err); ok {
 		return l.job.Locate(problems).Err()
 	} else if err != nil {

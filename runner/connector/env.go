@@ -19,6 +19,8 @@ import (
 type Env struct {
 	Compiler record.Compiler
 	Volumes  storage.Volumes
+	// Buckets returns the bucket that a connection names.
+	Buckets func(connection options.Name) (storage.Backend, error)
 }
 
 // Expression compiles an expression. Item is nil where no item is in scope.
@@ -81,14 +83,22 @@ func (e Env) Path(ctx context.Context, source options.Path) (storage.Path, error
 	return path, nil
 }
 
-// Storage returns the place that paths refer to.
-func (e Env) Storage() storage.Backend { return e.Volumes }
+// Storage returns a connection's bucket, or without one the volumes.
+func (e Env) Storage(connection options.Name) (storage.Backend, error) {
+	switch {
+	case connection == "":
+		return e.Volumes, nil
+	case e.Buckets == nil:
+		return nil, fmt.Errorf("the connection %q needs a connector.Env with Buckets", connection)
+	}
+	return e.Buckets(connection)
+}
 
-// Name evaluates a path and returns the name of its file in [Env.Storage].
-func (e Env) Name(ctx context.Context, source options.Path) (string, error) {
+// Name evaluates a path and returns the name of its file in a backend.
+func (e Env) Name(ctx context.Context, in storage.Backend, source options.Path) (string, error) {
 	path, err := e.Path(ctx, source)
 	if err != nil {
 		return "", err
 	}
-	return e.Storage().Resolve(path)
+	return in.Resolve(path)
 }

@@ -152,6 +152,7 @@ func runVariable(run Run) member {
 }
 
 var stepVariable = group("step",
+	fileMember,
 	textLeaf("name", func(ctx context.Context) string { return runner.StepFrom(ctx).Name }),
 	leaf("visit", record.Int, func(f *frame) record.Value { return record.IntValue(int64(runner.StepFrom(f.ctx).Visit)) }),
 	textLeaf("batchStatus", func(ctx context.Context) string { return string(runner.StepFrom(ctx).Status) }),

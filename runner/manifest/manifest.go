@@ -21,7 +21,9 @@ type Environment struct {
 	// Parameters come from [check.Parameters].
 	Parameters runner.Parameters
 	// Value returns the content of a Secret's or ConfigMap's key.
-	Value      func(v1alpha1.ValueSource) (string, error)
+	Value func(v1alpha1.ValueSource) (string, error)
+	// Variables returns the entries of a connection's Secret or ConfigMap.
+	Variables  func(v1alpha1.EnvSource) (map[string]string, error)
 	Volumes    storage.Volumes
 	Components []Component
 }
@@ -64,6 +66,7 @@ type compilation struct {
 	Environment
 	definition  *check.Definition
 	secrets     *secrets
+	buckets     buckets
 	connections *connections
 }
 
@@ -75,6 +78,9 @@ func (c *compilation) preflight() (problems check.Problems) {
 		for _, use := range options.Settings("spec", v1alpha1.BatchJobSpec{Steps: job.Spec.Steps, Listeners: job.Spec.Listeners}) {
 			if use.Kind == options.IsConnection {
 				_, err := c.connections.urlFor(job, options.Name(use.Text), use.Parent)
+				if err == nil {
+					err = b.vetBucket(use)
+				}
 				b.blame(use.Field, err)
 			}
 		}
@@ -113,7 +119,9 @@ func (c *compilation) job(job *v1alpha1.BatchJob, parameters runner.Parameters) 
 	}, b.problems.Err()
 }
 
-func (b *builder) env() connector.Env { return connector.Env{Compiler: b.compiler, Volumes: b.Volumes} }
+func (b *builder) env() connector.Env {
+	return connector.Env{Compiler: b.compiler, Volumes: b.Volumes, Buckets: b.bucket}
+}
 
 // blame records err, if any, so that one pass finds every problem.
 func (b *builder) blame(field string, err error) {

@@ -2,8 +2,11 @@ package storage
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"time"
 )
 
 // Backend is a place that holds files, such as [Volumes] or a bucket. Names
@@ -13,14 +16,21 @@ type Backend interface {
 	Resolve(p Path) (string, error)
 	// Glob returns the files that a path matches, sorted by name.
 	Glob(ctx context.Context, p Path) ([]File, error)
-	// Open returns a file's content and size.
-	Open(ctx context.Context, name string) (io.ReadCloser, int64, error)
+	// Look returns a file as it is now, or [fs.ErrNotExist].
+	Look(ctx context.Context, name string) (File, error)
+	// Open returns a file's content, or [fs.ErrNotExist].
+	Open(ctx context.Context, name string) (io.ReadCloser, File, error)
+	// Put replaces a file, all at once, with what write gives, unless that fails.
+	Put(ctx context.Context, name string, write func(io.Writer) error) error
 	// Remove deletes a file, if it is there.
 	Remove(ctx context.Context, name string) error
 
 	// Stage continues staged output under the claim in ctx. To start afresh,
 	// pass a Staged with only its Target.
 	Stage(ctx context.Context, staged Staged) (Output, error)
+	// ReadStaged gives staged output to read. If it is not what was written, an
+	// error takes the place of its end.
+	ReadStaged(ctx context.Context, staged Staged) (io.ReadCloser, error)
 	// Publish makes staged output visible under its target name, all at once.
 	// It is idempotent, and leaves what is staged as it was.
 	Publish(ctx context.Context, staged Staged) error
@@ -30,8 +40,25 @@ type Backend interface {
 
 // File is a file as it was when it was listed.
 type File struct {
-	Name string
-	Info fs.FileInfo
+	Name     string
+	Size     int64
+	Modified time.Time
+	// Tag is a bucket's own mark of this version.
+	Tag string
+
+	onDisk fs.FileInfo
+}
+
+func diskFile(name string, info fs.FileInfo) File {
+	return File{Name: name, Size: info.Size(), Modified: info.ModTime(), onDisk: info}
+}
+
+// Stamp changes whenever the file does. It holds across processes and machines.
+func (f File) Stamp() string { return fmt.Sprint(f.Size, " ", f.Modified.UnixNano(), " ", f.Tag) }
+
+// Same reports whether two looks at a name saw one unchanged file, or none.
+func (f File) Same(other File) bool {
+	return f.Stamp() == other.Stamp() && (f.onDisk == nil || os.SameFile(f.onDisk, other.onDisk))
 }
 
 // Output is the part of a file that one attempt writes.
@@ -60,7 +87,8 @@ type Staged struct {
 	Sealed bool `json:"sealed,omitempty"`
 }
 
-// Segment is what one attempt wrote. Bytes past Length were never committed.
+// Segment is what one attempt wrote on disk, or a chain of parts in a bucket.
+// Bytes past Length were never committed.
 type Segment struct {
 	Name   string `json:"name"`
 	Length int64  `json:"length"`

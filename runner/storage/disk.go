@@ -81,6 +81,23 @@ func (t target) replaceWith(path string) error {
 	return syncDir(filepath.Dir(t.path))
 }
 
+// put writes a file out of sight and renames it to the target.
+func (t target) put(write func(*os.File) error) error {
+	// Only a put to the same target looks here, and clears what a crash left.
+	dir := t.beside(hiddenPrefix + digestOf(filepath.Base(t.path)))
+	if err := errors.Join(os.RemoveAll(dir), makeDirs(dir)); err != nil {
+		return err
+	}
+	whole := filepath.Join(dir, randomName())
+	err := t.fill(whole, write)
+	if err == nil {
+		err = t.replaceWith(whole)
+	}
+	_ = os.Remove(whole) // Usually renamed by now.
+	_ = os.Remove(dir)
+	return err
+}
+
 // makeDirs is os.MkdirAll, made to survive a power cut.
 func makeDirs(dir string) error {
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {

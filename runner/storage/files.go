@@ -15,12 +15,12 @@ import (
 var _ Backend = Volumes{}
 
 // Open implements [Backend].
-func (v Volumes) Open(_ context.Context, name string) (io.ReadCloser, int64, error) {
+func (v Volumes) Open(_ context.Context, name string) (io.ReadCloser, File, error) {
 	file, info, err := v.open(name)
 	if err != nil {
-		return nil, 0, err
+		return nil, File{}, err
 	}
-	return file, info.Size(), nil
+	return file, diskFile(name, info), nil
 }
 
 func (v Volumes) open(name string) (*os.File, fs.FileInfo, error) {
@@ -49,9 +49,9 @@ func (v Volumes) cannotRead(name string, err error) error {
 // Glob implements [Backend]. As in a shell, a wildcard does not match a
 // leading dot. Directories and unpublished output never match.
 func (v Volumes) Glob(_ context.Context, p Path) ([]File, error) {
-	pattern := filepath.Clean(p.pattern())
-	if _, err := filepath.Match(pattern, ""); err != nil {
-		return nil, fmt.Errorf("%s is not a valid pattern; write a literal [ as [[]", p)
+	pattern, err := p.glob()
+	if err != nil {
+		return nil, err
 	}
 	if _, err := v.Resolve(p); err != nil {
 		return nil, err
@@ -61,7 +61,6 @@ func (v Volumes) Glob(_ context.Context, p Path) ([]File, error) {
 		names[0] = "/"
 	}
 	for element := range strings.SplitSeq(strings.TrimPrefix(filepath.ToSlash(pattern), "/"), "/") {
-		var err error
 		if names, err = v.descend(names, element); err != nil {
 			return nil, err
 		}
@@ -82,10 +81,8 @@ func (v Volumes) descend(dirs []string, element string) (names []string, err err
 			return nil, cannot("list", filepath.Clean(dir), err)
 		}
 		for _, entry := range entries {
-			name := entry.Name()
-			hidden := strings.HasPrefix(name, hiddenPrefix) || name[0] == '.' && element[0] != '.'
-			if matches, _ := filepath.Match(element, name); matches && !hidden {
-				names = append(names, filepath.Join(dir, name))
+			if matchesElement(element, entry.Name()) {
+				names = append(names, filepath.Join(dir, entry.Name()))
 			}
 		}
 	}
@@ -103,7 +100,7 @@ func (v Volumes) filesAmong(p Path, names []string) (files []File, err error) {
 			if err := v.confine(p, name); err != nil {
 				return nil, err
 			}
-			files = append(files, File{name, info})
+			files = append(files, diskFile(name, info))
 		case !p.IsPattern():
 			return nil, fmt.Errorf("%s is not a file; for the files in a directory write %s", name, filepath.Join(name, "*"))
 		}
@@ -111,19 +108,13 @@ func (v Volumes) filesAmong(p Path, names []string) (files []File, err error) {
 	return files, nil
 }
 
-// Look returns a file as it is now. Its Info is nil if there is none to see.
-func (v Volumes) Look(name string) File {
-	info, _ := os.Stat(v.OnDisk(name)) // Whoever uses the file reports why.
-	return File{name, info}
-}
-
-// Unchanged reports whether a file is still the one that was listed, or still absent.
-func (v Volumes) Unchanged(file File) bool {
-	then, now := file.Info, v.Look(file.Name).Info
-	if then == nil || now == nil {
-		return then == now
+// Look implements [Backend].
+func (v Volumes) Look(_ context.Context, name string) (File, error) {
+	info, err := os.Stat(v.OnDisk(name))
+	if err != nil {
+		return File{}, v.cannotRead(name, err)
 	}
-	return os.SameFile(then, now) && then.Size() == now.Size() && then.ModTime().Equal(now.ModTime())
+	return diskFile(name, info), nil
 }
 
 func isAbsent(err error) bool {
@@ -163,19 +154,17 @@ func (v Volumes) Copy(ctx context.Context, from, to string) error {
 	if target.existing == nil {
 		target.existing = ownerWritable{info} // A private file's copy stays private.
 	}
-	// Only a copy to the same target looks here, and clears what a crash left.
-	dir := target.beside(hiddenPrefix + digestOf(filepath.Base(target.path)))
-	if err := errors.Join(os.RemoveAll(dir), makeDirs(dir)); err != nil {
-		return cannot("write", to, err)
-	}
-	whole := filepath.Join(dir, randomName())
-	err = target.fill(whole, func(file *os.File) error { return copyBytes(ctx, file, source, info.Size()) })
-	if err == nil {
-		err = target.replaceWith(whole)
-	}
-	_ = os.Remove(whole) // Usually renamed by now.
-	_ = os.Remove(dir)
+	err = target.put(func(file *os.File) error { return copyBytes(ctx, file, source, info.Size()) })
 	return cannot("copy "+from+" to", to, err)
+}
+
+// Put implements [Backend].
+func (v Volumes) Put(_ context.Context, name string, write func(io.Writer) error) error {
+	target, err := v.targetAt(name)
+	if err != nil {
+		return err
+	}
+	return cannot("write", name, target.put(func(file *os.File) error { return write(file) }))
 }
 
 type ownerWritable struct{ fs.FileInfo }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 )
@@ -51,8 +52,8 @@ func (p Path) start() (text string, inserts bool) {
 
 var wildcards = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", `\`, `[\\]`)
 
-// pattern returns the path as a glob in which inserted text matches only itself.
-func (p Path) pattern() string {
+// glob returns the path as a pattern in which inserted text matches only itself.
+func (p Path) glob() (string, error) {
 	var text strings.Builder
 	for _, part := range p {
 		if part.Inserted {
@@ -60,5 +61,31 @@ func (p Path) pattern() string {
 		}
 		text.WriteString(part.Text)
 	}
-	return text.String()
+	pattern := filepath.Clean(text.String())
+	if _, err := filepath.Match(pattern, ""); err != nil {
+		return "", fmt.Errorf("%s is not a valid pattern; write a literal [ as [[]", p)
+	}
+	return pattern, nil
+}
+
+// matchesElement matches a name within a directory. As in a shell, a wildcard
+// does not match a leading dot. Nothing matches what is not yet published.
+func matchesElement(pattern, name string) bool {
+	hidden := strings.HasPrefix(name, hiddenPrefix) || strings.HasPrefix(name, ".") && !strings.HasPrefix(pattern, ".")
+	matches, _ := filepath.Match(pattern, name)
+	return matches && !hidden
+}
+
+// Folder returns the directory, with its final slash, that holds all that the path can match.
+func (p Path) Folder() string {
+	var text string
+	for _, part := range p {
+		if wildcard := strings.IndexAny(part.Text, "*?["); wildcard >= 0 && !part.Inserted {
+			text += part.Text[:wildcard]
+			break
+		}
+		text += part.Text
+	}
+	folder, _ := filepath.Split(text)
+	return folder
 }

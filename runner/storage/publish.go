@@ -22,19 +22,14 @@ type area struct {
 }
 
 func (v Volumes) areaOf(staged Staged) (area, error) {
-	if !strings.HasPrefix(staged.Area, hiddenPrefix) || staged.Area != filepath.Base(staged.Area) {
-		return area{}, fmt.Errorf("the checkpoint of %s names no staging directory", staged.Target)
+	if err := staged.checkArea(); err != nil {
+		return area{}, err
 	}
 	target, err := v.targetAt(staged.Target)
 	return area{staged, target, target.beside(staged.Area)}, err
 }
 
 func (a area) path(name string) string { return filepath.Join(a.dir, filepath.Base(name)) }
-
-// prefixOf starts the name of each file that an attempt makes in the area.
-func (a area) prefixOf(claim runner.Claim) string {
-	return fmt.Sprintf("%d-%d-%s-", a.Visit, claim.Attempt.Number, claim.Attempt.Holder)
-}
 
 // Publish implements [Backend].
 func (v Volumes) Publish(ctx context.Context, staged Staged) error {
@@ -129,19 +124,24 @@ func (a area) verify(ctx context.Context, path string) error {
 		return err
 	}
 	if info.Size() != a.Length() || crc.Sum32() != a.CRC {
-		return a.damaged("its bytes are not those that were written")
+		return a.damaged(otherBytes)
 	}
 	return nil
 }
 
-func (a area) damaged(how string) error {
-	return runner.WithReason(runner.ReasonCheckpointLost, fmt.Errorf(
-		"the unfinished output for %s, kept in %s, is damaged: %s; put it back, or set restartFrom to this step to write the file anew",
-		a.Target, filepath.Join(filepath.Dir(a.Target), a.Area), how))
+// ReadStaged implements [Backend].
+func (v Volumes) ReadStaged(ctx context.Context, staged Staged) (io.ReadCloser, error) {
+	area, err := v.areaOf(staged)
+	if err != nil {
+		return nil, err
+	}
+	if err := area.checkSegments(); err != nil {
+		return nil, err
+	}
+	return staged.joined(ctx, staged.Segments, func(name string) (io.ReadCloser, error) { return os.Open(area.path(name)) }), nil
 }
 
-// Discard implements [Backend]. In case the caller is a superseded attempt that
-// woke up late, it spares later visits, and later attempts at unfinished output.
+// Discard implements [Backend].
 func (v Volumes) Discard(ctx context.Context, staged Staged) error {
 	area, err := v.areaOf(staged)
 	if err != nil {
@@ -150,12 +150,7 @@ func (v Volumes) Discard(ctx context.Context, staged Staged) error {
 	entries, err := os.ReadDir(area.dir)
 	err = unlessMissing(err)
 	for _, entry := range entries {
-		var visit int
-		var attempt int64
-		if _, foreign := fmt.Sscanf(entry.Name(), "%d-%d-", &visit, &attempt); foreign != nil || visit > staged.Visit {
-			continue
-		}
-		if visit < staged.Visit || staged.Sealed || attempt <= runner.ClaimFrom(ctx).Attempt.Number {
+		if staged.outdates(ctx, entry.Name()) {
 			err = errors.Join(err, unlessMissing(os.Remove(area.path(entry.Name()))))
 		}
 	}

@@ -23,12 +23,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // attempt that is still running can only write where nobody will read.
 func (v Volumes) Stage(ctx context.Context, staged Staged) (Output, error) {
 	claim := runner.ClaimFrom(ctx)
-	if staged.Area == "" {
-		// Visits share an area, so that the last one clears up after abandoned ones.
-		key := claim.Key
-		staged.Visit, key.Visit = key.Visit, 0
-		staged.Area = hiddenPrefix + digestOf(key.Hash()+filepath.Base(staged.Target))
-	}
+	staged = staged.placed(claim)
 	area, err := v.areaOf(staged)
 	if err != nil {
 		return nil, err

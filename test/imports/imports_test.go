@@ -30,7 +30,8 @@ const (
 	thirdParty = `[^/]+\..*`
 	kubernetes = `(sigs\.)?k8s\.io/.*`
 	cel        = `cel\.dev/.*`
-	drivers    = `github\.com/(jackc|go-sql-driver)/.*|modernc\.org/.*|github\.com/wneessen/.*|runner/connector/sql/.+`
+	cloud      = `github\.com/(minio|Azure)/.*|golang\.org/x/oauth2/google`
+	drivers    = `github\.com/(jackc|go-sql-driver)/.*|modernc\.org/.*|github\.com/wneessen/.*|runner/connector/sql/.+|` + cloud
 	// What a runner can do without keeps its start quick and its memory low.
 	heavy = `sigs\.k8s\.io/controller-runtime.*|k8s\.io/client-go/kubernetes|k8s\.io/client-go/kubernetes/.*|k8s\.io/apiserver/.*|` +
 		`github\.com/google/go-containerregistry/.*|github\.com/stretchr/.*|testing`
@@ -46,6 +47,7 @@ var rules = []rule{
 	{packages: `runner/schedule`, never: kubernetes},
 	{packages: `runner/record`, imports: `runner`, never: kubernetes + "|" + cel},
 	{packages: `runner/expr(/.*)?`, imports: `runner|runner/record|runner/expr/.*`, never: kubernetes},
+	{packages: `runner/storage`, imports: `runner`, never: kubernetes + "|" + cel + "|" + cloud},
 	{packages: `runner/storage(/.*)?`, imports: `runner|runner/storage(/.*)?`, never: kubernetes + "|" + cel},
 	{packages: `runner/runnertest`, imports: `runner`, never: kubernetes + "|" + cel},
 	{packages: `runner/connector(/.*)?`, imports: `runner|runner/(record|storage|connector)(/.*)?|` + options, never: kubernetes + "|" + cel},

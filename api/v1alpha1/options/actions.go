@@ -62,6 +62,8 @@ type Exec struct {
 // FileOperation deletes, moves or copies files. Repeating one is harmless.
 // +kubebuilder:validation:ExactlyOneOf=delete;move;copy
 type FileOperation struct {
+	// Connection names a bucket. By default paths are on volumes.
+	Connection Name `json:"connection,omitempty"`
 	// Delete removes the files that match a path or glob.
 	Delete Path `json:"delete,omitempty"`
 	// Move renames files.
@@ -76,4 +78,8 @@ type Transfer struct {
 	From Path `json:"from"`
 	// To is a file, or a directory if it ends with a slash.
 	To Path `json:"to"`
+	// ToConnection names the bucket of to, if it is another.
+	ToConnection Name `json:"toConnection,omitempty"`
+	// ToVolume says that to is on a volume, though from is in a bucket.
+	ToVolume bool `json:"toVolume,omitempty"`
 }

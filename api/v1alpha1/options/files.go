@@ -2,9 +2,13 @@ package options
 
 // CSVReader reads delimited text.
 type CSVReader struct {
+	// Connection names a bucket. By default the path is on a volume.
+	Connection Name `json:"connection,omitempty"`
 	// Path is the file to read, or a pattern such as in/*.csv whose files are
 	// read in the order of their names.
 	Path Path `json:"path"`
+	// Files makes the path a drop folder.
+	Files *Files `json:"files,omitempty"`
 	// Fields are matched to the header by name, or to the columns in order if
 	// there is no header. Omit them to read every column as a string.
 	// +kubebuilder:validation:MaxItems=1000
@@ -46,6 +50,8 @@ type CSVReader struct {
 
 // CSVWriter writes a delimited file, which appears when the step completes.
 type CSVWriter struct {
+	// Connection names a bucket. By default the path is on a volume.
+	Connection Name `json:"connection,omitempty"`
 	// Path is the file to write. An existing one is replaced.
 	Path Path `json:"path"`
 	// Fields are the columns, in order. Default all.
@@ -67,6 +73,8 @@ type CSVWriter struct {
 
 // JSONLWriter writes one JSON object a line, to a file that appears when the step completes.
 type JSONLWriter struct {
+	// Connection names a bucket. By default the path is on a volume.
+	Connection Name `json:"connection,omitempty"`
 	// Path is the file to write. An existing one is replaced.
 	Path Path `json:"path"`
 	// Fields are the keys, in order. Default all.
@@ -76,6 +84,8 @@ type JSONLWriter struct {
 
 // TextWriter writes one line an item, to a file that appears when the step completes.
 type TextWriter struct {
+	// Connection names a bucket. By default the path is on a volume.
+	Connection Name `json:"connection,omitempty"`
 	// Path is the file to write. An existing one is replaced.
 	Path Path `json:"path"`
 	// Line is the text of each item.
@@ -91,7 +101,32 @@ type TextWriter struct {
 
 // Rejects is a JSON Lines file of skipped items: phase, source, line, error and record.
 type Rejects struct {
+	// Connection names a bucket. By default the path is on a volume.
+	Connection Name `json:"connection,omitempty"`
 	// Path is the file to write. It appears when the step ends, even in
 	// failure. If nothing was skipped there is no file, and an old one is deleted.
 	Path Path `json:"path"`
+}
+
+// Files says which files a reader takes, and what becomes of them.
+type Files struct {
+	// OnlyNew leaves out the files that earlier runs have read.
+	OnlyNew bool `json:"onlyNew,omitempty"`
+	// MinAge leaves out files that changed more recently.
+	MinAge Duration `json:"minAge,omitempty"`
+	// IfNone is how the step ends without a file. Default Fail.
+	// +kubebuilder:validation:Enum=Fail;Complete
+	IfNone string `json:"ifNone,omitempty"`
+	// MoveTo is the directory for files whose items have been committed.
+	MoveTo Path `json:"moveTo,omitempty"`
+	// Seen is onlyNew's record in a step that writes to no database. Default a hidden file in the folder.
+	Seen *SeenFile `json:"seen,omitempty"`
+}
+
+// SeenFile is where a step remembers the files that it has read.
+type SeenFile struct {
+	// Connection names a bucket.
+	Connection Name `json:"connection,omitempty"`
+	// File is the path.
+	File Path `json:"file"`
 }

@@ -85,7 +85,7 @@ func (s Setting) child(key string, tag reflect.StructTag) Setting {
 		Field: strings.TrimPrefix(s.Field+"."+key, "."), Parent: parent,
 		PerStep: s.PerStep || tag.Get("scope") == "step", Pinned: s.Pinned || pinned,
 	}
-	if key == "connection" {
+	if key == "connection" || key == "toConnection" {
 		child.Kind, child.Pinned = IsConnection, true
 	}
 	return child

@@ -98,8 +98,44 @@ spec:
               connections:
                 description: Connections are the systems that steps refer to by name.
                 items:
-                  description: Connection names a database or server.
+                  description: Connection names a database, server or bucket.
                   properties:
+                    envFrom:
+                      description: |-
+                        EnvFrom gives a bucket its keys and settings, such as AWS_ACCESS_KEY_ID.
+                        Only this connection sees them. A later source overrides an earlier one.
+                      items:
+                        description: EnvSource is a whole Secret or ConfigMap in the job's namespace.
+                        properties:
+                          configMapRef:
+                            description: ConfigMapRef selects a ConfigMap.
+                            properties:
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          secretRef:
+                            description: SecretRef selects a Secret.
+                            properties:
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: exactly one of the fields in [secretRef configMapRef] must be set
+                          rule: (has(self.secretRef)?1:0)+(has(self.configMapRef)?1:0) == 1
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
                     name:
                       description: Name is what steps call the connection.
                       maxLength: 63
@@ -2224,6 +2260,11 @@ spec:
                       items:
                         description: FileOperation deletes, moves or copies files. Repeating one is harmless.
                         properties:
+                          connection:
+                            description: Connection names a bucket. By default paths are on volumes.
+                            maxLength: 63
+                            pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                            type: string
                           copy:
                             description: Copy copies files. Each appears whole.
                             properties:
@@ -2237,6 +2278,14 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              toConnection:
+                                description: ToConnection names the bucket of to, if it is another.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              toVolume:
+                                description: ToVolume says that to is on a volume, though from is in a bucket.
+                                type: boolean
                             required:
                             - from
                             - to
@@ -2259,6 +2308,14 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              toConnection:
+                                description: ToConnection names the bucket of to, if it is another.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              toVolume:
+                                description: ToVolume says that to is on a volume, though from is in a bucket.
+                                type: boolean
                             required:
                             - from
                             - to
@@ -2752,6 +2809,11 @@ spec:
                               description: Comment starts a line that is passed over. By default nothing does.
                               maxLength: 8
                               type: string
+                            connection:
+                              description: Connection names a bucket. By default the path is on a volume.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
                             delimiter:
                               description: |-
                                 Delimiter separates fields. By default it is the comma, semicolon, tab or
@@ -2810,6 +2872,45 @@ spec:
                               maxItems: 1000
                               type: array
                               x-kubernetes-list-type: atomic
+                            files:
+                              description: Files makes the path a drop folder.
+                              properties:
+                                ifNone:
+                                  description: IfNone is how the step ends without a file. Default Fail.
+                                  enum:
+                                  - Fail
+                                  - Complete
+                                  type: string
+                                minAge:
+                                  description: MinAge leaves out files that changed more recently.
+                                  maxLength: 32
+                                  pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                                moveTo:
+                                  description: MoveTo is the directory for files whose items have been committed.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                onlyNew:
+                                  description: OnlyNew leaves out the files that earlier runs have read.
+                                  type: boolean
+                                seen:
+                                  description: Seen is onlyNew's record in a step that writes to no database. Default a hidden file in the folder.
+                                  properties:
+                                    connection:
+                                      description: Connection names a bucket.
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      description: File is the path.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                              type: object
                             footerLines:
                               description: |-
                                 FooterLines is the number of physical lines to leave out at the end, not
@@ -3023,6 +3124,11 @@ spec:
                         rejects:
                           description: Rejects receives the skipped records.
                           properties:
+                            connection:
+                              description: Connection names a bucket. By default the path is on a volume.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
                             path:
                               description: |-
                                 Path is the file to write. It appears when the step ends, even in
@@ -3158,6 +3264,11 @@ spec:
                           csv:
                             description: CSV writes a delimited file.
                             properties:
+                              connection:
+                                description: Connection names a bucket. By default the path is on a volume.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
                               delimiter:
                                 description: Delimiter separates fields. Default comma.
                                 maxLength: 8
@@ -3211,6 +3322,11 @@ spec:
                           jsonl:
                             description: JSONL writes a JSON Lines file.
                             properties:
+                              connection:
+                                description: Connection names a bucket. By default the path is on a volume.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
                               fields:
                                 description: Fields are the keys, in order. Default all.
                                 items:
@@ -3273,6 +3389,11 @@ spec:
                           text:
                             description: Text writes a line an item.
                             properties:
+                              connection:
+                                description: Connection names a bucket. By default the path is on a volume.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
                               footer:
                                 description: Footer is written after the last item, and sees the final counts.
                                 maxLength: 4096

@@ -9,7 +9,10 @@ import (
 
 // NewReader returns a reader of the rows of a file, or of each file that a pattern matches.
 func NewReader(o options.CSVReader, env connector.Env) *format.Reader {
-	source := format.Source{Path: o.Path, Encoding: o.Encoding, FooterLines: int(o.FooterLines), Declared: len(o.Fields) > 0}
+	source := format.Source{
+		Connection: o.Connection, Path: o.Path, Files: o.Files,
+		Encoding: o.Encoding, FooterLines: int(o.FooterLines), Schema: format.Declared(o.Fields),
+	}
 	return format.NewReader(source, env, func(text *format.Text) (format.Decoder, error) { return newDecoder(text, o) })
 }
 

@@ -17,7 +17,7 @@ import (
 
 // NewWriter returns a writer of the source's records, as UTF-8 with LF line ends.
 func NewWriter(o options.CSVWriter, source record.Source, env connector.Env) *format.Writer[record.Record] {
-	return format.NewWriter(format.Target{Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
+	return format.NewWriter(format.Target{Connection: o.Connection, Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
 		schema, slots, err := connector.Select(source, o.Fields)
 		if err != nil {
 			return layout, err

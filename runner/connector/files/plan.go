@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,24 +17,49 @@ import (
 type plan struct {
 	path    storage.Path
 	changes []change
-	apply   func(ctx context.Context, from, to string) error
+	apply   func(ctx context.Context, from, to storage.Place) error
 	message string
 }
 
 // change is one file and, unless it is to be deleted, its destination.
-type change struct{ from, to storage.File }
+type change struct{ from, to sighting }
 
-func (c change) stillApplies(volumes storage.Volumes) bool {
-	return volumes.Unchanged(c.from) && (c.to.Name == "" || volumes.Unchanged(c.to))
+// sighting is a place and what was there when the plan was made.
+type sighting struct {
+	storage.Place
+	file storage.File
+}
+
+func look(ctx context.Context, place storage.Place) sighting {
+	file, _ := place.Look(ctx, place.Name) // Whoever uses the file reports why there is none.
+	return sighting{place, file}
+}
+
+func (s sighting) holds(ctx context.Context) bool {
+	return s.Backend == nil || s.file.Same(look(ctx, s.Place).file)
 }
 
 type planner struct {
 	connector.Env
 	// begun says that the operation may have been done, without a commit to show for it.
 	begun bool
+	// source and destination are where the operation's paths lead.
+	source, destination storage.Backend
 }
 
-func (p planner) plan(ctx context.Context, operation options.FileOperation) (*plan, error) {
+func (p planner) plan(ctx context.Context, operation options.FileOperation) (_ *plan, err error) {
+	if p.source, err = p.Storage(operation.Connection); err != nil {
+		return nil, err
+	}
+	if transfer := cmp.Or(operation.Move, operation.Copy); transfer != nil {
+		to := cmp.Or(transfer.ToConnection, operation.Connection)
+		if transfer.ToVolume {
+			to = transfer.ToConnection
+		}
+		if p.destination, err = p.Storage(to); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case operation.Move != nil:
 		return p.move(ctx, *operation.Move)
@@ -45,19 +71,23 @@ func (p planner) plan(ctx context.Context, operation options.FileOperation) (*pl
 	return nil, errors.New("set one of delete, move and copy")
 }
 
+func (p planner) listed(file storage.File) sighting {
+	return sighting{storage.Place{Backend: p.source, Name: file.Name}, file}
+}
+
 func (p planner) delete(ctx context.Context, pattern options.Path) (*plan, error) {
 	path, err := p.Path(ctx, pattern)
 	if err != nil {
 		return nil, err
 	}
-	files, err := p.Volumes.Glob(ctx, path)
+	files, err := p.source.Glob(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	remove := func(ctx context.Context, name, _ string) error { return p.Volumes.Remove(ctx, name) }
+	remove := func(ctx context.Context, file, _ storage.Place) error { return file.Remove(ctx, file.Name) }
 	planned := &plan{path: path, apply: remove, message: "deleted files"}
 	for _, file := range files {
-		planned.changes = append(planned.changes, change{from: file})
+		planned.changes = append(planned.changes, change{from: p.listed(file)})
 	}
 	return planned, nil
 }
@@ -70,7 +100,7 @@ func (p planner) copy(ctx context.Context, o options.Transfer) (*plan, error) {
 	if len(changes) == 0 && !from.IsPattern() {
 		return nil, fmt.Errorf("cannot copy %s: there is no such file", from)
 	}
-	return &plan{from, changes, p.Volumes.Copy, "copied files"}, nil
+	return &plan{from, changes, storage.Copy, "copied files"}, nil
 }
 
 func (p planner) move(ctx context.Context, o options.Transfer) (*plan, error) {
@@ -81,11 +111,11 @@ func (p planner) move(ctx context.Context, o options.Transfer) (*plan, error) {
 	if len(changes) == 0 && !from.IsPattern() {
 		// A file at the destination alone proves nothing: it may be yesterday's.
 		target, err := p.targetOf(from.String(), to)
-		if err != nil || !p.begun || p.Volumes.Look(target).Info == nil {
+		if err != nil || !p.begun || look(ctx, target).file.Name == "" {
 			return nil, errors.Join(fmt.Errorf("cannot move %s: there is no such file", from), err)
 		}
 	}
-	return &plan{from, changes, p.Volumes.Move, "moved files"}, nil
+	return &plan{from, changes, storage.Move, "moved files"}, nil
 }
 
 func (p planner) transfer(ctx context.Context, o options.Transfer) (from, to storage.Path, changes []change, err error) {
@@ -103,7 +133,7 @@ func (p planner) pair(ctx context.Context, from, to storage.Path) (changes []cha
 	if to.IsPattern() {
 		return nil, fmt.Errorf("the destination %s cannot be a pattern; name a directory, with a final slash", to)
 	}
-	files, err := p.Volumes.Glob(ctx, from)
+	files, err := p.source.Glob(ctx, from)
 	if err != nil {
 		return nil, err
 	}
@@ -113,20 +143,21 @@ func (p planner) pair(ctx context.Context, from, to storage.Path) (changes []cha
 		if err != nil {
 			return nil, err
 		}
-		if from.IsPattern() && p.Volumes.OnDisk(file.Name) == p.Volumes.OnDisk(target) {
+		if from.IsPattern() && p.listed(file).Is(target) {
 			continue // The pattern also matches what has arrived.
 		}
-		if other, taken := sources[target]; taken {
-			return nil, fmt.Errorf("both %s and %s would become %s; a directory needs a final slash, and its files different names", other, file.Name, target)
+		if other, taken := sources[target.Name]; taken {
+			return nil, fmt.Errorf("both %s and %s would become %s; a directory needs a final slash, and its files different names", other, file.Name, target.Name)
 		}
-		sources[target], changes = file.Name, append(changes, change{file, p.Volumes.Look(target)})
+		sources[target.Name], changes = file.Name, append(changes, change{p.listed(file), look(ctx, target)})
 	}
 	return changes, nil
 }
 
-func (p planner) targetOf(source string, to storage.Path) (string, error) {
+func (p planner) targetOf(source string, to storage.Path) (storage.Place, error) {
 	if to.IsDirectory() {
 		to = append(slices.Clip(to), storage.Part{Text: filepath.Base(source), Inserted: true})
 	}
-	return p.Volumes.Resolve(to)
+	name, err := p.destination.Resolve(to)
+	return storage.Place{Backend: p.destination, Name: name}, err
 }

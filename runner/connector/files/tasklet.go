@@ -60,7 +60,7 @@ func (t *Tasklet) Run(ctx context.Context) (done bool, err error) {
 	switch {
 	case next >= len(t.operations):
 	case t.plan == nil:
-		t.plan, err = planner{t.env, t.state.Begun}.plan(ctx, t.operations[next])
+		t.plan, err = planner{Env: t.env, begun: t.state.Begun}.plan(ctx, t.operations[next])
 		t.state.Begun = t.state.Begun || err == nil
 	default:
 		err = t.act(ctx)
@@ -72,7 +72,7 @@ func (t *Tasklet) Run(ctx context.Context) (done bool, err error) {
 }
 
 func (t *Tasklet) act(ctx context.Context) error {
-	plan, volumes := t.plan, t.env.Volumes
+	plan := t.plan
 	t.plan = nil // After an error the files are listed again.
 	for _, change := range plan.changes {
 		if err := ctx.Err(); err != nil {
@@ -80,11 +80,11 @@ func (t *Tasklet) act(ctx context.Context) error {
 		}
 		// One more commit shows that no successor made the change. A file that
 		// someone keeps writing to must not hold the step up for ever.
-		if !t.relisted && !change.stillApplies(volumes) {
+		if !t.relisted && (!change.from.holds(ctx) || !change.to.holds(ctx)) {
 			t.relisted = true
 			return nil
 		}
-		if err := plan.apply(ctx, change.from.Name, change.to.Name); err != nil {
+		if err := plan.apply(ctx, change.from.Place, change.to.Place); err != nil {
 			return err
 		}
 	}

@@ -9,93 +9,129 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
+	"slices"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/storage"
 )
 
-const (
-	// maxListBytes bounds what a list of files adds to a checkpoint.
-	maxListBytes = 256 << 10
-	sumBytes     = 4
-)
+// maxListBytes bounds what a list of files adds to a checkpoint.
+const maxListBytes = 256 << 10
+
+// mark tells one version of a file from the others of its name.
+type mark struct{ sum, stamp uint32 }
+
+const markBytes = 8
+
+func stampOf(file storage.File) uint32 { return uint32(xxhash.Sum64String(file.Stamp())) }
+
+func (m mark) append(to []byte) []byte {
+	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(to, m.sum), m.stamp)
+}
+
+func markAt(marks []byte) mark {
+	return mark{binary.BigEndian.Uint32(marks), binary.BigEndian.Uint32(marks[markBytes/2:])}
+}
+
+// finish consumes the rest of a text and returns its file's mark.
+func (t *Text) finish(ctx context.Context) (mark, error) {
+	sum, err := t.Finish(ctx)
+	return mark{uint32(sum), stampOf(t.file)}, err
+}
 
 // fileList is the files that a pattern matched when the step began. It goes
 // into every checkpoint, so files that arrive later are never read.
 type fileList struct {
 	// Names is names, packed.
-	Names []byte `json:"names"`
+	Names []byte `json:"names,omitempty"`
 	// Columns are the first file's, packed, if no fields are declared.
 	Columns []byte `json:"columns,omitempty"`
-	// Sums holds a hash of each file that was read to its end.
-	Sums []byte `json:"sums,omitempty"`
+	// Marks has one for each file before the current one, and Last is that of the
+	// last file once it has been read to its end.
+	Marks []byte `json:"marks,omitempty"`
+	Last  []byte `json:"last,omitempty"`
 	// Size is that of all the files, and Passed that of the finished ones.
-	Size   int64 `json:"size"`
-	Passed int64 `json:"passed,omitempty"`
+	Size   int64      `json:"size"`
+	Passed int64      `json:"passed,omitempty"`
+	Drop   dropDetail `json:"drop,omitzero"`
 
 	names []string
 }
 
-func listFiles(ctx context.Context, backend storage.Backend, pattern storage.Path) (*fileList, error) {
-	files, err := backend.Glob(ctx, pattern)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(files) == 0 && strings.Contains(pattern.String(), "["):
-		return nil, fmt.Errorf("no file matches %s; write a literal [ as [[]", pattern)
-	case len(files) == 0:
-		return nil, fmt.Errorf("no file matches %s", pattern)
-	}
+func newList(pattern storage.Path, files []storage.File) (*fileList, error) {
 	list := &fileList{}
 	for _, file := range files {
-		list.names, list.Size = append(list.names, file.Name), list.Size+file.Info.Size()
+		list.names, list.Size = append(list.names, file.Name), list.Size+file.Size
 	}
-	if list.Names = pack(list.names); len(list.Names)+len(files)*sumBytes > maxListBytes {
+	if list.Names = pack(list.names); len(list.Names)+len(files)*markBytes > maxListBytes {
 		return nil, fmt.Errorf("%s matches %d files, whose list passes the limit of %d KiB in a checkpoint; "+
 			"narrow the pattern, and read the files in several runs", pattern, len(files), maxListBytes>>10)
 	}
 	return list, nil
 }
 
-func (l *fileList) finished() int   { return len(l.Sums) / sumBytes }
+func noMatch(pattern storage.Path) error {
+	if strings.Contains(pattern.String(), "[") {
+		return fmt.Errorf("no file matches %s; write a literal [ as [[]", pattern)
+	}
+	return fmt.Errorf("no file matches %s", pattern)
+}
+
+func (l *fileList) finished() int   { return len(l.Marks) / markBytes }
 func (l *fileList) current() string { return l.names[l.finished()] }
 func (l *fileList) atLast() bool    { return l.finished() == len(l.names)-1 }
 
-func (l *fileList) advance(hash uint64, size int64) {
-	l.Sums, l.Passed = binary.BigEndian.AppendUint32(l.Sums, uint32(hash)), l.Passed+size
+// done yields the files that have been read to their end.
+func (l *fileList) done() iter.Seq2[string, mark] {
+	return func(yield func(string, mark) bool) {
+		marks := slices.Concat(l.Marks, l.Last)
+		for i := range len(marks) / markBytes {
+			if !yield(l.names[i], markAt(marks[i*markBytes:])) {
+				return
+			}
+		}
+	}
 }
 
-// resume unpacks a saved list and refuses it if a finished file has changed.
-// One that has been taken away does no harm.
-func (l *fileList) resume(ctx context.Context, backend storage.Backend, source Source) (err error) {
-	if l.names, err = unpack(l.Names); err != nil || l.finished() >= len(l.names) {
+// restore unpacks a saved list.
+func (l *fileList) restore() (err error) {
+	if l.names, err = unpack(l.Names); err != nil || len(l.names) > 0 && l.finished() >= len(l.names) {
 		return errors.New("the checkpoint's list of files is damaged; set restartFrom to this step")
 	}
-	for i, name := range l.names[:l.finished()] {
-		hash, err := hashOf(ctx, backend, name, source)
+	return nil
+}
+
+// verify refuses the list if a finished file has changed. One that has been
+// taken away does no harm.
+func (l *fileList) verify(ctx context.Context, backend storage.Backend, source Source) error {
+	for name, then := range l.done() {
+		now, err := markOf(ctx, backend, name, source, then)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			return err
-		case uint32(hash) != binary.BigEndian.Uint32(l.Sums[i*sumBytes:]):
+		case now.sum != then.sum:
 			return runner.At(runner.Location{Source: name}, changed("in a file that is already committed; put it back as it was"))
 		}
 	}
 	return nil
 }
 
-func hashOf(ctx context.Context, backend storage.Backend, name string, source Source) (uint64, error) {
-	file, _, err := backend.Open(ctx, name)
-	if err != nil {
-		return 0, err
+// markOf reads a file, unless a bucket vouches that it is the known one.
+func markOf(ctx context.Context, backend storage.Backend, name string, source Source, known mark) (mark, error) {
+	if file, err := backend.Look(ctx, name); err != nil || file.Tag != "" && stampOf(file) == known.stamp {
+		return known, err
 	}
-	defer func() { _ = file.Close() }()
-	text, err := newText(file, source)
+	text, err := openText(ctx, backend, name, source)
 	if err != nil {
-		return 0, err
+		return mark{}, err
 	}
-	return text.Finish(ctx)
+	defer func() { _ = text.close() }()
+	return text.finish(ctx)
 }
 
 func changed(where string) error {
@@ -105,6 +141,9 @@ func changed(where string) error {
 
 // pack compresses names, which are much alike and hold no NUL.
 func pack(names []string) []byte {
+	if len(names) == 0 {
+		return nil
+	}
 	var packed bytes.Buffer
 	// With a valid level and a buffer to write to, nothing can fail.
 	compressor, _ := flate.NewWriter(&packed, flate.DefaultCompression)
@@ -114,6 +153,9 @@ func pack(names []string) []byte {
 }
 
 func unpack(packed []byte) ([]string, error) {
+	if len(packed) == 0 {
+		return nil, nil
+	}
 	text, err := io.ReadAll(flate.NewReader(bytes.NewReader(packed)))
 	return strings.Split(string(text), "\x00"), err
 }

@@ -28,45 +28,83 @@ type Decoder interface {
 	Decode() (values []record.Value, line int64, err error)
 }
 
+// Nested is a [Decoder] that must know more of a place than its offset, such
+// as the elements that are open there.
+type Nested interface {
+	Surroundings() json.RawMessage
+	// Jumped is called after a jump, with what Surroundings returned at that place.
+	Jumped(surroundings json.RawMessage) error
+}
+
+// Unpacked is the text inside a container, such as a workbook.
+type Unpacked interface {
+	io.ReadCloser
+	// Share is how much of it has been read, from 0 to 1.
+	Share() float64
+}
+
 // Source says which files to read and how their bytes become text.
 type Source struct {
-	Path        options.Path
-	Encoding    string
+	Connection options.Name
+	Path       options.Path
+	Files      *options.Files
+	// Unpack, if set, makes text of a file that is none.
+	Unpack   func(ctx context.Context, file io.Reader) (Unpacked, error)
+	Encoding string
+	// Declares, if set, returns the encoding that a file's first bytes name.
+	Declares    func(head []byte) string
 	FooterLines int
-	// Declared says that the schema follows from options, not from the first file.
-	Declared bool
+	// Schema is nil if it follows from the first file.
+	Schema *record.Schema
+}
+
+// Declared returns the schema of declared fields, or nil if there are none or they are wrong.
+func Declared(fields []options.Field) *record.Schema {
+	if schema, _ := connector.Schema(fields); schema.Len() > 0 {
+		return schema
+	}
+	return nil
 }
 
 // Reader reads the records of a file, or of each that a pattern matches. It is a
-// [runner.Stream], [runner.Locator], [runner.Meter], [runner.Weigher] and [record.Source].
+// [runner.Stream], [runner.Locator], [runner.Meter], [runner.Weigher] and
+// [record.Source], and for a drop folder a [runner.Heir], [runner.Idler] and [runner.Archiver].
 type Reader struct {
-	source Source
-	env    connector.Env
-	decode func(*Text) (Decoder, error)
+	source  Source
+	env     connector.Env
+	decode  func(*Text) (Decoder, error)
+	backend storage.Backend
 
-	// list is nil unless the path is a pattern.
-	list   *fileList
-	schema *record.Schema
-	weight int
+	// list is nil if the path is just one file.
+	list *fileList
+	// inherited is the drop folder of a step that has a store.
+	inherited *folder
+	schema    *record.Schema
+	weight    int
 
 	// The current file.
-	file    io.Closer
-	size    int64
 	text    *Text
 	decoder Decoder
+	nested  Nested
 	at      runner.Location
 	// begun says that one of its records has been consumed, by this attempt or an earlier one.
-	begun bool
+	begun, ended bool
 }
 
 type readerState struct {
 	versioned
 	List *fileList `json:"list,omitempty"`
-	// File is absent until one of its records has been consumed, so that
-	// everything about it may still be mended.
-	File     string           `json:"file,omitempty"`
-	Position storage.Position `json:"position,omitzero"`
-	Unended  bool             `json:"unended,omitempty"`
+	bookmark
+}
+
+// bookmark is a place in a file. It is empty until a record has been consumed,
+// so that everything about the file may still be mended.
+type bookmark struct {
+	File         string           `json:"file,omitempty"`
+	Position     storage.Position `json:"position,omitzero"`
+	Unended      bool             `json:"unended,omitempty"`
+	Ended        bool             `json:"ended,omitempty"`
+	Surroundings json.RawMessage  `json:"surroundings,omitempty"`
 }
 
 // NewReader returns a reader that parses each file with the decoder that decode makes.
@@ -75,88 +113,135 @@ func NewReader(source Source, env connector.Env, decode func(*Text) (Decoder, er
 }
 
 // Open implements [runner.Stream].
-func (r *Reader) Open(ctx context.Context, state runner.State) error {
+func (r *Reader) Open(ctx context.Context, state runner.State) (err error) {
 	var saved readerState
 	if err := load(state, &saved); err != nil {
 		return err
 	}
-	r.list, r.schema = saved.List, nil
-	name, err := r.find(ctx, saved.File)
+	if r.backend, err = r.env.Storage(r.source.Connection); err != nil {
+		return err
+	}
+	r.list, r.schema, r.text, r.begun = saved.List, r.source.Schema, nil, false
+	if r.list != nil {
+		err = r.resumeList(ctx)
+	} else if saved.File == "" {
+		saved.bookmark, err = r.makeList(ctx)
+	}
+	switch {
+	case err != nil || r.Idle():
+		return err
+	case r.list != nil:
+		return r.openListed(ctx, saved.bookmark)
+	}
+	name, err := nameOf(ctx, r.env, r.backend, r.source.Path, saved.File)
 	if err != nil {
 		return err
 	}
-	return r.openFile(ctx, name, saved)
+	return r.openFile(ctx, name, saved.bookmark)
 }
 
-// find returns the file to begin or continue with.
-func (r *Reader) find(ctx context.Context, saved string) (string, error) {
-	if r.list != nil {
-		if err := r.list.resume(ctx, r.env.Storage(), r.source); err != nil {
-			return "", err
-		}
-		return r.list.current(), nil
+// makeList settles which files to read, and where in the first to begin.
+func (r *Reader) makeList(ctx context.Context) (from bookmark, err error) {
+	if r.source.Files != nil {
+		return r.listDropped(ctx)
 	}
 	path, err := r.env.Path(ctx, r.source.Path)
-	if err != nil || saved != "" || !path.IsPattern() {
-		return nameOf(ctx, r.env, r.source.Path, saved)
+	if err != nil || !path.IsPattern() {
+		return from, err
 	}
-	if r.list, err = listFiles(ctx, r.env.Storage(), path); err != nil {
-		return "", err
+	files, err := r.backend.Glob(ctx, path)
+	if err != nil || len(files) == 0 {
+		return from, cmp.Or(err, noMatch(path))
 	}
-	return r.list.current(), nil
+	r.list, err = newList(path, files)
+	return from, err
 }
 
-func (r *Reader) openFile(ctx context.Context, name string, saved readerState) error {
-	r.at, r.begun = runner.Location{Source: name}, saved.File != ""
-	file, size, err := r.env.Storage().Open(ctx, name)
+func (r *Reader) resumeList(ctx context.Context) error {
+	if err := r.list.restore(); err != nil {
+		return err
+	}
+	if r.list.Last = nil; r.Inherits() {
+		return r.checkUnrivalled(ctx) // A finished file that has changed is the next run's.
+	}
+	return r.list.verify(ctx, r.backend, r.source)
+}
+
+// openListed opens the current file, or a later one if that alone can tell the columns.
+func (r *Reader) openListed(ctx context.Context, from bookmark) error {
+	err := r.openFile(ctx, r.list.current(), from)
+	for err == nil && r.schema.Len() == 0 && !r.list.atLast() {
+		if _, _, err := r.decoder.Decode(); !errors.Is(err, io.EOF) {
+			return errors.Join(runner.At(r.at, cmp.Or(err, errors.New("its records have no fields"))), r.Close())
+		}
+		err = r.nextFile(ctx)
+	}
+	return err
+}
+
+func (r *Reader) openFile(ctx context.Context, name string, from bookmark) error {
+	r.at, r.begun, r.ended = runner.Location{Source: name}, from.File != "", false
+	text, err := openText(ctx, r.backend, name, r.source)
 	if r.list != nil && errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w; it was there when the step began, so put it back, without records if none are wanted", err)
 	} else if err != nil {
 		return err
 	}
-	r.file, r.size = file, size
-	if err := r.start(ctx, file, saved); err != nil {
+	r.text = text
+	if err := r.start(ctx, from); err != nil {
 		return errors.Join(err, r.Close())
 	}
 	return nil
 }
 
-func (r *Reader) start(ctx context.Context, file io.Reader, saved readerState) (err error) {
-	if r.text, err = newText(file, r.source); err != nil {
-		return err
+func (r *Reader) start(ctx context.Context, from bookmark) (err error) {
+	if r.list != nil {
+		if r.text.Columns, err = unpack(r.list.Columns); err != nil {
+			return err
+		}
 	}
 	if r.decoder, err = r.decode(r.text); err != nil {
 		err = runner.At(runner.Location{Source: r.at.Source, Line: r.text.Line()}, err)
 	} else {
+		r.nested, _ = r.decoder.(Nested)
 		err = runner.At(r.at, r.settleSchema())
 	}
-	if !r.begun {
+	if !r.begun || runner.IsTransient(err) {
 		return err
 	}
 	// A header that no longer fits is most likely a symptom of another file.
-	lost := r.text.resume(ctx, saved.Position, saved.Unended)
+	lost := r.text.resume(ctx, from.Position, from.Unended)
 	if errors.Is(lost, storage.ErrChanged) {
-		lost = changed(fmt.Sprintf("at line %d, in the part that is already committed; put that part back as it was", saved.Position.Lines+1))
+		lost = changed(fmt.Sprintf("at line %d, in the part that is already committed; put that part back as it was", from.Position.Lines+1))
 	}
-	return cmp.Or(runner.At(r.at, lost), err)
+	if err := cmp.Or(runner.At(r.at, lost), err); err != nil {
+		return err
+	}
+	if from.Ended {
+		// The decoder has seen the end of its document, and would miss it now.
+		if err := r.text.Grow(); err != nil {
+			return err
+		}
+		r.ended = r.text.Window() == ""
+	}
+	if r.nested == nil {
+		return nil
+	}
+	return r.nested.Jumped(from.Surroundings)
 }
 
 // settleSchema makes the records of all files share the first one's schema.
-func (r *Reader) settleSchema() error {
+func (r *Reader) settleSchema() (err error) {
 	switch {
-	case r.list == nil || r.source.Declared:
+	case r.list == nil || r.source.Schema != nil:
 	case r.list.Columns == nil:
 		r.list.Columns = pack(r.decoder.Schema().Names())
 	default:
-		columns, err := unpack(r.list.Columns)
-		if err != nil {
-			return err
-		}
-		if r.decoder, err = align(r.decoder, columns); err != nil {
+		if r.decoder, err = align(r.decoder, r.text.Columns); err != nil {
 			return err
 		}
 	}
-	if r.schema == nil {
+	if r.schema.Len() == 0 {
 		r.schema = r.decoder.Schema()
 	}
 	return nil
@@ -165,56 +250,67 @@ func (r *Reader) settleSchema() error {
 // Read implements [runner.Reader].
 func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 	const valueSize, recordSize = 32, 64
-	for {
-		before := r.text.Offset()
-		values, line, err := r.decoder.Decode()
-		r.at.Line = line
-		// Values share the text's memory, so columns that were passed over weigh too.
-		r.weight = int(r.text.Offset()-before) + len(values)*valueSize + recordSize
-		switch {
-		case err == nil:
-			r.begun = true
-			return record.Record{Schema: r.schema, Values: values, Origin: r.at}, nil
-		case runner.IsBadItem(err):
-			r.begun = true
-			return record.Record{}, err
-		case !errors.Is(err, io.EOF):
-			return record.Record{}, runner.At(r.at, err)
-		case r.list == nil || r.list.atLast():
-			return record.Record{}, io.EOF
+	for r.text != nil {
+		if !r.ended {
+			before := r.text.Offset()
+			values, line, err := r.decoder.Decode()
+			r.at.Line = line
+			// Values share the text's memory, so columns that were passed over weigh too.
+			r.weight = int(r.text.Offset()-before) + len(values)*valueSize + recordSize
+			switch {
+			case err == nil:
+				if r.begun = true; r.nested != nil {
+					r.weight += record.Record{Values: values}.Weight()
+				}
+				return record.Record{Schema: r.schema, Values: values, Origin: r.at}, nil
+			case runner.IsBadItem(err):
+				r.begun = true
+				return record.Record{}, err
+			case err != io.EOF: //nolint:errorlint // A wrapped EOF is a lost connection.
+				return record.Record{}, runner.At(r.at, err)
+			}
+		}
+		if r.ended = true; r.list == nil {
+			break
+		} else if r.list.atLast() {
+			last, err := r.text.finish(ctx)
+			r.list.Last = last.append(nil)
+			return record.Record{}, cmp.Or(err, io.EOF)
 		}
 		if err := r.nextFile(ctx); err != nil {
 			return record.Record{}, err
 		}
 	}
+	return record.Record{}, io.EOF
 }
 
 func (r *Reader) nextFile(ctx context.Context) error {
-	hash, err := r.text.Finish(ctx)
+	passed, err := r.text.finish(ctx)
 	if err := errors.Join(err, ctx.Err(), r.Close()); err != nil {
 		return err
 	}
-	r.list.advance(hash, r.size)
-	return r.openFile(ctx, r.list.current(), readerState{})
+	r.list.Marks, r.list.Passed = passed.append(r.list.Marks), r.list.Passed+r.text.file.Size
+	return r.openFile(ctx, r.list.current(), bookmark{})
 }
 
 // Save implements [runner.Stream].
 func (r *Reader) Save(context.Context) (runner.State, error) {
 	state := readerState{versioned: current, List: r.list}
 	if r.begun {
-		state.File, state.Position, state.Unended = r.at.Source, r.text.Position(), r.text.unended
+		state.bookmark = bookmark{File: r.at.Source, Position: r.text.Position(), Unended: r.text.unended, Ended: r.ended}
+		if r.nested != nil {
+			state.Surroundings = r.nested.Surroundings()
+		}
 	}
 	return json.Marshal(state)
 }
 
 // Close implements [runner.Stream].
 func (r *Reader) Close() error {
-	if r.file == nil {
+	if r.text == nil {
 		return nil
 	}
-	file := r.file
-	r.file = nil
-	return file.Close()
+	return r.text.close()
 }
 
 // Schema implements [record.Source].
@@ -231,8 +327,8 @@ func (r *Reader) Progress() (done, total int64) {
 	if r.text == nil {
 		return 0, 0
 	}
-	done, total = min(r.text.progress(), r.size), r.size
-	if r.list != nil {
+	total = r.text.file.Size
+	if done = min(r.text.progress(), total); r.list != nil {
 		done += r.list.Passed
 		total = max(r.list.Size, done)
 	}

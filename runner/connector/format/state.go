@@ -8,6 +8,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/storage"
 )
 
 // versioned covers a checkpoint and the staged files that it refers to.
@@ -18,7 +19,7 @@ type versioned struct {
 var current = versioned{Version: 1}
 
 // load leaves into as it is if there is no state.
-func load[S readerState | writerState](state runner.State, into *S) error {
+func load[S readerState | writerState | estate](state runner.State, into *S) error {
 	if state == nil {
 		return nil
 	}
@@ -32,8 +33,8 @@ func load[S readerState | writerState](state runner.State, into *S) error {
 
 // nameOf returns the file at path, unless the step is half way through a saved
 // one: a path that holds a date or a run's name may have moved on since.
-func nameOf(ctx context.Context, env connector.Env, path options.Path, saved string) (string, error) {
-	name, err := env.Name(ctx, path)
+func nameOf(ctx context.Context, env connector.Env, in storage.Backend, path options.Path, saved string) (string, error) {
+	name, err := env.Name(ctx, in, path)
 	if saved == "" {
 		return name, err
 	}

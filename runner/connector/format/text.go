@@ -3,8 +3,10 @@ package format
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/storage"
 )
 
@@ -28,28 +31,87 @@ var ErrTooLarge = fmt.Errorf("the record is larger than the limit of %d MiB", Ma
 // right one later keeps a checkpoint valid if it changes nothing before it.
 type Text struct {
 	*storage.Input
-	file *countingReader
+	// Columns are those of the first file of several, if no fields are declared.
+	Columns []string
+
+	file     storage.File
+	read     *countingReader
+	unpacked Unpacked
+	closers  []io.Closer
 	// converted names the encoding, unless it is UTF-8.
 	converted string
 	// unended says that the last line passed had no line end, so more text would have been part of it.
 	unended bool
 }
 
-func newText(file io.Reader, source Source) (*Text, error) {
-	charset, err := charsetOf(source.Encoding)
+// openText opens a file and takes off whatever stands between its bytes and its text.
+func openText(ctx context.Context, in storage.Backend, name string, source Source) (*Text, error) {
+	raw, file, err := in.Open(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	text := &Text{file: &countingReader{source: bufio.NewReaderSize(file, 64<<10)}}
-	if charset != encoding.Nop {
-		text.converted = source.Encoding
+	text := &Text{file: file, read: &countingReader{source: raw}, closers: []io.Closer{raw}}
+	content, err := text.unpack(ctx, raw, source)
+	if err == nil {
+		err = text.decode(bufio.NewReaderSize(content, 64<<10), source)
 	}
-	var content io.Reader = transform.NewReader(text.file, unicode.BOMOverride(charset.NewDecoder()))
+	if err != nil {
+		return nil, runner.At(runner.Location{Source: name}, errors.Join(err, text.close()))
+	}
+	return text, nil
+}
+
+func (t *Text) unpack(ctx context.Context, raw io.Reader, source Source) (io.Reader, error) {
+	if codec, compressed := codecOf(t.file.Name); compressed {
+		plain, err := codec.read(t.read)
+		if err != nil {
+			return nil, err
+		}
+		raw, t.closers = plain, append(t.closers, plain)
+	} else if source.Unpack == nil {
+		return t.read, nil
+	}
+	if source.Unpack == nil {
+		return raw, nil
+	}
+	unpacked, err := source.Unpack(ctx, raw)
+	if err != nil {
+		return nil, err
+	}
+	t.unpacked, t.closers = unpacked, append(t.closers, unpacked)
+	return unpacked, nil
+}
+
+func (t *Text) decode(file *bufio.Reader, source Source) error {
+	name := source.Encoding
+	if name == "" && source.Declares != nil {
+		head, err := file.Peek(256)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		name = source.Declares(head)
+	}
+	charset, err := charsetOf(name)
+	if err != nil {
+		return err
+	}
+	if charset != encoding.Nop {
+		t.converted = name
+	}
+	var content io.Reader = transform.NewReader(file, unicode.BOMOverride(charset.NewDecoder()))
 	if source.FooterLines > 0 {
 		content = &footerless{source: content, lines: source.FooterLines}
 	}
-	text.Input = storage.NewInput(content)
-	return text, nil
+	t.Input = storage.NewInput(content)
+	return nil
+}
+
+func (t *Text) close() (err error) {
+	for _, closer := range slices.Backward(t.closers) {
+		err = errors.Join(err, closer.Close())
+	}
+	t.closers = nil
+	return err
 }
 
 // CheckEncoding returns an error unless name is empty or a known character set.
@@ -123,6 +185,9 @@ func (t *Text) PassLines(part string, lineEnds int) {
 	}
 }
 
+// Skip is [Text.Pass] for a format in which a line end does not end a record.
+func (t *Text) Skip(part string) { t.Consume(len(part), CountLineEnds(part)) }
+
 // resume moves to a saved position, or returns [storage.ErrChanged].
 func (t *Text) resume(ctx context.Context, position storage.Position, unended bool) error {
 	if err := t.SkipTo(ctx, position); err != nil {
@@ -152,11 +217,14 @@ func (t *Text) SkipLines(n int) error {
 
 // progress estimates how many of the file's bytes the consumed text came from.
 func (t *Text) progress() int64 {
+	if t.unpacked != nil {
+		return int64(t.unpacked.Share() * float64(t.file.Size))
+	}
 	unread := int64(len(t.Window()))
 	if unread == 0 {
-		return t.file.count
+		return t.read.count
 	}
-	return int64(float64(t.file.count) * float64(t.Offset()) / float64(t.Offset()+unread))
+	return int64(float64(t.read.count) * float64(t.Offset()) / float64(t.Offset()+unread))
 }
 
 type countingReader struct {

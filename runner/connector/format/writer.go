@@ -10,6 +10,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/record"
 	"github.com/tranche-dev/tranche/runner/storage"
 )
 
@@ -17,8 +18,12 @@ import (
 type Layout[T any] struct {
 	Header func(context.Context) ([]byte, error)
 	// Item appends one item. A [runner.BadItem] error leaves the file as it was.
-	Item   func(ctx context.Context, to []byte, item T) ([]byte, error)
-	Footer func(context.Context) ([]byte, error)
+	Item func(ctx context.Context, to []byte, item T) ([]byte, error)
+	// Between separates the items of a file.
+	Between string
+	Footer  func(context.Context) ([]byte, error)
+	// Capacity is the most items that one file can hold, if there is a limit.
+	Capacity int64
 	// Columns must stay the same while one file is written, if the format
 	// tells values apart by their position.
 	Columns []string
@@ -26,7 +31,12 @@ type Layout[T any] struct {
 
 // Target says which file to write.
 type Target struct {
-	Path options.Path
+	Connection options.Name
+	Path       options.Path
+	// MaxItems, if set, begins a new, numbered file after that many items.
+	MaxItems int64
+	// Pack, if set, puts a file's bytes in a container as they are published.
+	Pack Pack
 	// OmitEmpty publishes empty output by deleting the file.
 	OmitEmpty bool
 }
@@ -41,11 +51,23 @@ type Writer[T any] struct {
 	output storage.Output
 	sealed bool
 	buffer []byte
+
+	at, mark tally
+}
+
+// tally says how the staged bytes divide into files.
+type tally struct {
+	// Lengths are those of the files before the current one.
+	Lengths []int64 `json:"lengths,omitempty"`
+	// Items and Bytes are what the current one holds.
+	Items int64 `json:"items,omitempty"`
+	Bytes int64 `json:"bytes,omitempty"`
 }
 
 type writerState struct {
 	versioned
 	storage.Staged
+	tally
 	Columns uint32 `json:"columns,omitempty"`
 }
 
@@ -60,7 +82,11 @@ func (w *Writer[T]) Open(ctx context.Context, state runner.State) (err error) {
 	if err := load(state, &saved); err != nil {
 		return err
 	}
-	if saved.Target, err = nameOf(ctx, w.env, w.target.Path, saved.Target); err != nil {
+	backend, err := w.env.Storage(w.target.Connection)
+	if err != nil {
+		return err
+	}
+	if saved.Target, err = nameOf(ctx, w.env, backend, w.target.Path, saved.Target); err != nil {
 		return err
 	}
 	if w.layout, err = w.plan(); err != nil {
@@ -71,10 +97,10 @@ func (w *Writer[T]) Open(ctx context.Context, state runner.State) (err error) {
 		return runner.WithReason(runner.ReasonDefinitionChanged, fmt.Errorf(
 			"%s was begun with other columns than %q; put them back, or set restartFrom to this step", saved.Target, w.layout.Columns))
 	}
-	if w.output, err = w.env.Storage().Stage(ctx, saved.Staged); err != nil {
+	if w.output, err = backend.Stage(ctx, saved.Staged); err != nil {
 		return err
 	}
-	if w.sealed = saved.Sealed; fresh {
+	if w.sealed, w.at = saved.Sealed, saved.tally; fresh {
 		if err := w.writePart(ctx, w.layout.Header); err != nil {
 			return errors.Join(err, w.Close())
 		}
@@ -90,46 +116,83 @@ func (w *Writer[T]) columns() uint32 {
 }
 
 func (w *Writer[T]) writePart(ctx context.Context, part func(context.Context) ([]byte, error)) error {
-	if part == nil {
-		return nil
-	}
-	text, err := part(ctx)
+	text, err := w.at.appendPart(ctx, nil, part)
 	if err == nil {
 		_, err = w.output.Write(text)
 	}
 	return err
 }
 
+// appendPart appends the current file's header or footer.
+func (t *tally) appendPart(ctx context.Context, to []byte, part func(context.Context) ([]byte, error)) ([]byte, error) {
+	if part == nil {
+		return to, nil
+	}
+	text, err := part(record.WithFile(ctx, record.File{Number: int64(len(t.Lengths)) + 1, Items: t.Items}))
+	if t.Bytes += int64(len(text)); err != nil && runner.IsBadItem(err) {
+		err = errors.New(err.Error()) // No item is at fault, so none may be skipped for it.
+	}
+	return append(to, text...), err
+}
+
 // Write implements [runner.Writer]. It writes all of the items or none.
-func (w *Writer[T]) Write(ctx context.Context, items []T) error {
+func (w *Writer[T]) Write(ctx context.Context, items []T) (err error) {
 	if len(items) == 0 {
 		return nil
 	}
 	if w.sealed {
 		return errors.New("the file is already sealed")
 	}
-	text := w.buffer[:0]
+	text, at := w.buffer[:0], w.at
 	for i, item := range items {
-		var err error
+		if at.Items > 0 && (at.Items == w.target.MaxItems || at.Items == w.layout.Capacity) {
+			if text, err = w.roll(ctx, text, &at); err != nil {
+				return err
+			}
+		}
+		start := len(text)
+		if at.Items > 0 {
+			text = append(text, w.layout.Between...)
+		}
 		if text, err = w.layout.Item(ctx, text, item); runner.IsBadItem(err) {
 			return runner.BadItemAt(i, err)
 		} else if err != nil {
 			return err
 		}
+		at.Items, at.Bytes = at.Items+1, at.Bytes+int64(len(text)-start)
 	}
-	w.buffer = text
-	_, err := w.output.Write(text)
+	w.buffer, w.at = text, at
+	_, err = w.output.Write(text)
 	return err
+}
+
+// roll ends a full file and begins the next.
+func (w *Writer[T]) roll(ctx context.Context, text []byte, at *tally) (_ []byte, err error) {
+	switch {
+	case at.Items != w.target.MaxItems:
+		return nil, fmt.Errorf("a file of this format holds at most %d items; set maxItems to write several", at.Items)
+	case len(at.Lengths)+1 == maxFiles:
+		return nil, fmt.Errorf("the items fill more than the limit of %d files; raise maxItems, and set restartFrom to this step", maxFiles)
+	}
+	if text, err = at.appendPart(ctx, text, w.layout.Footer); err != nil {
+		return nil, err
+	}
+	*at = tally{Lengths: append(at.Lengths, at.Bytes)}
+	return at.appendPart(ctx, text, w.layout.Header)
 }
 
 // Mark implements [runner.Rewindable].
 func (w *Writer[T]) Mark(context.Context) error {
 	w.output.Mark()
+	w.mark = w.at
 	return nil
 }
 
 // Rewind implements [runner.Rewindable].
-func (w *Writer[T]) Rewind(context.Context) error { return w.output.Rewind() }
+func (w *Writer[T]) Rewind(context.Context) error {
+	w.at = w.mark
+	return w.output.Rewind()
+}
 
 // Save implements [runner.Stream].
 func (w *Writer[T]) Save(ctx context.Context) (runner.State, error) {
@@ -138,7 +201,7 @@ func (w *Writer[T]) Save(ctx context.Context) (runner.State, error) {
 		return nil, err
 	}
 	staged.Sealed = w.sealed
-	return json.Marshal(writerState{current, staged, w.columns()})
+	return json.Marshal(writerState{current, staged, w.at, w.columns()})
 }
 
 // Seal implements [runner.Rewindable].
@@ -147,7 +210,7 @@ func (w *Writer[T]) Seal(ctx context.Context) (runner.State, error) {
 		if err := w.writePart(ctx, w.layout.Footer); err != nil {
 			return nil, err
 		}
-		w.sealed = true
+		w.sealed, w.mark = true, w.at
 		w.output.Mark()
 	}
 	return w.Save(ctx)
@@ -161,31 +224,4 @@ func (w *Writer[T]) Close() error {
 	output := w.output
 	w.output, w.buffer = nil, nil
 	return output.Close()
-}
-
-// Publish implements [runner.Rewindable].
-func (w *Writer[T]) Publish(ctx context.Context, state runner.State) (err error) {
-	var saved writerState
-	if err := load(state, &saved); err != nil {
-		return err
-	}
-	if w.target.OmitEmpty && saved.Length() == 0 {
-		if saved.Target, err = nameOf(ctx, w.env, w.target.Path, saved.Target); err != nil {
-			return err
-		}
-		return w.env.Storage().Remove(ctx, saved.Target)
-	}
-	if state == nil {
-		return nil
-	}
-	return w.env.Storage().Publish(ctx, saved.Staged)
-}
-
-// Discard implements [runner.Rewindable].
-func (w *Writer[T]) Discard(ctx context.Context, state runner.State) error {
-	var saved writerState
-	if err := load(state, &saved); err != nil || state == nil {
-		return err
-	}
-	return w.env.Storage().Discard(ctx, saved.Staged)
 }

@@ -15,7 +15,7 @@ import (
 
 // NewWriter returns a writer of one object a record. Decimals keep every digit.
 func NewWriter(o options.JSONLWriter, source record.Source, env connector.Env) *format.Writer[record.Record] {
-	return format.NewWriter(format.Target{Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
+	return format.NewWriter(format.Target{Connection: o.Connection, Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
 		schema, slots, err := connector.Select(source, o.Fields)
 		if err != nil {
 			return layout, err
@@ -34,7 +34,7 @@ func NewWriter(o options.JSONLWriter, source record.Source, env connector.Env) *
 // NewRejects returns a writer of skipped items. Its file exists only if there
 // are some: publishing none deletes what an earlier execution left.
 func NewRejects(o options.Rejects, env connector.Env) *format.Writer[runner.Reject] {
-	return format.NewWriter(format.Target{Path: o.Path, OmitEmpty: true}, env, func() (format.Layout[runner.Reject], error) {
+	return format.NewWriter(format.Target{Connection: o.Connection, Path: o.Path, OmitEmpty: true}, env, func() (format.Layout[runner.Reject], error) {
 		return format.Layout[runner.Reject]{Item: appendReject}, nil
 	})
 }

@@ -15,7 +15,7 @@ import (
 
 // NewWriter returns a writer of one line a record, between a header and a footer.
 func NewWriter(o options.TextWriter, source record.Source, env connector.Env) *format.Writer[record.Record] {
-	return format.NewWriter(format.Target{Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
+	return format.NewWriter(format.Target{Connection: o.Connection, Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
 		compiler := lineCompiler{env, o.Multiline}
 		if layout.Header, err = compiler.part(o.Header); err != nil {
 			return layout, fmt.Errorf("header: %w", err)

@@ -70,7 +70,7 @@ func (c *checker) sharedPaths(field string, step *v1alpha1.Step) {
 func files(settings []options.Setting) map[string]string {
 	var connection string
 	for _, setting := range settings {
-		if setting.Kind == options.IsConnection {
+		if setting.Kind == options.IsConnection && setting.Parent != "seen" {
 			connection = setting.Text
 		}
 	}

@@ -25,12 +25,12 @@ var schemes = map[string][]string{
 func Scheme(url, connector string) (string, error) {
 	scheme, _, _ := strings.Cut(strings.ToLower(url), ":")
 	switch {
-	case slices.Contains(schemes[connector], scheme):
+	case slices.Contains(schemesOf(connector), scheme):
 		return scheme, nil
 	case scheme == "jdbc":
 		return "", errors.New("this is a JDBC URL; write it as postgres://user:password@host/database")
 	}
-	return "", fmt.Errorf("%s needs a URL that starts with %s:", connector, strings.Join(schemes[connector], ": or ")) //nolint:revive,staticcheck // the colon is the URL's
+	return "", fmt.Errorf("%s needs a URL that starts with %s:", connector, strings.Join(schemesOf(connector), ": or ")) //nolint:revive,staticcheck // the colon is the URL's
 }
 
 func (c *checker) connections() {
@@ -51,6 +51,7 @@ func (c *checker) connectionUse(use options.Setting) {
 		if names = append(names, string(connection.Name)); string(connection.Name) != use.Text {
 			continue
 		}
+		c.bucketUse(use, connection)
 		if _, err := Scheme(strings.TrimSpace(connection.URL), use.Parent); err != nil && connection.URL != "" {
 			c.add(use.Field, "connection %q: %v", use.Text, err)
 		}

@@ -52,6 +52,7 @@ func (s scope) check(setting options.Setting) (expr.Info, error) {
 
 // settings checks expressions, templates and the names of connections.
 func (c *checker) settings(settings []options.Setting, in scope) {
+	c.filePlaces(settings)
 	for _, setting := range settings {
 		if setting.Kind == options.IsConnection {
 			c.connectionUse(setting)

@@ -1,0 +1,173 @@
+// Package backends holds the contract of a [storage.Backend].
+package backends
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/storage"
+)
+
+// Contract runs every check on a backend that empty makes anew each time.
+func Contract(t *testing.T, empty func(*testing.T) storage.Backend) {
+	for name, check := range map[string]func(place){
+		"patterns": patterns, "files": files, "failed puts": failedPuts, "staging": staging, "superseded attempts": superseded,
+	} {
+		t.Run(name, func(t *testing.T) { check(place{t, empty(t)}) })
+	}
+}
+
+type place struct {
+	*testing.T
+	storage.Backend
+}
+
+func (p place) put(name, content string) {
+	require.NoError(p, p.Put(p.Context(), name, func(to io.Writer) error {
+		_, err := io.WriteString(to, content)
+		return err
+	}))
+}
+
+func (p place) get(name string) string {
+	file, _, err := p.Open(p.Context(), name)
+	require.NoError(p, err)
+	content, err := io.ReadAll(file)
+	require.NoError(p, errors.Join(err, file.Close()))
+	return string(content)
+}
+
+func (p place) absent(name string) {
+	_, err := p.Look(p.Context(), name)
+	assert.ErrorIs(p, err, fs.ErrNotExist, name)
+}
+
+func (p place) matches(pattern ...storage.Part) (names []string) {
+	found, err := p.Glob(p.Context(), pattern)
+	require.NoError(p, err)
+	for _, file := range found {
+		now, err := p.Look(p.Context(), file.Name)
+		require.NoError(p, err)
+		assert.Equal(p, now.Stamp(), file.Stamp(), "a listing and a look must agree")
+		names = append(names, file.Name)
+	}
+	return names
+}
+
+func (p place) attempt(number int64) context.Context {
+	return runner.WithClaim(p.Context(), runner.Claim{Key: runner.Key{Job: "job", Visit: 1}, Attempt: runner.Attempt{Number: number, Holder: "h"}})
+}
+
+func patterns(p place) {
+	for _, name := range []string{"in/2.csv", "in/10.csv", "in/ä +%20&#.csv", "in/.hidden.csv", "in/a/b.csv", "in/a.txt", "inn/c.csv", "in/*.csv"} {
+		p.put(name, "x")
+	}
+	assert.Equal(p, []string{"in/*.csv", "in/10.csv", "in/2.csv", "in/ä +%20&#.csv"}, p.matches(storage.Part{Text: "in/*.csv"}))
+	assert.Equal(p, []string{"in/a/b.csv"}, p.matches(storage.Part{Text: "i?/*/*"}))
+	assert.Equal(p, []string{"in/*.csv"}, p.matches(storage.Part{Text: "in/"}, storage.Part{Text: "*", Inserted: true}, storage.Part{Text: ".c*"}))
+	assert.Empty(p, p.matches(storage.Part{Text: "out/*"}))
+	assert.Empty(p, p.matches(storage.Part{Text: "in/3.csv"}))
+	_, err := p.Resolve(storage.Path{{Text: "in/"}, {Text: "../secret", Inserted: true}})
+	assert.Error(p, err)
+}
+
+func files(p place) {
+	p.put("a", "")
+	assert.Empty(p, p.get("a"))
+	before, err := p.Look(p.Context(), "a")
+	require.NoError(p, err)
+	p.put("a", "new")
+	after, err := p.Look(p.Context(), "a")
+	require.NoError(p, err)
+	assert.False(p, before.Same(after))
+
+	require.NoError(p, storage.Move(p.Context(), storage.Place{Backend: p.Backend, Name: "a"}, storage.Place{Backend: p.Backend, Name: "b/c"}))
+	p.absent("a")
+	assert.NoError(p, p.Remove(p.Context(), "a"))
+	assert.ErrorContains(p, storage.Move(p.Context(), storage.Place{Backend: p.Backend, Name: "b/c"}, storage.Place{Backend: p.Backend, Name: "./b/c"}), "same file")
+	assert.Equal(p, "new", p.get("b/c"))
+}
+
+func failedPuts(p place) {
+	p.put("old", "old")
+	for _, size := range []int{10, 9 << 20} {
+		for _, name := range []string{"old", "new"} {
+			assert.Error(p, p.Put(p.Context(), name, func(to io.Writer) error {
+				_, _ = to.Write(make([]byte, size))
+				return io.ErrUnexpectedEOF
+			}))
+		}
+	}
+	assert.Equal(p, "old", p.get("old"))
+	p.absent("new")
+}
+
+func (p place) add(ctx context.Context, out storage.Output, text string) storage.Staged {
+	_, err := io.WriteString(out, text)
+	require.NoError(p, err)
+	staged, err := out.Save(ctx)
+	require.NoError(p, err)
+	return staged
+}
+
+func (p place) stage(ctx context.Context, staged storage.Staged) storage.Output {
+	out, err := p.Stage(ctx, staged)
+	require.NoError(p, err)
+	p.Cleanup(func() { _ = out.Close() })
+	return out
+}
+
+func staging(p place) {
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // Seeded for a test.
+	text := func() string {
+		return strings.Repeat(fmt.Sprint(random.IntN(10)), []int{0, 1, 100, 3000, 4_200_000, 4_500_000}[random.IntN(6)])
+	}
+	committed, want := storage.Staged{Target: "out/file"}, ""
+	for number := range int64(12) {
+		ctx, kept, more := p.attempt(number+1), text(), text()
+		out := p.stage(ctx, committed)
+		_, err := io.WriteString(out, kept)
+		require.NoError(p, err)
+		out.Mark()
+		for range random.IntN(3) {
+			p.add(ctx, out, text())
+			require.NoError(p, out.Rewind())
+		}
+		if staged := p.add(ctx, out, more); random.IntN(4) > 0 {
+			committed, want = staged, want+kept+more
+		}
+		p.add(ctx, out, "never committed")
+	}
+	require.Greater(p, len(want), 9<<20, "the upload must take several parts")
+	assert.Empty(p, p.matches(storage.Part{Text: "out/*"}))
+
+	ctx, damaged := p.attempt(13), committed
+	damaged.CRC++
+	assert.ErrorContains(p, p.Publish(ctx, damaged), "not those that were written")
+	p.absent("out/file")
+
+	committed.Sealed = true
+	require.NoError(p, errors.Join(p.Publish(ctx, committed), p.Discard(ctx, committed), p.Publish(ctx, committed)))
+	assert.Zero(p, strings.Compare(want, p.get("out/file")))
+	_, err := p.Stage(ctx, committed)
+	assert.ErrorContains(p, err, "restartFrom")
+}
+
+func superseded(p place) {
+	first, second := p.attempt(1), p.attempt(2)
+	frozen := p.stage(first, storage.Staged{Target: "file"})
+	staged := p.add(second, p.stage(second, p.add(first, frozen, "é")), "ü")
+	p.add(first, frozen, "late")
+	require.NoError(p, p.Publish(second, staged))
+	assert.Equal(p, "éü", p.get("file"))
+}

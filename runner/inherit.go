@@ -1,0 +1,172 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+)
+
+// Heir is a reader that goes on from what the step's other instances have
+// committed, such as that of a drop folder. It takes effect in a step that has a [Store].
+type Heir interface {
+	// Inherits lets a reader opt out.
+	Inherits() bool
+	// Inherit is called before Open. Estate is what it returned the last time, in
+	// any instance. If that was another one, last is the state that it went on to
+	// commit, and no more will follow. Both may be nil.
+	Inherit(ctx context.Context, estate, last State) (State, error)
+}
+
+// Archiver is a reader with something to do once all of its items have landed,
+// such as archiving its files.
+type Archiver interface {
+	// Archive gets the reader's final state, after the step has published its output.
+	// It is idempotent and is called on a closed stream, perhaps in another process.
+	Archive(ctx context.Context, state State) error
+}
+
+// Idler is a reader that may find no input at all, not even an empty one. Its
+// step then completes without opening a writer, so no output is replaced.
+type Idler interface {
+	Idle() bool
+}
+
+// LineageInstance is the [Key.Instance] of a row that all instances of a step share.
+const LineageInstance = "*"
+
+// lineage is the data of that row. It need not commit with any items, since it
+// only points to the checkpoint that does.
+type lineage struct {
+	Format int `json:"format"`
+	// Instance and Visit name the one checkpoint in which the reader may advance.
+	Instance string `json:"instance"`
+	Visit    int    `json:"visit"`
+	// After is that checkpoint's sequence when it took over. Until it has passed
+	// that, its reader's state is absent or outdated.
+	After  int64 `json:"after,omitempty"`
+	Estate State `json:"estate,omitempty"`
+}
+
+// inherit makes this visit the one that an [Heir] advances in.
+func (s *stepRun) inherit(ctx context.Context, reader any) error {
+	heir, ok := As[Heir](reader)
+	if !ok || s.store == nil || !heir.Inherits() {
+		return nil
+	}
+	return s.keeper.retry.do(ctx, func() error { return guard(func() error { return s.takeOver(ctx, heir) }) })
+}
+
+func (s *stepRun) takeOver(ctx context.Context, heir Heir) error {
+	own, shared := s.claim.Key, s.claim.Key
+	shared.Instance, shared.Visit = LineageInstance, 1
+	row, attempt, err := s.seize(ctx, shared)
+	if err != nil {
+		return err
+	}
+	// An attempt that woke up late must not take the step from anyone.
+	if _, err := s.store.Claim(ctx, own, s.claim.Attempt); err != nil {
+		return err
+	}
+	var line lineage
+	if row.Sequence > 0 && (json.Unmarshal(row.Data, &line) != nil || line.Format > Format) {
+		return WithReason(ReasonCheckpointLost, fmt.Errorf("the checkpoint that the runs of step %q share is damaged, or needs a newer runner", s.Name))
+	}
+	var last State
+	if line.Instance != own.Instance || line.Visit != own.Visit {
+		if last, err = s.lastState(ctx, line); err != nil {
+			return err
+		}
+		line.Format, line.Instance, line.Visit, line.After = Format, own.Instance, own.Visit, s.sequence
+	}
+	if line.Estate, err = heir.Inherit(ctx, line.Estate, last); err != nil {
+		return err
+	}
+	if s.sequence <= line.After {
+		s.durable.States = maps.Clone(s.durable.States)
+		delete(s.durable.States, readerState)
+	}
+	data, err := json.Marshal(line)
+	if err != nil {
+		return err
+	}
+	tx, err := s.store.Begin(ctx, shared, attempt, row.Sequence)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback(s.e.lasting(ctx))
+	s.e.launch.AtBoundary(BeforeCommit)
+	if err := tx.Commit(ctx, data); err != nil {
+		return err
+	}
+	s.e.launch.AtBoundary(AfterCommit)
+	return nil
+}
+
+// lastState fences the visit that the reader last advanced in, and returns how
+// far it came. One that restartFrom has discarded counts for nothing.
+func (s *stepRun) lastState(ctx context.Context, line lineage) (State, error) {
+	discarded := false
+	s.e.journal.read(func(i *Instance) {
+		discarded = line.Instance == s.claim.Key.Instance && line.Visit <= i.Flow.Discarded[s.Name]
+	})
+	if line.Visit == 0 || discarded {
+		return nil, nil
+	}
+	key := s.claim.Key
+	key.Instance, key.Visit = line.Instance, line.Visit
+	row, _, err := s.seize(ctx, key)
+	if err != nil || row.Sequence <= line.After {
+		return nil, err
+	}
+	found, err := decodeCheckpoint(row.Data)
+	return found.States[readerState], err
+}
+
+// seize claims a row whose holder is of another instance, and so numbered on another scale.
+func (s *stepRun) seize(ctx context.Context, key Key) (Row, Attempt, error) {
+	attempt := s.claim.Attempt
+	row, err := s.store.Claim(ctx, key, attempt)
+	if held, ok := errors.AsType[*SupersededError](err); ok {
+		attempt.Number = held.By + 1
+		row, err = s.store.Claim(ctx, key, attempt)
+	}
+	return row, attempt, err
+}
+
+// idle reports whether the open reader has no input, and nothing is staged from any.
+func (r *chunkRun[I, O]) idle() bool {
+	for name := range r.staged {
+		if r.current.States[name] != nil {
+			return false
+		}
+	}
+	idler, ok := As[Idler](r.reader)
+	return ok && idler.Idle()
+}
+
+func (r *chunkRun[I, O]) sealIdle(ctx context.Context) error {
+	states := map[string]State{}
+	if err := r.readers.save(ctx, states); err != nil {
+		return err
+	}
+	r.current, r.staged = r.current.withStates(states), nil
+	return r.seal(ctx)
+}
+
+func (c *ChunkStep[I, O]) input() any { return c.reader }
+
+// archiveInput gives an [Archiver] its turn.
+func (s *stepRun) archiveInput(ctx context.Context) error {
+	chunk, ok := s.worker.(interface{ input() any })
+	if !ok {
+		return nil
+	}
+	archiver, ok := As[Archiver](chunk.input())
+	if !ok {
+		return nil
+	}
+	s.e.launch.AtBoundary(BeforePublish)
+	return s.keeper.retry.do(ctx, func() error { return archiver.Archive(ctx, s.durable.States[readerState]) })
+}

@@ -1,0 +1,129 @@
+package bucket
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+
+	"github.com/tranche-dev/tranche/runner/storage"
+)
+
+// azure is a container of block blobs.
+type azure struct{ client *container.Client }
+
+func openAzure(at address, variables Variables) (storage.Objects, error) {
+	// As with keys, the process's are used only if the connection has none.
+	secret := variables.own
+	if cmp.Or(secret("AZURE_STORAGE_CONNECTION_STRING"), secret("AZURE_STORAGE_KEY"), secret("AZURE_STORAGE_SAS_TOKEN")) == "" {
+		secret = func(name string) string { return Variables{}.setting(name) }
+	}
+	client, err := azureClient(at, variables.setting("AZURE_STORAGE_ACCOUNT"), secret)
+	return azure{client}, err
+}
+
+func azureClient(at address, account string, secret func(name string) string) (*container.Client, error) {
+	options := &container.ClientOptions{}
+	options.Retry.MaxRetries = maxTries - 1
+	if text := secret("AZURE_STORAGE_CONNECTION_STRING"); text != "" {
+		return container.NewClientFromConnectionString(text, at.bucket, options)
+	}
+	if account == "" {
+		return nil, errors.New("envFrom must give AZURE_STORAGE_ACCOUNT or AZURE_STORAGE_CONNECTION_STRING")
+	}
+	url := strings.TrimSuffix(cmp.Or(at.endpoint, "https://"+account+".blob.core.windows.net"), "/") + "/" + at.bucket
+	if key := secret("AZURE_STORAGE_KEY"); key != "" {
+		shared, err := container.NewSharedKeyCredential(account, key)
+		if err != nil {
+			return nil, fmt.Errorf("AZURE_STORAGE_KEY: %w", err)
+		}
+		return container.NewClientWithSharedKeyCredential(url, shared, options)
+	}
+	if token := secret("AZURE_STORAGE_SAS_TOKEN"); token != "" {
+		return container.NewClientWithNoCredential(url+"?"+strings.TrimPrefix(token, "?"), options)
+	}
+	identity, err := azidentity.NewDefaultAzureCredential(nil)
+	if err != nil {
+		return nil, err
+	}
+	return container.NewClient(url, identity, options)
+}
+
+// List asks for metadata, since only that tells a directory of Data Lake Storage from an empty blob.
+func (a azure) List(ctx context.Context, prefix string, _ bool, found func(storage.File)) error {
+	pages := a.client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &prefix, Include: container.ListBlobsInclude{Metadata: true}})
+	for pages.More() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return explainAzure(err)
+		}
+		for _, item := range page.Segment.BlobItems {
+			if is := item.Properties; item.Metadata["hdi_isfolder"] == nil {
+				found(storage.File{Name: *item.Name, Size: *is.ContentLength, Modified: *is.LastModified, Tag: tagOf(is.ETag)})
+			}
+		}
+	}
+	return nil
+}
+
+// tagOf drops the quotes, which a listing does not give.
+func tagOf(tag *azcore.ETag) string { return strings.Trim(string(*tag), `"`) }
+
+func (a azure) Stat(ctx context.Context, key string) (storage.File, error) {
+	is, err := a.client.NewBlobClient(key).GetProperties(ctx, nil)
+	if err != nil {
+		return storage.File{}, explainAzure(err)
+	}
+	return storage.File{Name: key, Size: *is.ContentLength, Modified: *is.LastModified, Tag: tagOf(is.ETag)}, nil
+}
+
+func (a azure) Get(ctx context.Context, object storage.File, offset int64) (io.ReadCloser, error) {
+	sent, err := a.client.NewBlobClient(object.Name).DownloadStream(ctx, &blob.DownloadStreamOptions{Range: blob.HTTPRange{Offset: offset}})
+	if err == nil && tagOf(sent.ETag) != object.Tag {
+		return nil, errors.Join(storage.ErrReplaced, sent.Body.Close())
+	}
+	return sent.Body, explainAzure(err)
+}
+
+func (a azure) Put(ctx context.Context, key string, content io.Reader) error {
+	_, err := a.client.NewBlockBlobClient(key).UploadStream(ctx, wholeOrNothing{content}, &blockblob.UploadStreamOptions{BlockSize: firstPartSize})
+	return explainAzure(err)
+}
+
+// wholeOrNothing keeps the library from taking an unexpected EOF for the end.
+type wholeOrNothing struct{ io.Reader }
+
+func (w wholeOrNothing) Read(into []byte) (int, error) {
+	n, err := w.Reader.Read(into)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New(err.Error())
+	}
+	return n, err
+}
+
+func (a azure) Delete(ctx context.Context, key string) error {
+	_, err := a.client.NewBlobClient(key).Delete(ctx, nil)
+	return explainAzure(err)
+}
+
+// explainAzure leaves out the request, whose URL may hold a token.
+func explainAzure(err error) error {
+	response, answered := errors.AsType[*azcore.ResponseError](err)
+	switch {
+	case !answered:
+		return unanswered(err)
+	case bloberror.HasCode(err, bloberror.BlobNotFound):
+		return missingError{}
+	}
+	return byStatus(response.StatusCode, fmt.Errorf("the server answers %s", cmp.Or(response.ErrorCode, http.StatusText(response.StatusCode))))
+}
