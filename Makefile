@@ -35,16 +35,17 @@ JOBS ?= 1000
 # $(call tagged,TAG) lists the packages that have tests behind a build tag.
 tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' --exclude-dir=bin '^//go:build .*\b$(1)\b' .)))
 # $(call manifests,IMAGE) prints everything that installs the operator.
-manifests = $(KUSTOMIZE) build config/default | sed 's|controller:latest|$(1)|'
+manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
 
 .PHONY: help generate test test-services conformance e2e lint bench dist deploy tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-generate: $(CONTROLLER_GEN) ## Write the CRDs, RBAC rules and deep-copy code
+generate: $(CONTROLLER_GEN) ## Write the CRDs, RBAC rules, field reference and deep-copy code
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd/bases
 	go run ./config/crd/trim config/crd/bases/tranche.dev_batchjobs.yaml
+	go run ./config/crd/reference >docs/reference.md
 	$(CONTROLLER_GEN) rbac:roleName=operator paths=./internal/controller/... output:rbac:dir=config/rbac
 
 test: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the unit and envtest tests

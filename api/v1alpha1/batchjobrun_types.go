@@ -108,6 +108,9 @@ type ExecutionStatus struct {
 	EndTime *metav1.Time `json:"endTime,omitempty"`
 }
 
+// ReasonSuspended is that of an execution which spec.suspend stopped, and which clearing it resumes.
+const ReasonSuspended = "Suspended"
+
 // The types of condition. A BatchJob has only Ready and Stalled.
 const (
 	// ConditionFinished is true for any ending.

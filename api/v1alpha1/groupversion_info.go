@@ -20,3 +20,11 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
+
+// The labels of what the operator creates.
+const (
+	// LabelJob names the BatchJob.
+	LabelJob = "tranche.dev/job"
+	// LabelRun names the BatchJobRun.
+	LabelRun = "tranche.dev/run"
+)

@@ -2,14 +2,21 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 
 	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -22,10 +29,20 @@ import (
 func main() {
 	options := manager.Options{LeaderElectionID: "operator.tranche.dev", LeaderElectionReleaseOnCancel: true}
 	var level slog.Level
-	runnerImage := flag.String("runner-image", os.Getenv("RUNNER_IMAGE"), "image of runner pods whose job names none (default $RUNNER_IMAGE)")
+	runnerImage := flag.String("runner-image", "", "image of runner pods whose job names none (default the operator's own)")
+	flag.Func("namespaces", "serve only these, separated by commas (default all)", func(list string) error {
+		options.Cache.DefaultNamespaces = map[string]cache.Config{}
+		for name := range strings.SplitSeq(list, ",") {
+			if problems := validation.IsDNS1123Label(name); problems != nil {
+				return fmt.Errorf("%q is no namespace's name", name)
+			}
+			options.Cache.DefaultNamespaces[name] = cache.Config{}
+		}
+		return nil
+	})
 	flag.BoolVar(&options.LeaderElection, "leader-elect", true, "work only while holding the lease; turn off to run outside a cluster")
 	flag.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
-	flag.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", "0", "address of /metrics; 0 serves none")
+	flag.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", ":8080", "address of /metrics; 0 serves none")
 	flag.TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
 	flag.Parse()
 
@@ -39,14 +56,16 @@ func main() {
 }
 
 func run(options manager.Options, runnerImage string) error {
-	if runnerImage == "" {
-		return errors.New("name the runners' image with RUNNER_IMAGE or --runner-image")
-	}
 	cluster, err := config.GetConfig()
 	if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)
 	}
 	ctx := signals.SetupSignalHandler()
+	if runnerImage == "" {
+		if runnerImage, err = ownImage(ctx, cluster); err != nil {
+			return fmt.Errorf("finding the operator's own image; outside a pod, give --runner-image: %w", err)
+		}
+	}
 	mgr, err := controller.NewManager(ctx, cluster, options, runnerImage)
 	if err != nil {
 		return err
@@ -55,4 +74,22 @@ func run(options manager.Options, runnerImage string) error {
 		return err
 	}
 	return mgr.Start(ctx)
+}
+
+// ownImage spares an install a second place for the image, which Kustomize and Flux would not keep in step.
+func ownImage(ctx context.Context, cluster *rest.Config) (string, error) {
+	core, err := corev1.NewForConfig(cluster)
+	if err != nil {
+		return "", err
+	}
+	pod, err := core.Pods(os.Getenv("POD_NAMESPACE")).Get(ctx, os.Getenv("POD_NAME"), metav1.GetOptions{})
+	if err != nil {
+		return "", err
+	}
+	for _, container := range pod.Spec.Containers {
+		if container.Name == "operator" {
+			return container.Image, nil
+		}
+	}
+	return "", errors.New("its pod has no container named operator")
 }

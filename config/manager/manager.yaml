@@ -24,12 +24,14 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: operator
-          image: controller:latest
+          # No registry answers to this name: load `make dist`'s image, or name your own.
+          image: localhost/tranche:dev
           command: [/operator]
           env:
-            - name: RUNNER_IMAGE
-              value: controller:latest
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
           ports:
+            - {name: metrics, containerPort: 8080}
             - {name: health, containerPort: 8081}
           livenessProbe:
             httpGet: {path: /healthz, port: health}

@@ -4,5 +4,5 @@ resources:
   - service_account.yaml
   - role.yaml
   - role_binding.yaml
-  - leader_election.yaml
+  - home_role.yaml
   - user_roles.yaml

@@ -5,3 +5,12 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: operator}
 subjects:
   - {kind: ServiceAccount, name: operator, namespace: system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: home
+  namespace: system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: home}
+subjects:
+  - {kind: ServiceAccount, name: operator, namespace: system}

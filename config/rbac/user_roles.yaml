@@ -24,3 +24,16 @@ rules:
   - apiGroups: [tranche.dev]
     resources: [batchledgers]
     verbs: [get, list, watch, delete]
+---
+# This one is bound by hand. A run cannot choose its image, volumes or ServiceAccount.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: launch
+rules:
+  - apiGroups: [tranche.dev]
+    resources: [batchjobs]
+    verbs: [get, list, watch]
+  - apiGroups: [tranche.dev]
+    resources: [batchjobruns]
+    verbs: [get, list, watch, create]

@@ -12,30 +12,31 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/testenv/operator"
 	"github.com/tranche-dev/tranche/runner"
 )
 
 // can is `kubectl auth can-i VERB RESOURCE[.GROUP][/SUBRESOURCE] [NAME]`.
 func (s space) can(user, question string) bool {
 	words := append(strings.Fields(question), "")
-	about := &authorizationv1.ResourceAttributes{Namespace: s.name, Verb: words[0], Name: words[2]}
+	about := &authorizationv1.ResourceAttributes{Namespace: s.Namespace, Verb: words[0], Name: words[2]}
 	about.Resource, about.Subresource, _ = strings.Cut(words[1], "/")
 	about.Resource, about.Group, _ = strings.Cut(about.Resource, ".")
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: about}}
-	require.NoError(s, server.Create(s.Context(), review))
+	require.NoError(s, operator.Server.Create(s.Context(), review))
 	return review.Status.Allowed
 }
 
 func TestOperatorHasNoRightsToSpare(t *testing.T) {
 	s := newSpace(t)
-	const operator = "system:serviceaccount:system:operator"
-	assert.True(t, s.can(operator, "update batchjobruns.tranche.dev/status"))
+	const account = "system:serviceaccount:system:operator"
+	assert.True(t, s.can(account, "update batchjobruns.tranche.dev/status"))
 	for _, question := range []string{
 		"get secrets", "list secrets", "watch secrets", "get configmaps", "get pods/log", "create pods/exec", "create serviceaccounts/token",
 		"escalate roles.rbac.authorization.k8s.io", "bind clusterroles.rbac.authorization.k8s.io",
 		"update batchjobs.tranche.dev", "patch batchjobs.tranche.dev", "update batchjobruns.tranche.dev", "patch batchjobruns.tranche.dev",
 	} {
-		assert.False(t, s.can(operator, question), question)
+		assert.False(t, s.can(account, question), question)
 	}
 }
 
@@ -43,11 +44,11 @@ func TestRunnerMayWriteItsLedgersStatusAloneAndOnlyWhileItRuns(t *testing.T) {
 	for name, setting := range map[string]string{"with its own account": `pod: {}`, "with the job's": `pod: {serviceAccountName: loader}`} {
 		t.Run(name, func(t *testing.T) {
 			s := newSpace(t)
-			s.create("BatchJob", "load", oneStep, setting)
-			s.create("BatchJobRun", "a", `jobName: load`)
-			pod := s.schedule(1)
-			require.NoError(t, pod.record(runner.Started, 1))
-			user, ledger := "system:serviceaccount:"+s.name+":"+pod.object.Spec.ServiceAccountName, pod.ledger.Name
+			s.Create("BatchJob", "load", oneStep, setting)
+			s.Create("BatchJobRun", "a", `jobName: load`)
+			pod := s.Schedule(1)
+			require.NoError(t, pod.Record(runner.Started, 1))
+			user, ledger := "system:serviceaccount:"+s.Namespace+":"+pod.Resource.Spec.ServiceAccountName, pod.Ledger.Name
 			assert.True(t, s.can(user, "watch batchledgers.tranche.dev "+ledger))
 			for _, question := range []string{
 				"patch batchledgers.tranche.dev " + ledger, "delete batchledgers.tranche.dev " + ledger, "list batchledgers.tranche.dev",
@@ -55,9 +56,9 @@ func TestRunnerMayWriteItsLedgersStatusAloneAndOnlyWhileItRuns(t *testing.T) {
 			} {
 				assert.False(t, s.can(user, question), question)
 			}
-			require.NoError(t, pod.record(runner.Completed, 2))
-			s.await("a", v1alpha1.Completed, "Completed")
-			s.eventually(func(c *assert.CollectT) {
+			require.NoError(t, pod.Record(runner.Completed, 2))
+			s.Await("a", v1alpha1.Completed, "Completed")
+			s.Eventually(func(c *assert.CollectT) {
 				assert.False(c, s.can(user, "patch batchledgers.tranche.dev/status "+ledger))
 			})
 		})
@@ -66,11 +67,11 @@ func TestRunnerMayWriteItsLedgersStatusAloneAndOnlyWhileItRuns(t *testing.T) {
 
 func TestPodsPassPodSecurityRestricted(t *testing.T) {
 	s := newSpace(t)
-	s.create("BatchJob", "load", oneStep, `pod: {securityContext: {fsGroup: 2000}, volumes: [{name: d, persistentVolumeClaim: {claimName: d}}], volumeMounts: [{name: d, mountPath: /d}]}`)
-	s.create("BatchJobRun", "a", `jobName: load`)
-	admitted := s.schedule(1).object
+	s.Create("BatchJob", "load", oneStep, `pod: {securityContext: {fsGroup: 2000}, volumes: [{name: d, persistentVolumeClaim: {claimName: d}}], volumeMounts: [{name: d, mountPath: /d}]}`)
+	s.Create("BatchJobRun", "a", `jobName: load`)
+	admitted := s.Schedule(1).Resource
 
-	lax := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "lax"}, Spec: admitted.Spec}
+	lax := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: "lax"}, Spec: admitted.Spec}
 	lax.Spec.Containers[0].SecurityContext = nil
-	assert.ErrorContains(t, server.Create(t.Context(), lax, client.DryRunAll), "violates PodSecurity", "the namespace does enforce it")
+	assert.ErrorContains(t, operator.Server.Create(t.Context(), lax, client.DryRunAll), "violates PodSecurity", "the namespace does enforce it")
 }

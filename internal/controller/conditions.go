@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
 )
 
 const (
@@ -28,7 +30,7 @@ const (
 
 // Other reasons that more than one place must agree on.
 const (
-	reasonSuspended  = "Suspended"
+	reasonSuspended  = v1alpha1.ReasonSuspended
 	reasonRecovering = "Recovering"
 	reasonStarting   = "Starting"
 	reasonWaiting    = "WaitingForTurn"

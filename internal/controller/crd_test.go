@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
+
+	"github.com/tranche-dev/tranche/internal/testenv/operator"
 )
 
 func TestCRDsFitTheAnnotationOfKubectlApply(t *testing.T) {
@@ -34,29 +36,29 @@ func TestAPIServerRefusesMalformedObjects(t *testing.T) {
 		want   string
 		object *unstructured.Unstructured
 	}{
-		{"at most 52 characters", s.object("BatchJob", strings.Repeat("j", 53), oneStep)},
-		{"spec.steps: Required", s.object("BatchJob", "j")},
-		{"exactly one of the fields in [reader", s.object("BatchJob", "j", `steps: [{name: a}]`)},
-		{"exactly one of the fields in [reader", s.object("BatchJob", "j", `steps: [{name: a, decide: "'A'", job: {name: b}}]`)},
-		{"needs writers", s.object("BatchJob", "j", `steps: [{name: a, `+reader+`}]`)},
-		{"spec.steps[0].writers[0]", s.object("BatchJob", "j", `steps: [{name: a, `+reader+`, writers: [{}]}]`)},
-		{"Duplicate value", s.object("BatchJob", "j", `steps: [{name: a, decide: "'A'"}, {name: a, decide: "'A'"}]`)},
-		{"either to or end", s.object("BatchJob", "j", `steps: [{name: a, decide: "'A'", transitions: [{exitCode: A, to: a, end: Fail}]}]`)},
-		{"a listener needs events", s.object("BatchJob", "j", oneStep, `listeners: [{log: {}}]`)},
-		{"[url urlFrom]", s.object("BatchJob", "j", oneStep, `connections: [{name: db}]`)},
-		{"runAsUser", s.object("BatchJob", "j", oneStep, `pod: {securityContext: {runAsUser: 0}}`)},
-		{"at most 63 characters", s.object("BatchJobRun", strings.Repeat("r", 64), `jobName: j`)},
-		{"spec.jobName: Required", s.object("BatchJobRun", "r")},
-		{"its value 4096", s.object("BatchJobRun", "r", `jobName: j`, `parameters: {a: `+strings.Repeat("v", 4097)+`}`)},
+		{"at most 52 characters", s.Object("BatchJob", strings.Repeat("j", 53), oneStep)},
+		{"spec.steps: Required", s.Object("BatchJob", "j")},
+		{"exactly one of the fields in [reader", s.Object("BatchJob", "j", `steps: [{name: a}]`)},
+		{"exactly one of the fields in [reader", s.Object("BatchJob", "j", `steps: [{name: a, decide: "'A'", job: {name: b}}]`)},
+		{"needs writers", s.Object("BatchJob", "j", `steps: [{name: a, `+reader+`}]`)},
+		{"spec.steps[0].writers[0]", s.Object("BatchJob", "j", `steps: [{name: a, `+reader+`, writers: [{}]}]`)},
+		{"Duplicate value", s.Object("BatchJob", "j", `steps: [{name: a, decide: "'A'"}, {name: a, decide: "'A'"}]`)},
+		{"either to or end", s.Object("BatchJob", "j", `steps: [{name: a, decide: "'A'", transitions: [{exitCode: A, to: a, end: Fail}]}]`)},
+		{"a listener needs events", s.Object("BatchJob", "j", oneStep, `listeners: [{log: {}}]`)},
+		{"[url urlFrom]", s.Object("BatchJob", "j", oneStep, `connections: [{name: db}]`)},
+		{"runAsUser", s.Object("BatchJob", "j", oneStep, `pod: {securityContext: {runAsUser: 0}}`)},
+		{"at most 63 characters", s.Object("BatchJobRun", strings.Repeat("r", 64), `jobName: j`)},
+		{"spec.jobName: Required", s.Object("BatchJobRun", "r")},
+		{"its value 4096", s.Object("BatchJobRun", "r", `jobName: j`, `parameters: {a: `+strings.Repeat("v", 4097)+`}`)},
 	} {
-		assert.ErrorContains(t, server.Create(t.Context(), c.object, client.DryRunAll), c.want)
+		assert.ErrorContains(t, operator.Server.Create(t.Context(), c.object, client.DryRunAll), c.want)
 	}
 }
 
 func TestWhatARunRunsCannotChange(t *testing.T) {
 	s := newSpace(t)
-	s.create("BatchJobRun", "full", `jobName: j, parameters: {day: "1"}, instanceKey: k, restart: 2, abandon: true`)
-	s.create("BatchJobRun", "bare", `jobName: j, parameters: {}, instanceKey: ""`)
+	s.Create("BatchJobRun", "full", `jobName: j, parameters: {day: "1"}, instanceKey: k, restart: 2, abandon: true`)
+	s.Create("BatchJobRun", "bare", `jobName: j, parameters: {}, instanceKey: ""`)
 	for _, c := range []struct{ run, patch, want string }{
 		{"full", `jobName: other`, "spec.jobName"},
 		{"full", `parameters: {day: "2"}`, "spec.parameters"},
@@ -68,15 +70,15 @@ func TestWhatARunRunsCannotChange(t *testing.T) {
 		{"full", `restart: null`, "can only be raised"},
 		{"full", `abandon: null`, "cannot be undone"},
 	} {
-		assert.ErrorContains(t, s.patch("BatchJobRun", c.run, c.patch), c.want, c.patch)
+		assert.ErrorContains(t, s.Patch("BatchJobRun", c.run, c.patch), c.want, c.patch)
 	}
-	assert.NoError(t, s.patch("BatchJobRun", "full", `restart: 3, restartFrom: copy, suspend: true`))
-	assert.NoError(t, s.patch("BatchJobRun", "bare", `parameters: null, instanceKey: null`), "as a Go client writes it back")
+	assert.NoError(t, s.Patch("BatchJobRun", "full", `restart: 3, restartFrom: copy, suspend: true`))
+	assert.NoError(t, s.Patch("BatchJobRun", "bare", `parameters: null, instanceKey: null`), "as a Go client writes it back")
 }
 
 func TestNewObjectsDoNotLookFinished(t *testing.T) {
 	s := newSpace(t)
-	for _, object := range []*unstructured.Unstructured{s.create("BatchJob", "j", oneStep), s.create("BatchJobRun", "r", `jobName: other`)} {
+	for _, object := range []*unstructured.Unstructured{s.Create("BatchJob", "j", oneStep), s.Create("BatchJobRun", "r", `jobName: other`)} {
 		observed, _, err := unstructured.NestedInt64(object.Object, "status", "observedGeneration")
 		require.NoError(t, err)
 		assert.EqualValues(t, -1, observed)

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	labelJob = "tranche.dev/job"
-	labelRun = "tranche.dev/run"
+	labelJob = v1alpha1.LabelJob
+	labelRun = v1alpha1.LabelRun
 	// labelAnonymous marks the ledgers of instances that only a run's name identifies.
 	labelAnonymous = "tranche.dev/anonymous"
 )

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 )
 
-// console is standard error. On a terminal it keeps one status line below
+// console is standard error. On a terminal it keeps its status lines below
 // everything written to it.
 type console struct {
 	out io.Writer
@@ -21,7 +21,10 @@ type console struct {
 	status string
 }
 
-const eraseLine = "\r\x1b[K"
+const (
+	eraseLine = "\r\x1b[K"
+	lineUp    = "\x1b[A"
+)
 
 func newConsole(file *os.File) *console {
 	c := &console{out: file}
@@ -45,19 +48,27 @@ func (c *console) Write(text []byte) (int, error) {
 	if c.status == "" {
 		return c.out.Write(text)
 	}
-	_, err := io.WriteString(c.out, eraseLine+string(text)+c.status)
+	_, err := io.WriteString(c.out, c.erase()+string(text)+c.status)
 	return len(text), err
 }
 
-// setStatus replaces the status line, cut so that it cannot wrap.
-func (c *console) setStatus(line string) {
+// setStatus replaces the status lines, cut so that they cannot wrap.
+func (c *console) setStatus(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	runes := []rune(line)
-	if line = string(runes[:min(len(runes), c.width()-1)]); line != c.status {
-		c.status = line
-		_, _ = io.WriteString(c.out, eraseLine+line) // a lost terminal is no reason to stop the job
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		runes := []rune(line)
+		lines[i] = string(runes[:min(len(runes), c.width()-1)])
 	}
+	if text = strings.Join(lines, "\n"); text != c.status {
+		_, _ = io.WriteString(c.out, c.erase()+text) // a lost terminal is no reason to stop the job
+		c.status = text
+	}
+}
+
+func (c *console) erase() string {
+	return eraseLine + strings.Repeat(lineUp+eraseLine, strings.Count(c.status, "\n"))
 }
 
 // printable keeps text from a user's data from steering the terminal.

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,8 +24,15 @@ import (
 // Main runs the command line and exits. Manifests name the components with `custom`.
 func Main(components ...manifest.Component) {
 	a := &app{components: components, now: time.Now, stdin: os.Stdin, stdout: os.Stdout, stderr: newConsole(os.Stderr)}
-	os.Exit(int(a.main(context.Background(), os.Args[1:])))
+	program, args := filepath.Base(os.Args[0]), os.Args[1:]
+	a.plugin = strings.HasPrefix(program, "kubectl")
+	if strings.HasPrefix(program, "kubectl_complete-") {
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	}
+	os.Exit(int(a.main(context.Background(), args)))
 }
+
+const localGroup, clusterGroup = "local", "cluster"
 
 // app is what all commands share.
 type app struct {
@@ -33,6 +42,8 @@ type app struct {
 	stdin      io.Reader
 	stdout     io.Writer
 	stderr     *console
+	// plugin is set if kubectl runs the command.
+	plugin bool
 }
 
 // exitCode is the process's. As an error, it ends a command that has already
@@ -73,13 +84,21 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	a.log.addFlags(root.PersistentFlags())
+	if a.plugin {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl tranche"}
+	}
 	root.AddCommand(
+		a.nextCommand(),
 		a.runCommand(),
 		a.validateCommand(),
 		a.graphCommand(),
-		a.versionCommand(),
-		a.podCommand(),
 	)
+	root.AddGroup(&cobra.Group{ID: localGroup, Title: "On this machine:"}, &cobra.Group{ID: clusterGroup, Title: "On a cluster, with kubectl's flags:"})
+	for _, local := range root.Commands() {
+		local.GroupID = localGroup
+	}
+	root.AddCommand(a.startCommand(), a.backfillCommand(), a.watchCommand(), a.logsCommand(), a.stopCommand(), a.restartCommand(), a.abandonCommand())
+	root.AddCommand(a.versionCommand(), a.podCommand())
 	return root
 }
 

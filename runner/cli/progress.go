@@ -39,7 +39,7 @@ func (b *progressBar) observe(instance runner.Instance, now time.Time) {
 		return
 	}
 	b.drawn = now
-	b.console.setStatus(b.line(step, now.Sub(b.since)))
+	b.console.setStatus(describeStep(step.Name, reading{b.since, b.first.Counts, b.first.Progress}, reading{now, step.Counts, step.Progress}))
 }
 
 func runningStep(instance *runner.Instance) *runner.StepRecord {
@@ -55,25 +55,33 @@ func runningStep(instance *runner.Instance) *runner.StepRecord {
 	return nil
 }
 
-func (b *progressBar) line(step *runner.StepRecord, elapsed time.Duration) string {
-	parts := []string{step.Name}
-	done, total := step.Progress.Done, step.Progress.Total
+// reading is a step's committed work at some time.
+type reading struct {
+	time     time.Time
+	counts   runner.Counts
+	progress runner.Progress
+}
+
+// describeStep draws a bar, with the rate and time left that two readings give.
+func describeStep(name string, first, last reading) string {
+	parts, elapsed := []string{name}, last.time.Sub(first.time)
+	done, total := last.progress.Done, last.progress.Total
 	if total > 0 {
-		share := min(max(float64(done)/float64(total), 0), 1)
-		filled := int(share * barWidth)
-		parts = append(parts, fmt.Sprintf("%s%s %d%%", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), int(share*100)))
+		done = min(max(done, 0), total)
+		filled := int(done * barWidth / total)
+		parts = append(parts, fmt.Sprintf("%s%s %d%%", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), done*100/total))
 	}
-	if step.Counts.Read > 0 {
-		parts = append(parts, humanize.Comma(step.Counts.Read)+" read")
+	if last.counts.Read > 0 {
+		parts = append(parts, humanize.Comma(last.counts.Read)+" read")
 	}
-	if read := step.Counts.Read - b.first.Counts.Read; read > 0 && elapsed > 0 {
+	if read := last.counts.Read - first.counts.Read; read > 0 && elapsed > 0 {
 		parts = append(parts, humanize.Comma(int64(float64(read)/elapsed.Seconds()))+"/s")
 	}
-	if advance := done - b.first.Progress.Done; advance > 0 && total > done {
+	if advance := done - first.progress.Done; advance > 0 && total > done {
 		left := time.Duration(float64(elapsed) * float64(total-done) / float64(advance))
 		parts = append(parts, max(left.Round(time.Second), time.Second).String()+" left")
 	}
-	if skipped := step.Counts.Skipped(); skipped > 0 {
+	if skipped := last.counts.Skipped(); skipped > 0 {
 		parts = append(parts, humanize.Comma(skipped)+" skipped")
 	}
 	return strings.Join(parts, "  ")

@@ -21,17 +21,7 @@ import (
 // report prints how the run ended. It returns nil only if that was well, and
 // standard output took the result.
 func (l *localRun) report(t target, instance runner.Instance) error {
-	run := l.batchJobRun(t, &instance)
-	var out bytes.Buffer
-	if l.options.output.value == "json" {
-		encoder := json.NewEncoder(&out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(run) // API types always encode
-	} else {
-		writeSummary(&out, run)
-	}
-	if _, err := out.WriteTo(l.stdout); err != nil {
+	if err := writeRun(l.stdout, l.batchJobRun(t, &instance), l.options.output); err != nil {
 		fmt.Fprintf(l.stderr, "The run is %s, but that could not be printed: %v\n", instance.Status, err)
 		return exitFailed
 	}
@@ -47,13 +37,28 @@ func (l *localRun) report(t target, instance runner.Instance) error {
 	return exitFailed
 }
 
+func writeRun(to io.Writer, run *v1alpha1.BatchJobRun, format choice) error {
+	var out bytes.Buffer
+	if format.value == "json" {
+		run.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("BatchJobRun"))
+		run.ManagedFields = nil
+		encoder := json.NewEncoder(&out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(run) // API types always encode
+	} else {
+		writeSummary(&out, run)
+	}
+	_, err := out.WriteTo(to)
+	return err
+}
+
 func isInvalid(reason runner.Reason) bool {
 	return reason == runner.ReasonInvalidJob || reason == runner.ReasonInvalidParameters
 }
 
 func (l *localRun) batchJobRun(t target, instance *runner.Instance) *v1alpha1.BatchJobRun {
 	run := &v1alpha1.BatchJobRun{
-		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "BatchJobRun"},
 		ObjectMeta: metav1.ObjectMeta{Name: t.Name, Namespace: l.namespace, CreationTimestamp: metav1.NewTime(t.Time)},
 		Spec:       l.spec,
 		Status:     v1alpha1.BatchJobRunStatus{Report: ledger.Report(instance), Instance: t.instance, Parameters: map[string]string{}},

@@ -19,7 +19,10 @@ import (
 var built string
 
 // Main builds the command once, and runs a package's tests.
-func Main(m *testing.M) {
+func Main(m *testing.M) { With(func() { m.Run() }) }
+
+// With is [Main] for tests that need more around them.
+func With(tests func()) {
 	dir, err := os.MkdirTemp("", "tranche-binary-")
 	if err != nil {
 		log.Fatal(err)
@@ -27,7 +30,7 @@ func Main(m *testing.M) {
 	built = filepath.Join(dir, "tranche")
 	out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", built, "github.com/tranche-dev/tranche/cmd/tranche").CombinedOutput()
 	if err == nil {
-		m.Run()
+		tests()
 	}
 	if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
 		log.Fatalf("%v\n%s", err, out)

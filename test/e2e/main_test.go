@@ -30,7 +30,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 )
 
-var cluster client.Client
+var cluster client.WithWatch
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so their number need not follow that of the cores.
@@ -54,7 +54,7 @@ func install() error {
 	if err := errors.Join(err, corev1.AddToScheme(kinds), v1alpha1.AddToScheme(kinds)); err != nil {
 		return err
 	}
-	cluster, err = client.New(access, client.Options{Scheme: kinds})
+	cluster, err = client.NewWithWatch(access, client.Options{Scheme: kinds})
 	return err
 }
 

@@ -1,0 +1,29 @@
+# One image holds the operator and the runner. No registry answers to this name:
+# load the image that `make dist` writes, or name your own.
+image:
+  repository: localhost/tranche
+  tag: dev
+imagePullSecrets: []
+
+# The namespaces to serve, which must exist. With none it serves all.
+namespaces: []
+
+# One replica works at a time; others stand by.
+replicas: 1
+logLevel: info
+resources:
+  requests: {cpu: 50m, memory: 128Mi}
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+
+# The CRDs are upgraded with the chart and outlive it. Of several releases, one installs them.
+installCRDs: true
+
+# A PodMonitor and alert rules, for the Prometheus operator.
+prometheus:
+  enabled: false
+  labels: {}

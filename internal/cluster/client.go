@@ -1,0 +1,213 @@
+// Package cluster is the command line's access to one namespace. It uses a bare
+// REST client, since the same binary runs in every runner pod.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+const (
+	runs = "batchjobruns"
+	// reconnectAfter paces the retries of a watch that the server ends or refuses.
+	reconnectAfter = time.Second
+	// outagePatience outlasts a restart of the API server.
+	outagePatience = 5 * time.Minute
+)
+
+// Client reads and steers the runs of a namespace.
+type Client struct {
+	rest      *rest.RESTClient
+	namespace string
+}
+
+// New returns a client, without connecting.
+func New(base *rest.Config, namespace string) (*Client, error) {
+	scheme := runtime.NewScheme()
+	if err := v1alpha1.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	config := rest.CopyConfig(base)
+	config.APIPath, config.GroupVersion, config.QPS = "/apis", &v1alpha1.GroupVersion, -1
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	client, err := rest.RESTClientFor(config)
+	return &Client{client, namespace}, err
+}
+
+func (c *Client) request(verb, resource string) *rest.Request {
+	return c.rest.Verb(verb).Namespace(c.namespace).Resource(resource)
+}
+
+// Job returns a BatchJob.
+func (c *Client) Job(ctx context.Context, name string) (*v1alpha1.BatchJob, error) {
+	var job v1alpha1.BatchJob
+	return &job, c.locate(c.request("GET", "batchjobs").Name(name).Do(ctx).Into(&job))
+}
+
+// Run returns a BatchJobRun.
+func (c *Client) Run(ctx context.Context, name string) (*v1alpha1.BatchJobRun, error) {
+	var run v1alpha1.BatchJobRun
+	return &run, c.locate(c.request("GET", runs).Name(name).Do(ctx).Into(&run))
+}
+
+func (c *Client) locate(err error) error {
+	if apierrors.IsNotFound(err) {
+		return fmt.Errorf("namespace %s: %w", c.namespace, err)
+	}
+	return err
+}
+
+// Names lists the objects of a resource, such as batchjobs.
+func (c *Client) Names(ctx context.Context, resource string) ([]string, error) {
+	text, err := c.request("GET", resource).SetHeader("Accept", "application/json;as=PartialObjectMetadataList;v=v1;g=meta.k8s.io").DoRaw(ctx)
+	var list metav1.PartialObjectMetadataList
+	if err == nil {
+		err = json.Unmarshal(text, &list)
+	}
+	var names []string
+	for _, item := range list.Items {
+		names = append(names, item.Name)
+	}
+	return names, err
+}
+
+// Create creates a run, and fills in what the server added.
+func (c *Client) Create(ctx context.Context, run *v1alpha1.BatchJobRun) error {
+	return c.request("POST", runs).Param("fieldManager", "tranche").Body(run).Do(ctx).Into(run)
+}
+
+// Request is a change to a run's spec. What is nil stays as it is.
+type Request struct {
+	Suspend     *bool  `json:"suspend,omitempty"`
+	Restart     *int32 `json:"restart,omitempty"`
+	Abandon     *bool  `json:"abandon,omitempty"`
+	RestartFrom *Step  `json:"restartFrom,omitempty"`
+}
+
+// Step names a step. An empty one clears the field.
+type Step string
+
+// MarshalJSON implements [json.Marshaler].
+func (s Step) MarshalJSON() ([]byte, error) {
+	if s == "" {
+		return []byte("null"), nil
+	}
+	return json.Marshal(string(s))
+}
+
+// Steer applies the request that decide makes of a run, provided that the run is still as decide saw it.
+func (c *Client) Steer(ctx context.Context, name string, decide func(*v1alpha1.BatchJobRun) (Request, error)) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		run, err := c.Run(ctx, name)
+		if err != nil {
+			return err
+		}
+		patch := struct {
+			Metadata map[string]string `json:"metadata"`
+			Spec     Request           `json:"spec"`
+		}{Metadata: map[string]string{"resourceVersion": run.ResourceVersion}}
+		if patch.Spec, err = decide(run); err != nil {
+			return err
+		}
+		body, err := json.Marshal(patch)
+		if err != nil {
+			return err
+		}
+		return c.rest.Patch(types.MergePatchType).Namespace(c.namespace).Resource(runs).Name(name).
+			Param("fieldManager", "tranche").Body(body).Do(ctx).Error()
+	})
+}
+
+// Follow shows a run to see, now and after each change, until see returns true.
+func (c *Client) Follow(ctx context.Context, name string, see func(*v1alpha1.BatchJobRun) bool) (*v1alpha1.BatchJobRun, error) {
+	var answered time.Time
+	for {
+		run, err := c.Run(ctx, name)
+		switch {
+		case err == nil && see(run):
+			return run, nil
+		case err == nil:
+			if run, err = c.watch(ctx, run, see); run != nil || apierrors.IsForbidden(err) {
+				return run, err
+			}
+			answered = time.Now()
+		case apierrors.IsNotFound(err) || time.Since(answered) > outagePatience:
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(reconnectAfter):
+		}
+	}
+}
+
+// watch returns nil if the watch ends first, or the run is deleted.
+func (c *Client) watch(ctx context.Context, from *v1alpha1.BatchJobRun, see func(*v1alpha1.BatchJobRun) bool) (*v1alpha1.BatchJobRun, error) {
+	changes, err := c.request("GET", runs).Param("watch", "true").
+		Param("fieldSelector", "metadata.name="+from.Name).Param("resourceVersion", from.ResourceVersion).Watch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer changes.Stop()
+	for change := range changes.ResultChan() {
+		run, ok := change.Object.(*v1alpha1.BatchJobRun)
+		if ok && see(run) {
+			return run, nil
+		}
+		if !ok || change.Type == watch.Deleted {
+			break
+		}
+	}
+	return nil, nil
+}
+
+// Pods returns a run's pods, oldest first.
+func (c *Client) Pods(ctx context.Context, run string) ([]corev1.Pod, error) {
+	text, err := c.pods().Param("labelSelector", v1alpha1.LabelRun+"="+run).Do(ctx).Raw()
+	var list corev1.PodList
+	if err == nil {
+		err = json.Unmarshal(text, &list)
+	}
+	slices.SortStableFunc(list.Items, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	return list.Items, err
+}
+
+func (c *Client) pods() *rest.Request {
+	return c.rest.Get().AbsPath("/api/v1").Namespace(c.namespace).Resource("pods")
+}
+
+// ErrNoLog says that a pod has not started, or is gone.
+var ErrNoLog = errors.New("the pod has no log")
+
+// Log opens the log of a pod's own container.
+func (c *Client) Log(ctx context.Context, pod *corev1.Pod, follow bool) (io.ReadCloser, error) {
+	container := cmp.Or(pod.Annotations["kubectl.kubernetes.io/default-container"], pod.Spec.Containers[0].Name)
+	if pod.Spec.NodeName == "" {
+		return nil, ErrNoLog
+	}
+	log, err := c.pods().Name(pod.Name).SubResource("log").Param("container", container).Param("follow", strconv.FormatBool(follow)).Stream(ctx)
+	if apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) {
+		return nil, ErrNoLog
+	}
+	return log, err
+}

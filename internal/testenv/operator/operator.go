@@ -1,0 +1,75 @@
+// Package operator runs the operator on a real API server, where tests play the pods.
+package operator
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/go-logr/logr"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/yaml"
+
+	"github.com/tranche-dev/tranche/internal/controller"
+	"github.com/tranche-dev/tranche/internal/testenv/apiserver"
+)
+
+var (
+	// Server is the API server, once [Run] has started it.
+	Server apiserver.Server
+	// Metrics is the address of the operator's /metrics.
+	Metrics string
+)
+
+// Run runs a package's tests. Root is the path from the package to the repository.
+func Run(m *testing.M, root string) {
+	apiserver.Run(m, root, func(started apiserver.Server) (func(), error) { return start(root, started) })
+}
+
+// start gives the operator the rights in config/rbac/role.yaml, and no others.
+func start(root string, started apiserver.Server) (func(), error) {
+	Server = started
+	log.SetLogger(logr.FromSlogHandler(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	var role rbacv1.ClusterRole
+	text, err := os.ReadFile(filepath.Join(root, "config", "rbac", "role.yaml"))
+	if err := errors.Join(err, yaml.UnmarshalStrict(text, &role)); err != nil {
+		return nil, err
+	}
+	binding := &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: role.Name},
+		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: "system", Name: "operator"}},
+	}
+	ctx := context.Background()
+	if err := errors.Join(Server.Create(ctx, &role), Server.Create(ctx, binding)); err != nil {
+		return nil, err
+	}
+	var options manager.Options
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	Metrics = free.Addr().String()
+	options.Metrics.BindAddress = Metrics
+	_ = free.Close() // It only served to find a port.
+	mgr, err := controller.NewManager(ctx, Server.As("system", "operator"), options, "tranche:v1")
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		if err := mgr.Start(ctx); err != nil {
+			log.Log.Error(err, "the operator stopped")
+		}
+	}()
+	return func() { cancel(); <-stopped }, nil
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/utils/ptr"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+)
+
+// launchFlags are what start and backfill put in a run's spec.
+type launchFlags struct {
+	parameters  []string
+	instanceKey string
+}
+
+func (f *launchFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.parameters, "parameter", "p", nil, "a parameter, as `name=value`; repeatable")
+	cmd.Flags().StringVar(&f.instanceKey, "instance-key", "", "make a new instance of the same parameters, named by `key`")
+}
+
+// draft returns a job, and a run of it that lacks only a name.
+func (r *remote) draft(ctx context.Context, flags *launchFlags) (*v1alpha1.BatchJob, *v1alpha1.BatchJobRun, error) {
+	given, err := pairs("-p", flags.parameters)
+	if err != nil {
+		return nil, nil, err
+	}
+	job, err := r.Job(ctx, r.name)
+	return job, &v1alpha1.BatchJobRun{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.LabelJob: r.name}},
+		Spec:       v1alpha1.BatchJobRunSpec{JobName: r.name, Parameters: given, InstanceKey: flags.instanceKey},
+	}, err
+}
+
+// resolve refuses here what the operator would refuse, so that no failed run is left behind.
+func (r *remote) resolve(job *v1alpha1.BatchJob, run *v1alpha1.BatchJobRun) (runner.Parameters, error) {
+	if stalled := meta.FindStatusCondition(job.Status.Conditions, v1alpha1.ConditionStalled); stalled != nil && stalled.ObservedGeneration == job.Generation {
+		return nil, fmt.Errorf("BatchJob %s is invalid: %s", job.Name, stalled.Message)
+	}
+	at := ptr.Deref(run.Spec.ScheduledTime, metav1.NewTime(r.now()))
+	parameters, err := check.Parameters(job, run.Spec.Parameters, check.Run{Name: run.Name, Namespace: r.namespace, Time: at.UTC()})
+	if problems, ok := errors.AsType[check.Problems](err); ok {
+		for i := range problems {
+			problems[i].Field = strings.Replace(problems[i].Field, "spec.parameters.", "-p ", 1)
+		}
+	}
+	return parameters, err
+}
+
+func (a *app) startCommand() *cobra.Command {
+	var flags launchFlags
+	var name string
+	cmd := &cobra.Command{
+		Use:     "start JOB",
+		Short:   "Create a run of a BatchJob, and print its name",
+		Example: "  tranche start load-trades -p day=2026-12-30 --wait",
+	}
+	a.remoteCommand(cmd, "batchjobs", func(ctx context.Context, r *remote) error {
+		job, run, err := r.draft(ctx, &flags)
+		if err != nil {
+			return err
+		}
+		run.Name = cmp.Or(name, job.Name+"-"+rand.String(5))
+		if _, err := r.resolve(job, run); err != nil {
+			return err
+		}
+		if err := r.Create(ctx, run); err != nil {
+			return err
+		}
+		return r.conclude(ctx, run.Name)
+	}).addWaitFlags(cmd)
+	flags.add(cmd)
+	cmd.Flags().StringVar(&name, "name", "", "the run's name; by default the job's with a random ending")
+	return cmd
+}
