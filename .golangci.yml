@@ -60,6 +60,9 @@ linters:
     generated: strict
     presets: [std-error-handling]
     rules:
+      # That module tests this checkout, and nobody imports it.
+      - path: test/gitops/go\.mod$
+        linters: [gomoddirectives]
       # Tests hold made-up passwords and seeded random numbers.
       - path: _test\.go$
         linters: [gosec]

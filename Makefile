@@ -9,6 +9,7 @@ SHELL := bash
 
 CONTROLLER_GEN_VERSION := 0.23.0
 GOLANGCI_LINT_VERSION := 2.12.2
+HELM_VERSION := 4.2.0
 KUSTOMIZE_VERSION := 5.8.1
 SETUP_ENVTEST_VERSION := 0.25.3
 KUBERNETES_VERSION := 1.34
@@ -18,6 +19,7 @@ BIN := $(CURDIR)/bin
 CONTROLLER_GEN := $(BIN)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT := $(BIN)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 KUSTOMIZE := $(BIN)/kustomize-$(KUSTOMIZE_VERSION)/bin/kustomize
+export HELM := $(BIN)/helm-$(HELM_VERSION)/bin/helm
 ENVTEST := $(BIN)/envtest-$(KUBERNETES_VERSION)
 MICROMAMBA := $(shell command -v micromamba)
 export KUBEBUILDER_ASSETS := $(or $(KUBEBUILDER_ASSETS),$(ENVTEST)/bin)
@@ -50,6 +52,7 @@ generate: $(CONTROLLER_GEN) ## Write the CRDs, RBAC rules, field reference and d
 
 test: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the unit and envtest tests
 	$(GO_TEST) ./...
+	cd test/gitops && $(GO_TEST) ./...
 	@if command -v "$$(go env CC)" >/dev/null; then set -x; CGO_ENABLED=1 $(GO_TEST) -race ./runner; \
 	else echo "The race detector needs a C compiler; not run."; fi
 
@@ -59,8 +62,8 @@ test-services: ## Run the tests that need real servers
 conformance: ## Compare JOBS random jobs with Spring Batch; needs a JDK and Maven
 	$(GO_TEST) -count=1 -timeout 30m -v -tags conformance ./test/conformance -jobs $(JOBS)
 
-e2e: ## Test dist/install.yaml on the cluster in KUBECONFIG
-	$(GO_TEST) -count=1 -timeout 20m -v -tags e2e $(call tagged,e2e)
+e2e: $(HELM) ## Test each way of installing, and then dist/install.yaml on the cluster in KUBECONFIG
+	$(GO_TEST) -count=1 -timeout 20m -v -p 1 -tags e2e $(call tagged,e2e)
 
 lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, import rules, generated files and go.mod
 	$(GOLANGCI_LINT) run
@@ -68,6 +71,7 @@ lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, import rules, generated
 	$(GO_TEST) -count=1 ./test/imports
 	hack/check-generated BIN=$(BIN)
 	go mod tidy -diff
+	cd test/gitops && $(GOLANGCI_LINT) run && go vet ./... && go mod tidy -diff
 
 bench: ## Time a load beside psql's \copy
 	hack/with-servers go run ./bench $(BENCHFLAGS)
@@ -82,13 +86,16 @@ deploy: $(KUSTOMIZE) ## Push the image to IMG and install it on the cluster in K
 	pushed=$$($(IMAGE) --tag $(IMG) --push ./cmd/tranche); \
 	$(call manifests,'"$$pushed"') | kubectl apply -f -
 
-tools: $(CONTROLLER_GEN) $(GOLANGCI_LINT) $(KUSTOMIZE) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Fetch every tool into bin/
+tools: $(CONTROLLER_GEN) $(GOLANGCI_LINT) $(HELM) $(KUSTOMIZE) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Fetch every tool into bin/
 
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v$(CONTROLLER_GEN_VERSION)
 
 # conda-forge has these ready built, which saves minutes of compiling.
 ifdef MICROMAMBA
+$(HELM):
+	micromamba create -y -q -p $(dir $(@D)) -c conda-forge --no-deps kubernetes-helm=$(HELM_VERSION) >/dev/null
+
 $(KUSTOMIZE):
 	micromamba create -y -q -p $(dir $(@D)) -c conda-forge --no-deps kustomize=$(KUSTOMIZE_VERSION) >/dev/null
 
@@ -98,6 +105,9 @@ $(GOLANGCI_LINT):
 $(ENVTEST)/bin/kube-apiserver:
 	micromamba create -y -q -p $(ENVTEST) -c conda-forge kubernetes-server=$(KUBERNETES_VERSION) etcd >/dev/null
 else
+$(HELM):
+	GOBIN=$(@D) go install helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION)
+
 $(KUSTOMIZE):
 	GOBIN=$(@D) go install sigs.k8s.io/kustomize/kustomize/v5@v$(KUSTOMIZE_VERSION)
 

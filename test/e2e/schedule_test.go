@@ -45,7 +45,7 @@ func TestATenSecondScheduleOutlivesItsOperator(t *testing.T) {
 				runOf[tick], completed[tick] = run.UID, run.Status.BatchStatus == v1alpha1.Completed && run.Status.Counts.Write == 3
 			}
 		case <-kill.C:
-			killOperator(s)
+			space{t, "tranche-system"}.killPods()
 		case <-count.C:
 			now := map[string]int{}
 			for name := range strings.Lines(s.kubectl("get", "batchjobruns,batchledgers,jobs,pods,roles,rolebindings,serviceaccounts", "-o", "name")) {
@@ -86,7 +86,7 @@ func TestATenSecondScheduleOutlivesItsOperator(t *testing.T) {
 
 func TestACompletedRunWritesNothingInARebuiltCluster(t *testing.T) {
 	t.Parallel()
-	l := newLoad(t)
+	l := newSpace(t).newLoad()
 	l.start("load")
 	l.finish()
 	l.kubectl("delete", "batchjobs,batchjobruns,batchledgers", "--all")
@@ -94,10 +94,4 @@ func TestACompletedRunWritesNothingInARebuiltCluster(t *testing.T) {
 	l.start("load")
 	assert.Equal(t, "NOOP", l.awaitEnding("load", v1alpha1.Completed).ExitStatus.Code)
 	assert.Equal(t, fmt.Sprintf("(%d)", l.counts.Write), l.db.row("SELECT count(*) FROM payments"))
-}
-
-// killOperator gives it no time to hand over its lease.
-func killOperator(s space) {
-	_, err := kubectl("", strings.Fields("-n tranche-system delete pods --all --force --grace-period 0")...)
-	require.NoError(s, err)
 }

@@ -40,7 +40,7 @@ func (d desk) startPrometheus() (query func(require.TestingT, string) []string) 
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(d, err)
 	require.NoError(d, free.Close())
-	server := exec.CommandContext(d.Context(), testenv.Server(d, "TRANCHE_TEST_PROMETHEUS"),
+	server := exec.CommandContext(d.Context(), "prometheus",
 		"--config.file=prometheus.yaml", "--log.level=error", "--web.listen-address="+free.Addr().String())
 	server.Dir, server.Stderr = d.dir.Path, d.Output()
 	require.NoError(d, server.Start())
