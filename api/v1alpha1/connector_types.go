@@ -16,7 +16,7 @@ type Reader struct {
 }
 
 // Processor changes, filters or checks each item.
-// +kubebuilder:validation:ExactlyOneOf=keep;validate;set;custom
+// +kubebuilder:validation:ExactlyOneOf=keep;validate;set;drop;rename;lookup;exec;custom
 type Processor struct {
 	// Keep counts the items for which it is false as filtered.
 	Keep options.Expression `json:"keep,omitempty"`
@@ -26,6 +26,18 @@ type Processor struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
 	Set []options.NamedExpression `json:"set,omitempty"`
+	// Drop removes fields.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=1000
+	Drop []options.FieldName `json:"drop,omitempty"`
+	// Rename renames fields, all at once.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=1000
+	Rename []options.Rename `json:"rename,omitempty"`
+	// Lookup adds the columns of a query's row.
+	Lookup *options.Lookup `json:"lookup,omitempty"`
+	// Exec passes each chunk to a program.
+	Exec *options.ExecProcessor `json:"exec,omitempty"`
 	// Custom passes the item to a Go component.
 	Custom *options.Custom `json:"custom,omitempty"`
 }
@@ -33,7 +45,11 @@ type Processor struct {
 // Writer is a target of a chunk step.
 // +kubebuilder:validation:ExactlyOneOf=sql;csv;jsonl;text;log;custom
 type Writer struct {
-	// SQL writes to a table.
+	// When selects the items that this writer gets. Default all.
+	When options.Expression `json:"when,omitempty"`
+	// ForEach gives a list of objects to write in each item's place.
+	ForEach options.Expression `json:"forEach,omitempty" pin:""`
+	// SQL writes to a database.
 	SQL *options.SQLWriter `json:"sql,omitempty"`
 	// CSV writes a delimited file.
 	CSV *options.CSVWriter `json:"csv,omitempty"`

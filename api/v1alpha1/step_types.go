@@ -12,10 +12,15 @@ type Step struct {
 
 	// Reader yields the items of a chunk step.
 	Reader *Reader `json:"reader,omitempty"`
+	// GroupBy makes one item of consecutive rows.
+	GroupBy *options.GroupBy `json:"groupBy,omitempty" pin:""`
 	// Processors are applied to each item in order.
 	// +kubebuilder:validation:MaxItems=32
 	Processors []Processor `json:"processors,omitempty"`
-	// Writers each get every item that the processors keep.
+	// Totals are sums over the items written, which commit with them.
+	// +kubebuilder:validation:MaxItems=32
+	Totals []options.Total `json:"totals,omitempty" pin:""`
+	// Writers each get the items that the processors keep.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=16
 	Writers []Writer `json:"writers,omitempty"`

@@ -1003,6 +1003,26 @@ func (in *Processor) DeepCopyInto(out *Processor) {
 		*out = make([]options.NamedExpression, len(*in))
 		copy(*out, *in)
 	}
+	if in.Drop != nil {
+		in, out := &in.Drop, &out.Drop
+		*out = make([]options.FieldName, len(*in))
+		copy(*out, *in)
+	}
+	if in.Rename != nil {
+		in, out := &in.Rename, &out.Rename
+		*out = make([]options.Rename, len(*in))
+		copy(*out, *in)
+	}
+	if in.Lookup != nil {
+		in, out := &in.Lookup, &out.Lookup
+		*out = new(options.Lookup)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Exec != nil {
+		in, out := &in.Exec, &out.Exec
+		*out = new(options.ExecProcessor)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.Custom != nil {
 		in, out := &in.Custom, &out.Custom
 		*out = new(options.Custom)
@@ -1248,12 +1268,22 @@ func (in *Step) DeepCopyInto(out *Step) {
 		*out = new(Reader)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.GroupBy != nil {
+		in, out := &in.GroupBy, &out.GroupBy
+		*out = new(options.GroupBy)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.Processors != nil {
 		in, out := &in.Processors, &out.Processors
 		*out = make([]Processor, len(*in))
 		for i := range *in {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
+	}
+	if in.Totals != nil {
+		in, out := &in.Totals, &out.Totals
+		*out = make([]options.Total, len(*in))
+		copy(*out, *in)
 	}
 	if in.Writers != nil {
 		in, out := &in.Writers, &out.Writers

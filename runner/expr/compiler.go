@@ -29,6 +29,8 @@ type Globals struct {
 	Run Run
 	// Params may have a schema and no values, to check expressions.
 	Params record.Record
+
+	totals []string
 }
 
 // Compiler compiles expressions. It is a [record.Compiler].
@@ -39,6 +41,13 @@ type Compiler struct {
 
 // New returns a compiler.
 func New(globals Globals) *Compiler { return &Compiler{globals: globals} }
+
+// WithTotals returns a compiler that knows these names under step.totals.
+func (c *Compiler) WithTotals(names []string) *Compiler {
+	with := *c
+	with.globals.totals = names
+	return &with
+}
 
 // Open returns a compiler for items that may have fields beyond their schema.
 func (c *Compiler) Open() *Compiler {

@@ -63,7 +63,7 @@ func (c *Compiler) Set(set []Assignment, item *record.Schema) (runner.Processor[
 			return nil, nil, fmt.Errorf("%s: %w", assignment.Name, err)
 		}
 		s.values = append(s.values, n)
-		s.declared.assign(record.Field{Name: assignment.Name, Type: n.fieldType()})
+		s.declared.assign(record.Field{Name: assignment.Name, Type: n.fieldType(), Elements: elementsOf(n.syntax, s.declared.result())})
 	}
 	s.other.Store(s.declared)
 	return s.process, s.declared.result(), nil

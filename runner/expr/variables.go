@@ -84,7 +84,7 @@ func (u *unit) global(e ast.Expr) (member, bool) {
 	case "run":
 		return runVariable(u.globals.Run), true
 	case "step":
-		return stepVariable, true
+		return group("step", append(slices.Clip(stepMembers), totalsMember(u.globals.totals))...), true
 	case "context":
 		return member{name: name, kind: record.Object, get: wholeContext, changing: true}, true
 	case "item":
@@ -151,7 +151,7 @@ func runVariable(run Run) member {
 	)
 }
 
-var stepVariable = group("step",
+var stepMembers = []member{
 	fileMember,
 	textLeaf("name", func(ctx context.Context) string { return runner.StepFrom(ctx).Name }),
 	leaf("visit", record.Int, func(f *frame) record.Value { return record.IntValue(int64(runner.StepFrom(f.ctx).Visit)) }),
@@ -160,7 +160,19 @@ var stepVariable = group("step",
 	exitMember(func(ctx context.Context) runner.ExitStatus { return runner.StepFrom(ctx).Exit }),
 	failureMember(func(ctx context.Context) *runner.Failure { return runner.StepFrom(ctx).Failure }),
 	countsMember(func(ctx context.Context) runner.Counts { return runner.StepFrom(ctx).Counts }),
-)
+}
+
+// totalsMember reads the step's context, where totals are kept. Those of other steps are null.
+func totalsMember(names []string) member {
+	members := make([]member, len(names))
+	for i, name := range names {
+		members[i] = member{name: name, kind: record.Dynamic, changing: true, get: func(f *frame) (record.Value, error) {
+			total, _, err := record.Lookup(runner.StepContext(f.ctx), name)
+			return total, err
+		}}
+	}
+	return group("totals", members...)
+}
 
 func exitMember(from func(context.Context) runner.ExitStatus) member {
 	return group("exitStatus",

@@ -8,6 +8,9 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector/exec"
+	"github.com/tranche-dev/tranche/runner/connector/shape"
+	"github.com/tranche-dev/tranche/runner/connector/sql"
 	"github.com/tranche-dev/tranche/runner/expr"
 	"github.com/tranche-dev/tranche/runner/record"
 )
@@ -17,26 +20,65 @@ type recordProcessor = runner.Processor[record.Record, record.Record]
 func (b *builder) chunk(field string, spec *v1alpha1.Step, listeners []itemListener) runner.Action {
 	key, reader, err := b.reader(spec.Reader)
 	b.blame(field+".reader."+key, err)
+	if spec.GroupBy != nil && err == nil {
+		reader = shape.Group(reader, *spec.GroupBy)
+	}
 
 	processors := &pipeline{source: reader}
 	for i := range spec.Processors {
-		at := index(field+".processors", i)
-		bind, err := b.processor(&spec.Processors[i])
-		b.blame(at, err)
-		processors.stages = append(processors.stages, stage{field: at, bind: bind})
+		stage, err := b.processor(&spec.Processors[i])
+		stage.field = index(field+".processors", i)
+		b.blame(stage.field, err)
+		processors.stages = append(processors.stages, stage)
+	}
+	totals := shape.NewTotals(spec.Totals)
+	if len(spec.Totals) > 0 {
+		processors.stages = append(processors.stages, stage{
+			field: field + ".totals",
+			bind: func(ctx context.Context, item *record.Schema) (recordProcessor, *record.Schema, error) {
+				return totals.Check, item, totals.Bind(ctx, item, b.env())
+			},
+		})
 	}
 
 	writers := make([]recordWriter, len(spec.Writers))
 	for i := range spec.Writers {
-		key, writers[i], err = b.writer(&spec.Writers[i], processors)
-		b.blame(index(field+".writers", i)+"."+key, err)
+		writers[i] = b.routedWriter(index(field+".writers", i), &spec.Writers[i], processors)
 	}
 
-	chunk := runner.Chunk(reader, processors.process, writers...).Track(processors).Listen(listeners...)
-	if b.mayOverlap(spec) {
+	chunk := runner.Chunk(reader, processors.process, writers...)
+	if slices.ContainsFunc(processors.stages, stage.takesChunks) {
+		chunk = runner.Batched(reader, processors.processChunk, writers...)
+	}
+	if chunk.Track(processors).Tally(totals.Add).Listen(listeners...); b.mayOverlap(spec) {
 		chunk.Overlap()
 	}
 	return chunk
+}
+
+// routedWriter builds a writer with its when and forEach.
+func (b *builder) routedWriter(field string, spec *v1alpha1.Writer, items *pipeline) recordWriter {
+	route := &shape.Route{}
+	items.routes = append(items.routes, func(item *record.Schema) (err error) {
+		if route.Written = item; spec.When != "" {
+			if route.When, err = b.compiler.Condition(string(spec.When), item); err != nil {
+				return fmt.Errorf("%s.when: %w", field, err)
+			}
+		}
+		if spec.ForEach == "" {
+			return nil
+		}
+		if route.Written, err = b.compiler.Elements(string(spec.ForEach), item); err != nil {
+			return fmt.Errorf("%s.forEach: %w", field, err)
+		}
+		route.ForEach, err = b.compiler.Expression(string(spec.ForEach), item)
+		return err
+	})
+	key, writer, err := b.writer(spec, route)
+	if b.blame(field+"."+key, err); err != nil || spec.When == "" && spec.ForEach == "" {
+		return writer
+	}
+	return runner.Expand(route.Expand, writer)
 }
 
 // mayOverlap reports whether no stage can tell that others run at the same time.
@@ -47,7 +89,7 @@ func (b *builder) mayOverlap(spec *v1alpha1.Step) bool {
 		return false
 	}
 	open, item := b.compiler.Open(), record.NewSchema()
-	return !slices.ContainsFunc(options.Settings("", spec.Processors), func(setting options.Setting) bool {
+	return !slices.ContainsFunc(options.Settings("", v1alpha1.Step{Processors: spec.Processors, Totals: spec.Totals}), func(setting options.Setting) bool {
 		inspect := open.Check
 		switch setting.Kind {
 		case options.IsExpression:
@@ -64,17 +106,37 @@ func (b *builder) mayOverlap(spec *v1alpha1.Step) bool {
 // binder makes a processor for items of a schema, and gives the schema of its results.
 type binder func(*record.Schema) (recordProcessor, *record.Schema, error)
 
-func (b *builder) processor(spec *v1alpha1.Processor) (binder, error) {
-	if spec.Custom != nil {
+func (bind binder) stage() stage {
+	return stage{bind: func(_ context.Context, item *record.Schema) (recordProcessor, *record.Schema, error) {
+		return bind(item)
+	}}
+}
+
+func (b *builder) processor(spec *v1alpha1.Processor) (stage, error) {
+	switch {
+	case spec.Custom != nil:
 		made, err := b.custom(processorKind, spec.Custom)
-		return made.processor, err
+		return made.processor.stage(), err
+	case spec.Lookup != nil:
+		return b.lookup(*spec.Lookup)
+	case spec.Exec != nil:
+		program, err := exec.NewProcessor(*spec.Exec, b.env())
+		made := binder(func(item *record.Schema) (recordProcessor, *record.Schema, error) {
+			return nil, program.Bind(item), nil
+		}).stage()
+		made.batch, made.close = program.Process, program.Close
+		return made, err
 	}
-	return func(item *record.Schema) (process recordProcessor, _ *record.Schema, err error) {
+	return binder(func(item *record.Schema) (process recordProcessor, _ *record.Schema, err error) {
 		switch {
 		case spec.Keep != "":
 			process, err = b.compiler.Keep(string(spec.Keep), item)
 		case spec.Validate != nil:
 			process, err = b.compiler.Validate(string(spec.Validate.Rule), string(spec.Validate.Message), item)
+		case spec.Drop != nil:
+			return shape.Drop(spec.Drop, item)
+		case spec.Rename != nil:
+			return shape.Rename(spec.Rename, item)
 		default:
 			set := make([]expr.Assignment, len(spec.Set))
 			for i, assignment := range spec.Set {
@@ -83,43 +145,17 @@ func (b *builder) processor(spec *v1alpha1.Processor) (binder, error) {
 			return b.compiler.Set(set, item)
 		}
 		return process, item, err
-	}, nil
+	}).stage(), nil
 }
 
-// pipeline is a step's processors. It is a stream so that it binds them once
-// the reader is open and knows its schema, and before the writers ask for theirs.
-type pipeline struct {
-	source record.Source
-	stages []stage
-	schema *record.Schema
-}
-
-type stage struct {
-	field   string
-	bind    binder
-	process recordProcessor
-}
-
-func (p *pipeline) Open(context.Context, runner.State) (err error) {
-	p.schema = p.source.Schema()
-	for i := range p.stages {
-		stage := &p.stages[i]
-		if stage.process, p.schema, err = stage.bind(p.schema); err != nil {
-			return runner.WithReason(runner.ReasonInvalidJob, fmt.Errorf("%s: %w", stage.field, err))
-		}
+func (b *builder) lookup(spec options.Lookup) (stage, error) {
+	db, err := b.connections.database(b.job, spec.Connection)
+	if err != nil {
+		return stage{}, err
 	}
-	return nil
-}
-
-func (*pipeline) Save(context.Context) (runner.State, error) { return nil, nil }
-func (*pipeline) Close() error                               { return nil }
-func (p *pipeline) Schema() *record.Schema                   { return p.schema }
-
-func (p *pipeline) process(ctx context.Context, item record.Record) (_ record.Record, keep bool, err error) {
-	for i := range p.stages {
-		if item, keep, err = p.stages[i].process(ctx, item); !keep || err != nil {
-			return record.Record{}, false, err
-		}
-	}
-	return item, true, nil
+	lookup, err := sql.NewLookup(db, spec)
+	return stage{batch: lookup.Process, bind: func(ctx context.Context, item *record.Schema) (recordProcessor, *record.Schema, error) {
+		enriched, err := lookup.Bind(ctx, item, b.env())
+		return nil, enriched, err
+	}}, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/connector/sql/mysql"
 	"github.com/tranche-dev/tranche/runner/connector/sql/postgres"
 	"github.com/tranche-dev/tranche/runner/connector/sql/sqlite"
 	"github.com/tranche-dev/tranche/runner/manifest/check"
@@ -80,8 +81,11 @@ func (c *connections) database(job *v1alpha1.BatchJob, name options.Name) (*sql.
 
 func (c *connections) openDatabase(url string) (*sql.DB, error) {
 	scheme, rest, _ := strings.Cut(url, ":")
-	if !strings.EqualFold(scheme, "sqlite") {
-		return postgres.Open(strings.ToLower(scheme) + ":" + rest)
+	switch scheme = strings.ToLower(scheme); scheme {
+	case "postgres", "postgresql":
+		return postgres.Open(scheme + ":" + rest)
+	case "mysql", "mariadb":
+		return mysql.Open(url)
 	}
 	path := strings.TrimPrefix(rest, "//")
 	if path == "" || strings.HasPrefix(path, ":memory:") || strings.Contains(path, "?") {

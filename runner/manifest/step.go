@@ -87,7 +87,7 @@ func promotion(spec *v1alpha1.Promotion) (promotion runner.Promotion) {
 // since adding them is the usual way to restart after a bad row.
 func (b *builder) pins(step *v1alpha1.Step) map[string]string {
 	pins := map[string]string{}
-	ends := v1alpha1.Step{Reader: step.Reader, Writers: step.Writers, SQL: step.SQL}
+	ends := v1alpha1.Step{Reader: step.Reader, GroupBy: step.GroupBy, Totals: step.Totals, Writers: step.Writers, SQL: step.SQL}
 	for _, setting := range options.Settings("", ends) {
 		if setting.Pinned {
 			pins[setting.Field] = setting.Text + b.looseParameters(setting)

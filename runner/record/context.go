@@ -89,7 +89,7 @@ func (t tagged) restoreItems(kind Type) (_ Value, err error) {
 	}
 	fields := make([]Field, len(t.Names))
 	for i, name := range t.Names {
-		fields[i] = Field{name, Dynamic}
+		fields[i] = Field{Name: name, Type: Dynamic}
 	}
 	return ObjectValue(Record{Schema: NewSchema(fields...), Values: values}), nil
 }

@@ -67,7 +67,7 @@ func decodeMembers(decoder *json.Decoder, named bool, depth int) (Value, error) 
 			if err != nil {
 				return Value{}, err
 			}
-			fields = append(fields, Field{key.text, Dynamic})
+			fields = append(fields, Field{Name: key.text, Type: Dynamic})
 		}
 		value, err := decodeValue(decoder, depth)
 		if err != nil {

@@ -10,6 +10,8 @@ import (
 type Field struct {
 	Name string
 	Type Type
+	// Elements is the schema of a list's objects, where it is known.
+	Elements *Schema
 }
 
 // Schema is an immutable list of fields. A nil Schema has none.

@@ -117,7 +117,7 @@ func newMapping(t reflect.Type, within []reflect.Type) (*mapping, error) {
 		if slices.ContainsFunc(fields[:i], func(f Field) bool { return f.Name == field.name }) {
 			return nil, fmt.Errorf("two fields are named %q", field.name)
 		}
-		fields[i] = Field{field.name, field.kind}
+		fields[i] = Field{Name: field.name, Type: field.kind}
 	}
 	m.schema = NewSchema(fields...)
 	return m, nil

@@ -46,8 +46,8 @@ type Mail struct {
 	Text Template `json:"text,omitempty"`
 }
 
-// Exec runs a program. A non-zero exit fails the step.
-type Exec struct {
+// Program is a command and its environment.
+type Program struct {
 	// Command is the program and its arguments. No shell is involved.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
@@ -55,6 +55,11 @@ type Exec struct {
 	// Env adds environment variables.
 	// +kubebuilder:validation:MaxItems=64
 	Env []NamedText `json:"env,omitempty"`
+}
+
+// Exec runs a program. A non-zero exit fails the step.
+type Exec struct {
+	Program `json:",inline"`
 	// Timeout ends the program. Default none.
 	Timeout Duration `json:"timeout,omitempty"`
 }

@@ -25,17 +25,65 @@ type Select struct {
 	Args []Expression `json:"args,omitempty"`
 }
 
-// SQLWriter writes items to a table, in the transaction that holds the checkpoint.
+// Lookup adds the columns of a query's row to each item.
+type Lookup struct {
+	// Connection names the database.
+	Connection Name `json:"connection"`
+	Select     `json:",inline"`
+	// IfNone says what becomes of an item without a row. Default Reject, as a bad record.
+	// +kubebuilder:validation:Enum=Reject;Filter;Keep
+	IfNone string `json:"ifNone,omitempty"`
+	// Into is a field that receives all the rows, as a list.
+	Into FieldName `json:"into,omitempty"`
+	// Cache is how many results are remembered across chunks. Default none.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=10000000
+	Cache int32 `json:"cache,omitempty"`
+}
+
+// SQLWriter writes items in the transaction that holds the checkpoint.
+// +kubebuilder:validation:ExactlyOneOf=table;statement
 type SQLWriter struct {
 	// Connection names the database.
 	Connection Name `json:"connection"`
 	// Table is the target, optionally with its schema.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=256
-	Table string `json:"table" pin:""`
+	Table string `json:"table,omitempty" pin:""`
 	// Fields are written to the columns of the same names. Default all.
 	// +kubebuilder:validation:MaxItems=1000
 	Fields []FieldName `json:"fields,omitempty"`
+	// Mode says what happens to the table's rows. Default Insert.
+	// +kubebuilder:validation:Enum=Insert;Upsert;Replace
+	Mode string `json:"mode,omitempty"`
+	// Keys are the unique columns that Upsert matches on. Default the primary key.
+	// +kubebuilder:validation:MaxItems=32
+	Keys []FieldName `json:"keys,omitempty"`
+	// Staging is an existing table in which Replace gathers the rows. By default it creates one.
+	// +kubebuilder:validation:MaxLength=256
+	Staging string `json:"staging,omitempty" pin:""`
+	// Statement is run for each item.
+	Statement *ItemStatement `json:"statement,omitempty"`
+}
+
+// The modes of an [SQLWriter] besides Insert.
+const (
+	Upsert  = "Upsert"
+	Replace = "Replace"
+)
+
+// ItemStatement is SQL that is run for each item.
+type ItemStatement struct {
+	// Text is never templated. It uses the database's own placeholders.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=65536
+	Text string `json:"text"`
+	// Args are the placeholders' values.
+	// +kubebuilder:validation:MaxItems=256
+	Args []Expression `json:"args,omitempty"`
+	// IfNone applies to an item that changes no row. Default Reject for an UPDATE, else Ignore.
+	// +kubebuilder:validation:Enum=Reject;Ignore
+	IfNone string `json:"ifNone,omitempty"`
 }
 
 // Statement is SQL text and the values of its placeholders.

@@ -76,11 +76,12 @@ func appendSettings(all []Setting, at Setting, value reflect.Value) []Setting {
 }
 
 func (s Setting) child(key string, tag reflect.StructTag) Setting {
+	_, pinned := tag.Lookup("pin")
 	if key == "" { // An inlined struct.
+		s.Pinned = s.Pinned || pinned
 		return s
 	}
 	parent, _, _ := strings.Cut(s.Field[strings.LastIndex(s.Field, ".")+1:], "[")
-	_, pinned := tag.Lookup("pin")
 	child := Setting{
 		Field: strings.TrimPrefix(s.Field+"."+key, "."), Parent: parent,
 		PerStep: s.PerStep || tag.Get("scope") == "step", Pinned: s.Pinned || pinned,

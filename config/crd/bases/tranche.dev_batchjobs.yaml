@@ -2327,6 +2327,28 @@ spec:
                       maxItems: 32
                       minItems: 1
                       type: array
+                    groupBy:
+                      description: GroupBy makes one item of consecutive rows.
+                      properties:
+                        into:
+                          description: Into is the item's field that lists the rows.
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        keys:
+                          description: Keys are the fields that the rows share, and that the item has.
+                          items:
+                            description: FieldName names a field of a record.
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          maxItems: 32
+                          minItems: 1
+                          type: array
+                      required:
+                      - into
+                      - keys
+                      type: object
                     http:
                       description: HTTP sends a request.
                       properties:
@@ -2728,11 +2750,155 @@ spec:
                             required:
                             - name
                             type: object
+                          drop:
+                            description: Drop removes fields.
+                            items:
+                              description: FieldName names a field of a record.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            maxItems: 1000
+                            minItems: 1
+                            type: array
+                          exec:
+                            description: Exec passes each chunk to a program.
+                            properties:
+                              command:
+                                description: Command is the program and its arguments. No shell is involved.
+                                items:
+                                  description: Template is text in which $(expression) inserts a value.
+                                  maxLength: 4096
+                                  type: string
+                                maxItems: 256
+                                minItems: 1
+                                type: array
+                              env:
+                                description: Env adds environment variables.
+                                items:
+                                  description: NamedText gives a name to a template's text.
+                                  properties:
+                                    name:
+                                      description: Name is the key.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    value:
+                                      description: Value is the text.
+                                      maxLength: 4096
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              fields:
+                                description: Fields are those that the program adds or changes.
+                                items:
+                                  description: TypedName declares a field.
+                                  properties:
+                                    name:
+                                      description: Name is the field's name.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    type:
+                                      description: Type defaults to string.
+                                      enum:
+                                      - string
+                                      - int
+                                      - decimal
+                                      - float
+                                      - bool
+                                      - date
+                                      - timestamp
+                                      - bytes
+                                      - json
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 1000
+                                type: array
+                              timeout:
+                                description: Timeout is how long the program may take over a chunk. Default 5m.
+                                maxLength: 32
+                                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                type: string
+                            required:
+                            - command
+                            type: object
                           keep:
                             description: Keep counts the items for which it is false as filtered.
                             maxLength: 4096
                             minLength: 1
                             type: string
+                          lookup:
+                            description: Lookup adds the columns of a query's row.
+                            properties:
+                              args:
+                                description: Args are the placeholders' values.
+                                items:
+                                  description: Expression is a CEL expression.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                maxItems: 256
+                                type: array
+                              cache:
+                                description: Cache is how many results are remembered across chunks. Default none.
+                                format: int32
+                                maximum: 10000000
+                                minimum: 1
+                                type: integer
+                              connection:
+                                description: Connection names the database.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              ifNone:
+                                description: IfNone says what becomes of an item without a row. Default Reject, as a bad record.
+                                enum:
+                                - Reject
+                                - Filter
+                                - Keep
+                                type: string
+                              into:
+                                description: Into is a field that receives all the rows, as a list.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              query:
+                                description: Query is never templated. It uses the database's own placeholders.
+                                maxLength: 65536
+                                minLength: 1
+                                type: string
+                            required:
+                            - connection
+                            - query
+                            type: object
+                          rename:
+                            description: Rename renames fields, all at once.
+                            items:
+                              description: Rename gives a field another name.
+                              properties:
+                                from:
+                                  description: From is the old name.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                to:
+                                  description: To is the new name.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - from
+                              - to
+                              type: object
+                            maxItems: 1000
+                            minItems: 1
+                            type: array
                           set:
                             description: Set adds or replaces fields, in order; each sees the ones before it.
                             items:
@@ -2772,8 +2938,8 @@ spec:
                             type: object
                         type: object
                         x-kubernetes-validations:
-                        - message: exactly one of the fields in [keep validate set custom] must be set
-                          rule: (has(self.keep)?1:0)+(has(self.validate)?1:0)+(has(self.set)?1:0)+(has(self.custom)?1:0) == 1
+                        - message: exactly one of the fields in [keep validate set drop rename lookup exec custom] must be set
+                          rule: (has(self.keep)?1:0)+(has(self.validate)?1:0)+(has(self.set)?1:0)+(has(self.drop)?1:0)+(has(self.rename)?1:0)+(has(self.lookup)?1:0)+(has(self.exec)?1:0)+(has(self.custom)?1:0) == 1
                       maxItems: 32
                       type: array
                     promote:
@@ -3222,6 +3388,27 @@ spec:
                       format: int32
                       minimum: 1
                       type: integer
+                    totals:
+                      description: Totals are sums over the items written, which commit with them.
+                      items:
+                        description: Total adds up a number over the items that a step writes.
+                        properties:
+                          name:
+                            description: Name is what expressions call it, as in step.totals.amount.
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          sum:
+                            description: Sum is the number to add for each item. Null adds nothing.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        - sum
+                        type: object
+                      maxItems: 32
+                      type: array
                     transitions:
                       description: Transitions route on the exit code. Without any, the next step follows a success.
                       items:
@@ -3257,7 +3444,7 @@ spec:
                       maxItems: 32
                       type: array
                     writers:
-                      description: Writers each get every item that the processors keep.
+                      description: Writers each get the items that the processors keep.
                       items:
                         description: Writer is a target of a chunk step.
                         properties:
@@ -3319,6 +3506,11 @@ spec:
                             required:
                             - name
                             type: object
+                          forEach:
+                            description: ForEach gives a list of objects to write in each item's place.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
                           jsonl:
                             description: JSONL writes a JSON Lines file.
                             properties:
@@ -3361,7 +3553,7 @@ spec:
                                 type: string
                             type: object
                           sql:
-                            description: SQL writes to a table.
+                            description: SQL writes to a database.
                             properties:
                               connection:
                                 description: Connection names the database.
@@ -3377,6 +3569,52 @@ spec:
                                   type: string
                                 maxItems: 1000
                                 type: array
+                              keys:
+                                description: Keys are the unique columns that Upsert matches on. Default the primary key.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 32
+                                type: array
+                              mode:
+                                description: Mode says what happens to the table's rows. Default Insert.
+                                enum:
+                                - Insert
+                                - Upsert
+                                - Replace
+                                type: string
+                              staging:
+                                description: Staging is an existing table in which Replace gathers the rows. By default it creates one.
+                                maxLength: 256
+                                type: string
+                              statement:
+                                description: Statement is run for each item.
+                                properties:
+                                  args:
+                                    description: Args are the placeholders' values.
+                                    items:
+                                      description: Expression is a CEL expression.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                  ifNone:
+                                    description: IfNone applies to an item that changes no row. Default Reject for an UPDATE, else Ignore.
+                                    enum:
+                                    - Reject
+                                    - Ignore
+                                    type: string
+                                  text:
+                                    description: Text is never templated. It uses the database's own placeholders.
+                                    maxLength: 65536
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - text
+                                type: object
                               table:
                                 description: Table is the target, optionally with its schema.
                                 maxLength: 256
@@ -3384,8 +3622,10 @@ spec:
                                 type: string
                             required:
                             - connection
-                            - table
                             type: object
+                            x-kubernetes-validations:
+                            - message: exactly one of the fields in [table statement] must be set
+                              rule: (has(self.table)?1:0)+(has(self.statement)?1:0) == 1
                           text:
                             description: Text writes a line an item.
                             properties:
@@ -3420,6 +3660,11 @@ spec:
                             - line
                             - path
                             type: object
+                          when:
+                            description: When selects the items that this writer gets. Default all.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
                         type: object
                         x-kubernetes-validations:
                         - message: exactly one of the fields in [sql csv jsonl text log custom] must be set

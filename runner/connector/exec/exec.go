@@ -1,22 +1,18 @@
-// Package exec runs a program as a tasklet. No shell is involved.
+// Package exec runs a program as a tasklet or as a processor. No shell is involved.
 package exec
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
-	"github.com/tranche-dev/tranche/runner/record"
 )
 
 // grace is how long a program has between SIGTERM and SIGKILL. It is well
@@ -24,51 +20,21 @@ import (
 var grace = 5 * time.Second
 
 type tasklet struct {
-	command []record.TextFunc
-	// env yields NAME=value.
-	env     []record.TextFunc
+	program program
 	timeout time.Duration
 }
 
 // NewTasklet returns a tasklet that runs the program once.
 func NewTasklet(o options.Exec, env connector.Env) (runner.Tasklet, error) {
-	if len(o.Command) == 0 {
-		return nil, errors.New("command: name a program")
+	program, err := newProgram(o.Program, env)
+	if err != nil {
+		return nil, err
 	}
-	t := &tasklet{timeout: o.Timeout.Or(0)}
-	for i, source := range o.Command {
-		argument, err := env.Template(source, nil)
-		if err != nil {
-			return nil, fmt.Errorf("command[%d]: %w", i, err)
-		}
-		t.command = append(t.command, argument)
-	}
-	for _, variable := range o.Env {
-		if strings.Contains(string(variable.Name), "=") {
-			return nil, fmt.Errorf("env %q: a name cannot hold an equals sign", variable.Name)
-		}
-		value, err := env.Template(variable.Value, nil)
-		if err != nil {
-			return nil, fmt.Errorf("env %q: %w", variable.Name, err)
-		}
-		t.env = append(t.env, func(ctx context.Context, none record.Record) (string, error) {
-			text, err := value(ctx, none)
-			return string(variable.Name) + "=" + text, err
-		})
-	}
-	return t, nil
+	return &tasklet{program: program, timeout: o.Timeout.Or(0)}, nil
 }
 
 // Run implements [runner.Tasklet].
 func (t *tasklet) Run(ctx context.Context) (bool, error) {
-	command, err := render(ctx, t.command)
-	if err != nil {
-		return false, fmt.Errorf("command: %w", err)
-	}
-	added, err := render(ctx, t.env)
-	if err != nil {
-		return false, fmt.Errorf("env: %w", err)
-	}
 	ctx, cancel := runner.Stoppable(ctx)
 	defer cancel()
 	bounded := ctx
@@ -76,10 +42,12 @@ func (t *tasklet) Run(ctx context.Context) (bool, error) {
 		bounded, cancel = context.WithTimeout(ctx, t.timeout)
 		defer cancel()
 	}
-	log := runner.Logger(ctx).With("program", command[0])
+	cmd, err := t.program.command(bounded)
+	if err != nil {
+		return false, err
+	}
+	log := runner.Logger(ctx).With("program", cmd.Args[0])
 	stdout, stderr := &output{log: log.With("stream", "stdout")}, &output{log: log.With("stream", "stderr")}
-	cmd := exec.CommandContext(bounded, command[0], command[1:]...)
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), isRunnersOwn), added...)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	err = runGroup(cmd)
 	stdout.flush()
@@ -88,13 +56,13 @@ func (t *tasklet) Run(ctx context.Context) (bool, error) {
 	case err == nil:
 		return true, nil
 	case ctx.Err() != nil:
-		return false, fmt.Errorf("%s was interrupted: %w", command[0], context.Cause(ctx))
+		return false, fmt.Errorf("%s was interrupted: %w", cmd.Args[0], context.Cause(ctx))
 	case bounded.Err() != nil:
-		return false, fmt.Errorf("%s did not end within %s%s", command[0], t.timeout, stderr.ending())
+		return false, fmt.Errorf("%s did not end within %s%s", cmd.Args[0], t.timeout, stderr.ending())
 	case cmd.Process == nil:
-		return false, fmt.Errorf("%w; the command is a list of a program in the runner's image and its arguments, with no shell", err)
+		return false, notStarted(err)
 	}
-	return false, fmt.Errorf("%s: %w%s", command[0], err, stderr.ending())
+	return false, fmt.Errorf("%s: %w%s", cmd.Args[0], err, stderr.ending())
 }
 
 // runGroup runs cmd in a process group, of which nothing outlives the call.
@@ -114,19 +82,4 @@ func runGroup(cmd *exec.Cmd) error {
 		return nil // The program succeeded, but left a child holding its output.
 	}
 	return err
-}
-
-// isRunnersOwn is true of the variables that carry a job's connections and secrets.
-func isRunnersOwn(variable string) bool {
-	return strings.HasPrefix(variable, "TRANCHE_SECRET_") || strings.HasPrefix(variable, "TRANCHE_CONFIG_")
-}
-
-func render(ctx context.Context, templates []record.TextFunc) (_ []string, err error) {
-	texts := make([]string, len(templates))
-	for i, template := range templates {
-		if texts[i], err = template(ctx, record.Record{}); err != nil {
-			return nil, err
-		}
-	}
-	return texts, nil
 }

@@ -21,7 +21,9 @@ import (
 
 func init() { grace = 200 * time.Millisecond }
 
-func command(words ...options.Template) options.Exec { return options.Exec{Command: words} }
+func command(words ...options.Template) options.Exec {
+	return options.Exec{Program: options.Program{Command: words}}
+}
 
 func run(t *testing.T, o options.Exec, launch runner.Launch) (result runner.Instance, log string, err error) {
 	t.Helper()

@@ -46,6 +46,8 @@ type Binding struct {
 	Position int
 	// Slot is the field's index in a record.
 	Slot int
+	// Key says that an upsert finds the row by this column.
+	Key bool
 	// limit is the least magnitude that overflows Precision, or zero.
 	limit record.Dec
 }
@@ -62,11 +64,13 @@ func newBinding(columns []Column, position, slot int) Binding {
 // ErrOutOfRange says that a number does not fit its column.
 var ErrOutOfRange = errors.New("it is out of range")
 
+var errNullKey = errors.New("it is a key, and NULL matches no row")
+
 // Convert returns a value as the column's type, or why the column cannot hold it.
 func (b *Binding) Convert(value record.Value) (_ record.Value, err error) {
 	switch kind := value.Type(); {
 	case kind == record.String && !b.Textual && value.Text() == "":
-		return record.Value{}, nil
+		value = record.Value{}
 	case kind == b.Type:
 	case kind == record.String && b.Type == record.Float:
 		value, err = parseFloat(value.Text())
@@ -74,6 +78,9 @@ func (b *Binding) Convert(value record.Value) (_ record.Value, err error) {
 		value, err = record.Parse(b.Type, value.Text())
 	default:
 		value, err = b.changeType(value)
+	}
+	if err == nil && value.IsNull() && b.Key {
+		err = errNullKey
 	}
 	if err != nil || value.IsNull() {
 		return value, err

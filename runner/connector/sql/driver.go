@@ -3,6 +3,8 @@ package sql
 import (
 	"context"
 	"errors"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tranche-dev/tranche/runner"
@@ -11,6 +13,21 @@ import (
 
 // LockTimeout is how long a transaction waits for a lock, by default.
 const LockTimeout = 30 * time.Second
+
+// ParseLockTimeout reads the parameter of a URL that replaces [LockTimeout].
+func ParseLockTimeout(text string) (time.Duration, error) {
+	if text == "" {
+		return LockTimeout, nil
+	}
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "ms"
+	}
+	timeout, err := time.ParseDuration(strings.Replace(text, "min", "m", 1))
+	if err != nil || timeout < time.Millisecond || timeout > 24*time.Hour {
+		return 0, errors.New("lock_timeout in the URL must be a time from 1ms to 24h, such as 30s or 5min")
+	}
+	return timeout, nil
+}
 
 // Driver is what differs between databases. Every error from it, and from what
 // it returns, is already classified: marked [runner.Transient], a [*DataError],
@@ -78,11 +95,43 @@ type Result struct {
 	Counted bool
 }
 
+// Batcher is a session that can send many runs of a statement at once.
+type Batcher interface {
+	// Batch is Exec for each set of args. After an error, the results are
+	// those of the runs before the one that failed.
+	Batch(ctx context.Context, statement string, args [][]record.Value, row func(run int, values []record.Value) error) ([]Result, error)
+}
+
 // Table is a target for records.
 type Table interface {
+	// Name is as the database spells it.
+	Name() TableName
 	Columns() []Column
-	// Inserter returns a loader that adds a row for each record.
-	Inserter(bindings []Binding) Loader
+	// Keys are the sets of columns that are unique. A primary key comes first.
+	Keys() []Key
+	// Loader returns one that adds a row for each record. If some bindings are
+	// keys, it updates the row that has those values instead, if there is one.
+	Loader(bindings []Binding) Loader
+	// Replacement says how to replace the rows by those of a staging table.
+	Replacement(ctx context.Context, staging TableName) (Replacement, error)
+}
+
+// Key is a unique index on whole columns.
+type Key struct {
+	Columns []string
+	Primary bool
+}
+
+// Replacement is the SQL of a replacement that differs between databases.
+type Replacement struct {
+	// Create makes the staging table, with as many of the constraints as it can.
+	Create []string
+	// Lock, if any, keeps out other writers but not readers.
+	Lock string
+	// Overriding, if any, lets an INSERT write identity columns.
+	Overriding string
+	// Dependent is a table whose rows would change if these were deleted.
+	Dependent string
 }
 
 // Loader writes records in a session of the driver that made it. It is not

@@ -34,6 +34,12 @@ type database struct {
 	vacuum string
 	// timestamp has microseconds and no zone, and caseless is text in which b equals B.
 	timestamp, caseless string
+	// stagingTables lists those that a replacement made.
+	stagingTables string
+	// ddlCommits says that CREATE TABLE cannot be rolled back.
+	ddlCommits bool
+	// jsonIsText says that a json column is declared as text with a constraint.
+	jsonIsText bool
 	// translate, if set, rewrites the tests' SQL for this database.
 	translate func(string) string
 }
@@ -107,7 +113,7 @@ func counting(count int) ([]record.Record, []int) {
 	return records("n", lines...), numbers
 }
 
-func writer(t testing.TB, db *sql.DB, table string, items []record.Record) *sql.Writer {
+func writer(t testing.TB, db *sql.DB, table string, items []record.Record) sql.Writer {
 	t.Helper()
 	w, err := sql.NewWriter(db, options.SQLWriter{Table: table}, items[0].Schema, env)
 	require.NoError(t, err)
@@ -136,6 +142,14 @@ func task(t testing.TB, db *sql.DB, name string, opts options.SQLTasklet) runner
 	tasklet, err := sql.NewTasklet(db, opts, env)
 	require.NoError(t, err)
 	return runner.Step{Name: name, Retry: quickRetry, Do: runner.Task(tasklet)}
+}
+
+func (d *database) task(name string, opts options.SQLTasklet) runner.Step {
+	d.t.Helper()
+	for i := range opts.Statements {
+		opts.Statements[i].Text = d.dialect(opts.Statements[i].Text)
+	}
+	return task(d.t, d.DB, name, opts)
 }
 
 func script(texts ...string) (opts options.SQLTasklet) {

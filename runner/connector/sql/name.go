@@ -29,11 +29,14 @@ func (n TableName) String() string {
 }
 
 // Quoted returns the name as standard SQL.
-func (n TableName) Quoted() string {
+func (n TableName) Quoted() string { return n.QuotedBy(Quote) }
+
+// QuotedBy returns the name in a dialect's own quotes.
+func (n TableName) QuotedBy(quote func(string) string) string {
 	if n.Schema == "" {
-		return Quote(n.Name)
+		return quote(n.Name)
 	}
-	return Quote(n.Schema) + "." + Quote(n.Name)
+	return quote(n.Schema) + "." + quote(n.Name)
 }
 
 // Quote returns an identifier as standard SQL.

@@ -36,7 +36,7 @@ func newSchema(t testing.TB) *schema {
 	s.url = s.with("search_path", s.name)
 	open := func() *sql.DB { return s.connect(s.url) }
 	s.database = &database{t: t, open: open, successor: open, serial: "serial PRIMARY KEY", vacuum: "VACUUM t", timestamp: "timestamp", caseless: "text COLLATE caseless"}
-	s.DB = open()
+	s.DB, s.stagingTables = open(), "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename LIKE 'tranche_staging%'"
 	s.exec("CREATE SCHEMA "+s.name, "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
 	t.Cleanup(func() { s.exec("DROP SCHEMA " + s.name + " CASCADE") })
 	return s

@@ -17,6 +17,8 @@ type Syntax struct {
 	// Stored, if set, selects a column's value as it is stored, where the driver
 	// would otherwise convert it to something that compares differently.
 	Stored func(column string) string
+	// Commits, if set, reports whether a statement ends any open transaction by itself.
+	Commits func(tokens []string) bool
 	// Opaque returns the length of the quoted text, quoted name or comment that
 	// text starts with, or zero. One that is never closed runs to the end.
 	Opaque func(text string) int
@@ -30,9 +32,14 @@ type command struct {
 	text string
 	// tokens are in upper case. Quoted ones are reduced to a quote.
 	tokens []string
+	// commits says that it cannot be part of a transaction.
+	commits bool
 }
 
 var token = regexp.MustCompile(`^(?s:[\w\x{80}-\x{10FFFF}][\w$\x{80}-\x{10FFFF}]*|.)`)
+
+// endsControl is what follows an END that closes no body.
+var endsControl = regexp.MustCompile(`^(?i)\s+(IF|LOOP|WHILE|REPEAT|CASE|FOR)\b`)
 
 // split returns the statements in text, without the empty ones.
 func (s Syntax) split(text string) []command {
@@ -40,11 +47,11 @@ func (s Syntax) split(text string) []command {
 		commands         []command
 		tokens           []string
 		start, at, depth int
-		inBody           bool
+		bodies           int
 	)
 	finish := func() {
 		if len(tokens) > 0 {
-			commands = append(commands, command{strings.TrimSpace(text[start:min(at, len(text))]), tokens})
+			commands = append(commands, command{strings.TrimSpace(text[start:min(at, len(text))]), tokens, s.Commits != nil && s.Commits(tokens)})
 		}
 		tokens, start = nil, at+1
 	}
@@ -57,13 +64,17 @@ func (s Syntax) split(text string) []command {
 			depth--
 		case "END":
 			// The END of a CASE never follows a semicolon.
-			inBody = inBody && tokens[len(tokens)-1] != ";" && !s.OpensBody(tokens)
+			if bodies > 0 && (tokens[len(tokens)-1] == ";" || s.OpensBody(tokens)) && !endsControl.MatchString(text[at+size:]) {
+				bodies--
+			}
 		}
-		if word == ";" && depth <= 0 && !inBody {
+		if word == ";" && depth <= 0 && bodies == 0 {
 			finish()
 		} else if word != "" {
 			tokens = append(tokens, word)
-			inBody = inBody || depth == 0 && s.OpensBody(tokens)
+			if depth == 0 && s.OpensBody(tokens) {
+				bodies++
+			}
 		}
 		at += size
 	}
@@ -75,7 +86,7 @@ func (s Syntax) split(text string) []command {
 // and comments, and its length.
 func (s Syntax) next(text string) (word string, size int) {
 	if size = s.Opaque(text); size > 0 {
-		if strings.HasPrefix(text, "--") || strings.HasPrefix(text, "/*") {
+		if strings.HasPrefix(text, "--") || strings.HasPrefix(text, "/*") || text[0] == '#' {
 			return "", size
 		}
 		return "'", size

@@ -20,7 +20,7 @@ func newSQLite(t testing.TB) *database {
 		t.Cleanup(func() { assert.NoError(t, db.Close()) })
 		return db
 	}}
-	d.DB = d.open()
+	d.DB, d.stagingTables = d.open(), "SELECT name FROM sqlite_schema WHERE name LIKE 'tranche_staging%'"
 	// No process can end another's transaction in SQLite.
 	d.successor = func() *sql.DB { return d.DB }
 	return d

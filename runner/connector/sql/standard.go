@@ -2,9 +2,11 @@ package sql
 
 import (
 	"cmp"
+	"context"
 	dbsql "database/sql"
 	"fmt"
 
+	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
@@ -50,4 +52,41 @@ func Receive(rows *dbsql.Rows, to Receiver, describe func(*dbsql.ColumnType) Col
 		}
 	}
 	return rows.Err()
+}
+
+// StandardTx is the part of [dbsql.Tx] that works inside a transaction, which the
+// engine ends. It must not be kept after the function that received it returns.
+type StandardTx interface {
+	ExecContext(ctx context.Context, query string, args ...any) (dbsql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*dbsql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *dbsql.Row
+	PrepareContext(ctx context.Context, query string) (*dbsql.Stmt, error)
+}
+
+// ClaimArgs are the columns that identify a checkpoint, then its visit, then its holder.
+func ClaimArgs(claim runner.Claim) []any {
+	key := claim.Key
+	return []any{key.Namespace, key.Job, key.Instance, key.Step, key.Partition, key.Visit, claim.Attempt.Number, claim.Attempt.Holder}
+}
+
+// HeldRow is a checkpoint and its holder, both zero if there is none.
+type HeldRow struct {
+	runner.Row
+	By runner.Attempt
+}
+
+// YieldsTo reports whether an attempt may take the row.
+func (r HeldRow) YieldsTo(attempt runner.Attempt) bool {
+	return r.By == runner.Attempt{} || r.By == attempt || r.By.Number < attempt.Number
+}
+
+// Check fails unless the row is as a fence requires.
+func (r HeldRow) Check(fence *Fence) error {
+	switch {
+	case r.By != fence.Attempt:
+		return &runner.SupersededError{By: r.By.Number}
+	case r.Sequence != fence.Sequence:
+		return &runner.SupersededError{}
+	}
+	return nil
 }

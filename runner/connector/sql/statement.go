@@ -77,6 +77,18 @@ func checkCommands(commands []command, hasArgs bool) error {
 	return nil
 }
 
+// checkAtomic refuses statements that would end the transaction of a chunk.
+func (all statements) checkAtomic() error {
+	for _, one := range all {
+		for _, command := range one.commands {
+			if command.commits {
+				return fmt.Errorf("%s would commit the transaction in this database; give it an sql step of its own", command.tokens[0])
+			}
+		}
+	}
+	return nil
+}
+
 func (all statements) run(ctx context.Context, session Session, item record.Record) (total Result, err error) {
 	for i, one := range all {
 		if err := one.run(ctx, session, item, &total); err != nil {

@@ -16,6 +16,7 @@ import (
 
 // suite is what every database must pass.
 func suite(t *testing.T, create func(testing.TB) *database) {
+	t.Parallel() // Mostly it waits for the server.
 	t.Run("store", func(t *testing.T) { storeContract(t, create) })
 	t.Run("writer", func(t *testing.T) { writerContract(t, create) })
 	t.Run("a job survives any crash", func(t *testing.T) { runnertest.CrashEverywhere(t, wholeJob(create)) })
@@ -44,6 +45,9 @@ func suite(t *testing.T, create func(testing.TB) *database) {
 		"session state does not reach the next step": noSessionState,
 	}
 	maps.Copy(tests, readerTests)
+	maps.Copy(tests, modeTests)
+	maps.Copy(tests, lookupTests)
+	t.Run("a replacement survives any crash", func(t *testing.T) { runnertest.CrashEverywhere(t, replacingJob(create)) })
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) { test(t, create(t)) })
 	}
@@ -57,7 +61,7 @@ func storeContract(t *testing.T, create func(testing.TB) *database) {
 			Connect: func() runner.Store { return d.open() },
 			Insert: func(ctx context.Context, store runner.Store, n int) error {
 				return store.(*sql.DB).Write(ctx, func(session sql.Session) error {
-					_, err := session.Exec(ctx, "INSERT INTO t VALUES ($1)", []record.Value{record.IntValue(int64(n))}, nil)
+					_, err := session.Exec(ctx, d.dialect("INSERT INTO t VALUES ($1)"), []record.Value{record.IntValue(int64(n))}, nil)
 					return err
 				})
 			},
@@ -82,12 +86,17 @@ func writerContract(t *testing.T, create func(testing.TB) *database) {
 func wholeJob(create func(testing.TB) *database) func(*testing.T) runnertest.Trial {
 	return func(t *testing.T) runnertest.Trial {
 		d, rejects := create(t), &runnertest.File[runner.Reject]{}
+		first := "CREATE TABLE t (n int CHECK (n > 0))"
+		if d.ddlCommits {
+			d.exec(first)
+			first = "INSERT INTO t VALUES (5); DELETE FROM t WHERE n = 5"
+		}
 		return runnertest.Trial{
 			Job: func() *runner.Job {
 				db := d.successor()
 				step := load(t, db, "t", records("n", "1", "-2", "3", "x"), 2)
 				step.Skip = runner.Skip{Limit: 2, Rejects: rejects.Writer()}
-				return job(task(t, db, "create", script("CREATE TABLE t (n int CHECK (n > 0))")), step,
+				return job(task(t, db, "create", script(first)), step,
 					task(t, db, "raise", script("UPDATE t SET n = n + 10")))
 			},
 			Check: func(result runner.Instance) {

@@ -24,10 +24,12 @@ func NewTasklet(db *DB, opts options.SQLTasklet, env connector.Env) (*Tasklet, e
 	if err != nil {
 		return nil, err
 	}
-	return &Tasklet{db: db, statements: statements, repeat: opts.Repeat, autocommit: opts.Transaction != nil && !*opts.Transaction}, nil
+	autocommit := opts.Transaction != nil && !*opts.Transaction || statements.checkAtomic() != nil
+	return &Tasklet{db: db, statements: statements, repeat: opts.Repeat, autocommit: autocommit}, nil
 }
 
-// Store implements [runner.Transactional]. It is nil with transaction: false.
+// Store implements [runner.Transactional]. It is nil with transaction: false,
+// and if a statement commits by itself, as DDL does in MySQL.
 func (t *Tasklet) Store() runner.Store {
 	if t.autocommit {
 		return nil
@@ -58,6 +60,9 @@ func (t *Tasklet) Run(ctx context.Context) (done bool, err error) {
 // transaction if the event happens inside one on db, and otherwise in its own.
 func NewAction(db *DB, opts options.SQL, item *record.Schema, env connector.Env) (func(context.Context, record.Record) error, error) {
 	statements, err := compile(db, opts.Statements, item, env)
+	if err == nil {
+		err = statements.checkAtomic()
+	}
 	if err != nil {
 		return nil, err
 	}

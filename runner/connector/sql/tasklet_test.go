@@ -19,9 +19,9 @@ type (
 )
 
 func statementsAreAtomic(t *testing.T, d *database) {
-	completed(t, run(t, task(t, d.DB, "create", script(
+	completed(t, run(t, d.task("create", script(
 		"CREATE TABLE t (word text NOT NULL); -- don't; stop\nINSERT INTO t VALUES ('a;''b') /* ; */;;"))))
-	failure := failed(t, run(t, task(t, d.DB, "fill", script("INSERT INTO t VALUES ('c')", "SELECT 1; INSERT INTO t VALUES (NULL)"))))
+	failure := failed(t, run(t, d.task("fill", script("INSERT INTO t VALUES ('c')", "SELECT 1; INSERT INTO t VALUES (NULL)"))))
 	assert.Contains(t, failure.Message, "statements[1]: statement 2 of 2")
 	assert.Equal(t, runner.ReasonError, failure.Reason)
 	assert.Equal(t, []string{"a;'b"}, d.query("SELECT word FROM t"))
@@ -32,8 +32,8 @@ func intoAndArgs(t *testing.T, d *database) {
 	d.exec("CREATE TABLE t (n int, amount numeric(9,2), day date, word text, none text)",
 		"INSERT INTO t VALUES (2, 0.35, '2024-02-29', '''); --', NULL)")
 	completed(t, run(t,
-		task(t, d.DB, "read", statements(options.Statement{Text: "SELECT * FROM t", Into: into{"n", "amount", "day", "word", "none"}})),
-		task(t, d.DB, "write", statements(options.Statement{
+		d.task("read", statements(options.Statement{Text: "SELECT * FROM t", Into: into{"n", "amount", "day", "word", "none"}})),
+		d.task("write", statements(options.Statement{
 			Text: "INSERT INTO t VALUES ($1, $2, $3, $4, $5)",
 			Args: args{"context.n", "context.amount", "context.day", "context.word", "context.none"},
 		}, options.Statement{
@@ -48,7 +48,7 @@ func intoNeedsOneRow(t *testing.T, d *database) {
 		"SELECT 1 UNION SELECT 2": "returned more",
 		"SELECT 1, 2":             "a key for each column",
 	} {
-		step := task(t, d.DB, "read", statements(options.Statement{Text: text, Into: into{"n"}}))
+		step := d.task("read", statements(options.Statement{Text: text, Into: into{"n"}}))
 		assert.Contains(t, failed(t, run(t, step)).Message, want)
 	}
 }
@@ -59,30 +59,32 @@ func repeats(t *testing.T, d *database) {
 	require.NoError(t, d.write("t", items))
 	purge := script("DELETE FROM t WHERE n IN (SELECT n FROM t LIMIT 3)", "SELECT 1")
 	purge.Repeat = true
-	assert.EqualValues(t, 4, completed(t, run(t, task(t, d.DB, "purge", purge))).Commit)
+	assert.EqualValues(t, 4, completed(t, run(t, d.task("purge", purge))).Commit)
 	assert.Empty(t, d.query("SELECT * FROM t"))
 }
 
 func outsideTransaction(t *testing.T, d *database) {
 	d.exec("CREATE TABLE t (n int)")
 	vacuum := script(d.vacuum)
-	assert.Contains(t, failed(t, run(t, task(t, d.DB, "vacuum", vacuum))).Message, "transaction: false")
-	vacuum.Transaction = new(false)
-	result := run(t, task(t, d.DB, "vacuum", vacuum))
+	if !d.ddlCommits {
+		assert.Contains(t, failed(t, run(t, d.task("vacuum", vacuum))).Message, "transaction: false")
+		vacuum.Transaction = new(false)
+	}
+	result := run(t, d.task("vacuum", vacuum))
 	completed(t, result)
 	assert.Equal(t, runner.AtLeastOnce, result.Steps[0].Guarantee)
 }
 
 func wrongStatement(t *testing.T, d *database) {
 	d.exec("CREATE TABLE t (n int)")
-	failure := failed(t, run(t, task(t, d.DB, "read", script("SELECT absent FROM t"))))
+	failure := failed(t, run(t, d.task("read", script("SELECT absent FROM t"))))
 	assert.Contains(t, failure.Message, "absent")
 	assert.Equal(t, runner.ReasonError, failure.Reason, "it was not retried")
 	for _, statement := range []options.Statement{
 		{Text: "INSERT INTO t VALUES ($1)"},
 		{Text: "INSERT INTO t VALUES ($2)", Args: args{"1"}},
 	} {
-		assert.Equal(t, runner.ReasonError, failed(t, run(t, task(t, d.DB, "write", statements(statement)))).Reason)
+		assert.Equal(t, runner.ReasonError, failed(t, run(t, d.task("write", statements(statement)))).Reason)
 	}
 	assert.Empty(t, d.query("SELECT * FROM t"))
 }
@@ -98,14 +100,14 @@ func transactionControl(t *testing.T, d *database) {
 		_, err := sql.NewTasklet(d.DB, script(text), env)
 		assert.ErrorContains(t, err, want)
 	}
-	completed(t, run(t, task(t, d.DB, "savepoint", script("SAVEPOINT a; SELECT 'commit; end'; ROLLBACK TO a"))))
+	completed(t, run(t, d.task("savepoint", script("SAVEPOINT a; SELECT 'commit; end'; ROLLBACK TO a"))))
 }
 
 func listenerAction(t *testing.T, d *database) {
 	d.exec("CREATE TABLE t (n int CHECK (n <> 3))", "CREATE TABLE audit (event text)")
 	items, _ := counting(3)
 	audit := func(event options.Expression) func(context.Context, []record.Record) error {
-		action, err := sql.NewAction(d.DB, statements(options.Statement{Text: "INSERT INTO audit VALUES ($1)", Args: args{event}}).SQL, items[0].Schema, env)
+		action, err := sql.NewAction(d.DB, statements(options.Statement{Text: d.dialect("INSERT INTO audit VALUES ($1)"), Args: args{event}}).SQL, items[0].Schema, env)
 		require.NoError(t, err)
 		return func(ctx context.Context, items []record.Record) error { return action(ctx, items[0]) }
 	}
@@ -120,5 +122,5 @@ func listenerAction(t *testing.T, d *database) {
 
 func noSessionState(t *testing.T, d *database) {
 	const create = "CREATE TEMPORARY TABLE scratch (n int)"
-	completed(t, run(t, task(t, d.DB, "first", script(create)), task(t, d.DB, "second", script(create))))
+	completed(t, run(t, d.task("first", script(create)), d.task("second", script(create))))
 }

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,70 +13,100 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-// Writer inserts records into a table. It joins the chunk's transaction if the
-// checkpoint is in its database, and otherwise commits each write by itself.
-type Writer struct {
-	db     *DB
-	table  TableName
-	fields []string
-	source record.Source
-	loader Loader
+// Writer writes records to a database. It joins the chunk's transaction if the
+// checkpoint is in that database, and otherwise commits each write by itself.
+type Writer interface {
+	runner.Writer[record.Record]
+	runner.Stream
+	runner.Transactional
 }
 
 // NewWriter returns a writer for the records of source.
-func NewWriter(db *DB, opts options.SQLWriter, source record.Source, _ connector.Env) (*Writer, error) {
+func NewWriter(db *DB, opts options.SQLWriter, source record.Source, env connector.Env) (Writer, error) {
+	if err := CheckWriter(opts); err != nil {
+		return nil, err
+	}
+	if opts.Statement != nil {
+		return newStatementWriter(db, *opts.Statement, source, env)
+	}
 	table, err := parseTableName(opts.Table)
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{db: db, table: table, source: source}
-	for _, field := range opts.Fields {
-		w.fields = append(w.fields, string(field))
+	w := &tableWriter{stateless: stateless{db}, name: table, opts: opts, source: source}
+	if opts.Mode == options.Replace {
+		return newReplacer(w)
 	}
 	return w, nil
 }
 
-// Store implements [runner.Transactional].
-func (w *Writer) Store() runner.Store { return w.db }
-
-// Open matches the source's fields to the table's columns.
-func (w *Writer) Open(ctx context.Context, _ runner.State) error {
-	schema, slots, err := w.source.Schema().Select(w.fields)
-	if err != nil {
-		return fmt.Errorf("table %s: %w", w.table, err)
+// CheckWriter finds the mistakes that show without a database.
+func CheckWriter(opts options.SQLWriter) error {
+	switch {
+	case opts.Statement != nil && (opts.Mode != "" || opts.Fields != nil):
+		return errors.New("mode and fields belong to a table; a statement takes its values from args")
+	case opts.Keys != nil && opts.Mode != options.Upsert:
+		return errors.New("keys does nothing without mode: Upsert")
+	case opts.Staging != "" && opts.Mode != options.Replace:
+		return errors.New("staging does nothing without mode: Replace")
 	}
-	table, err := w.db.driver.Table(ctx, w.table)
-	if err != nil {
-		return err
-	}
-	w.loader = nil
-	if len(slots) == 0 {
-		return nil // An empty input may have no fields.
-	}
-	bindings, err := bind(table.Columns(), schema.Names(), slots)
-	if err != nil {
-		return fmt.Errorf("table %s: %w", w.table, err)
-	}
-	w.loader = table.Inserter(bindings)
 	return nil
 }
 
-// Write implements [runner.Writer].
-func (w *Writer) Write(ctx context.Context, items []record.Record) error {
+// stateless is the part of a writer whose rows commit with the checkpoint, and so has no position.
+type stateless struct{ db *DB }
+
+func (s stateless) Store() runner.Store                      { return s.db }
+func (stateless) Save(context.Context) (runner.State, error) { return nil, nil }
+func (stateless) Close() error                               { return nil }
+
+// tableWriter inserts or upserts.
+type tableWriter struct {
+	stateless
+	name     TableName
+	opts     options.SQLWriter
+	source   record.Source
+	bindings []Binding
+	loader   Loader
+}
+
+func (w *tableWriter) Open(ctx context.Context, _ runner.State) error {
+	table, err := w.db.driver.Table(ctx, w.name)
+	if err != nil {
+		return err
+	}
+	return w.aim(table)
+}
+
+// aim matches the source's fields to a table's columns.
+func (w *tableWriter) aim(table Table) error {
+	w.loader = nil
+	schema, slots, err := w.source.Schema().Select(texts(w.opts.Fields))
+	if err == nil && len(slots) == 0 {
+		return nil // An empty input may have no fields.
+	}
+	if err == nil {
+		w.bindings, err = bind(table.Columns(), schema.Names(), slots)
+	}
+	if err == nil && w.opts.Mode == options.Upsert {
+		err = markKeys(table, w.bindings, texts(w.opts.Keys))
+	}
+	if err != nil {
+		return fmt.Errorf("table %s: %w", w.name, err)
+	}
+	w.loader = table.Loader(w.bindings)
+	return nil
+}
+
+func (w *tableWriter) Write(ctx context.Context, items []record.Record) error {
 	if len(items) == 0 {
 		return nil
 	}
 	if w.loader == nil {
-		return fmt.Errorf("table %s: the records have no fields to write", w.table)
+		return fmt.Errorf("table %s: the records have no fields to write", w.name)
 	}
 	return w.db.Write(ctx, func(session Session) error { return w.loader.Load(ctx, session, items) })
 }
-
-// Save returns no state: the rows and the checkpoint commit together.
-func (w *Writer) Save(context.Context) (runner.State, error) { return nil, nil }
-
-// Close implements [runner.Stream]. The database stays open.
-func (w *Writer) Close() error { return nil }
 
 func bind(columns []Column, fields []string, slots []int) ([]Binding, error) {
 	names := namesOf(columns)

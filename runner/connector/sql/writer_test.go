@@ -20,7 +20,7 @@ func restartResumes(t *testing.T, d *database) {
 	launch, mended := runnertest.Launch(t), items[4].Values[0]
 	items[4].Values[0] = record.StringValue("five")
 	failure := failed(t, runAs(t, launch, load(t, d.DB, "t", items, 3)))
-	assert.Regexp(t, `column n \(\w+\) cannot hold "five"`, failure.Message)
+	assert.Regexp(t, `column n \(\S+\) cannot hold "five"`, failure.Message)
 	assert.EqualValues(t, 5, failure.Line)
 	assert.Equal(t, numbers[:3], d.numbers("SELECT n FROM t ORDER BY n"))
 
@@ -130,11 +130,12 @@ func commonConversions(t *testing.T, d *database) {
 		{"date", "2024-02-29", "2024-02-29", ""},
 		{"date", "2023-02-29", "", "date"},
 		{"date", "2024-02-29 10:30:00", "", "date"},
-		{"timestamp", "2024-02-29T10:30:00.25", "2024-02-29 10:30:00.25", ""},
-		{"timestamp", "2024-02-29T10:30:00+02:00", "2024-02-29 08:30:00", ""},
-		{"json", `{"a": [1.10]}`, `{"a":[1.10]}`, ""},
-		{"json", `{"a"`, "", "JSON"},
+		{d.timestamp, "2024-02-29T10:30:00.250001", "2024-02-29 10:30:00.250001", ""},
+		{d.timestamp, "2024-02-29T10:30:00.000001+02:00", "2024-02-29 08:30:00.000001", ""},
 	})
+	if !d.jsonIsText {
+		convert(t, d, []conversion{{"json", `{"a": [1.10]}`, `{"a":[1.10]}`, ""}, {"json", `{"a"`, "", "JSON"}})
+	}
 }
 
 func ambiguousNumber(t *testing.T, d *database) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector/exec"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
@@ -18,14 +19,20 @@ func (c *checker) chunk(field string, step *v1alpha1.Step) itemShapes {
 		c.settings(options.Settings(field+".reader", step.Reader), c.scope(shape{}))
 		items.read = c.reader(field+".reader", step.Reader)
 	}
+	if step.GroupBy != nil {
+		items.read = c.groupBy(field+".groupBy", step.GroupBy, items.read)
+	}
 	items.written = items.read
 	for i := range step.Processors {
 		items.written = c.processor(index(field+".processors", i), &step.Processors[i], items.written)
 	}
-	for i := range step.Writers {
+	c.totals(field+".totals", step.Totals, items.written)
+	for i, writer := range step.Writers {
 		at := index(field+".writers", i)
-		c.settings(options.Settings(at, step.Writers[i]), c.scope(items.written))
-		c.writer(at, &step.Writers[i], items.written)
+		item := c.routed(at, &writer, items.written)
+		writer.When, writer.ForEach = "", ""
+		c.settings(options.Settings(at, writer), c.scope(item))
+		c.writer(at, &writer, item)
 	}
 	c.settings(options.Settings(field+".skip", step.Skip), c.scope(shape{}))
 	c.sharedPaths(field, step)
@@ -41,7 +48,15 @@ func (c *checker) processor(field string, p *v1alpha1.Processor, item shape) sha
 	for i, set := range p.Set {
 		item = item.with(set.Name, c.typed(index(field+".set", i)+".expr", set.Expr, c.scope(item)))
 	}
-	if p.Custom != nil {
+	switch {
+	case p.Drop != nil || p.Rename != nil:
+		return c.reshaped(field, p, item)
+	case p.Lookup != nil:
+		return c.lookup(field+".lookup", p.Lookup, item)
+	case p.Exec != nil:
+		c.settings(options.Settings(field+".exec", p.Exec), c.scope(shape{}))
+		item.schema = record.Extend(item.schema, exec.Declared(*p.Exec)).Schema()
+	case p.Custom != nil:
 		return unknownShape()
 	}
 	return item

@@ -11,13 +11,14 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-var databaseSchemes = []string{"postgres", "postgresql", "sqlite"}
+var databaseSchemes = []string{"postgres", "postgresql", "mysql", "mariadb", "sqlite"}
 
 // schemes lists the URLs that each connector takes, by its key in a manifest.
 var schemes = map[string][]string{
-	"sql":  databaseSchemes,
-	"http": {"http", "https"},
-	"mail": {"smtp", "smtps"},
+	"sql":    databaseSchemes,
+	"lookup": databaseSchemes,
+	"http":   {"http", "https"},
+	"mail":   {"smtp", "smtps"},
 }
 
 // Scheme returns a connection URL's scheme if the connector takes it. The error

@@ -6,6 +6,7 @@ import (
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/csv"
 	"github.com/tranche-dev/tranche/runner/connector/list"
+	"github.com/tranche-dev/tranche/runner/connector/sql"
 )
 
 // reader checks what is particular to a reader, and returns the shape of its items.
@@ -35,6 +36,7 @@ func declared(fields []options.Field) shape {
 func (c *checker) writer(field string, writer *v1alpha1.Writer, item shape) {
 	switch {
 	case writer.SQL != nil:
+		c.blame(field+".sql", sql.CheckWriter(*writer.SQL))
 		c.fieldNames(field+".sql.fields", writer.SQL.Fields, item)
 	case writer.CSV != nil:
 		c.blame(field+".csv", csv.CheckWriter(*writer.CSV))

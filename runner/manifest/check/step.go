@@ -69,6 +69,7 @@ func (c *checker) idleFields(field string, step *v1alpha1.Step) {
 	if kind != chunkStep {
 		refuse("a step with a reader", map[string]bool{
 			"processors": step.Processors != nil, "chunkSize": step.ChunkSize != 0, "skip": step.Skip != nil,
+			"groupBy": step.GroupBy != nil, "totals": step.Totals != nil,
 		})
 	}
 	if kind != chunkStep && kind != taskletStep {

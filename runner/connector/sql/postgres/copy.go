@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -104,15 +103,8 @@ func (c *copier) locate(err error, items []record.Record) error {
 func (c *copier) appendBinaryRow(b []byte, items []record.Record, index int) (_ []byte, err error) {
 	b = wire.AppendUint16(b, uint16(len(c.fields)))
 	for i := range c.fields {
-		var null bool
-		f := &c.fields[i]
-		b = wire.AppendUint32(b, math.MaxUint32) // The length of NULL is -1.
-		start := len(b)
-		if b, null, err = f.encode(b, f.binary, items, index); err != nil {
+		if b, err = c.fields[i].appendSized(b, items, index); err != nil {
 			return b, err
-		}
-		if !null {
-			wire.PutUint32(b[start-4:], uint32(len(b)-start))
 		}
 	}
 	return b, nil

@@ -21,6 +21,7 @@ const (
 	classIntegrityViolation  = "23"
 
 	protocolViolation             = "08P01"
+	cardinalityViolation          = "21000"
 	sequenceLimitExceeded         = "2200H"
 	invalidBinaryRepresentation   = "22P03"
 	badCopyFileFormat             = "22P04"

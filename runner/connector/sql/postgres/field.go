@@ -22,8 +22,8 @@ func newField(binding sql.Binding, column columnEntry) field {
 	switch {
 	case column.Category == categoryArray:
 		f.text = appendArray
-	case binding.Type == record.Timestamp:
-		f.text = appendTimestampText
+	case binding.Type == record.Timestamp || binding.Type == record.Date:
+		f.text = appendTimeText
 	}
 	return f
 }
@@ -61,4 +61,15 @@ func infinity(value record.Value, otherwise error) (record.Value, error) {
 		return record.FloatValue(math.Inf(-1)), nil
 	}
 	return value, otherwise
+}
+
+// appendSized appends a value in the binary format, after its length.
+func (f *field) appendSized(b []byte, items []record.Record, index int) ([]byte, error) {
+	b = wire.AppendUint32(b, math.MaxUint32) // The length of NULL is -1.
+	start := len(b)
+	b, null, err := f.encode(b, f.binary, items, index)
+	if err == nil && !null {
+		wire.PutUint32(b[start-4:], uint32(len(b)-start))
+	}
+	return b, err
 }

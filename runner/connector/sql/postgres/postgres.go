@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -38,7 +37,7 @@ func Open(url string) (*sql.DB, error) {
 		return nil, err
 	}
 	params := config.ConnConfig.RuntimeParams
-	lockTimeout, err := parseLockTimeout(params["lock_timeout"])
+	lockTimeout, err := sql.ParseLockTimeout(params["lock_timeout"])
 	if err != nil {
 		return nil, err
 	}
@@ -90,20 +89,6 @@ func parseURL(url string) (*pgxpool.Config, error) {
 		}
 	}
 	return config, nil
-}
-
-func parseLockTimeout(text string) (time.Duration, error) {
-	if text == "" {
-		return sql.LockTimeout, nil
-	}
-	if _, err := strconv.Atoi(text); err == nil {
-		text += "ms"
-	}
-	timeout, err := time.ParseDuration(strings.Replace(text, "min", "m", 1))
-	if err != nil || timeout < time.Millisecond || timeout > 24*time.Hour {
-		return 0, errors.New("lock_timeout in the PostgreSQL URL must be a time from 1ms to 24h, such as 30s or 5min")
-	}
-	return timeout, nil
 }
 
 type driver struct {

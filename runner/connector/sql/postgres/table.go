@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -28,10 +27,18 @@ const findColumns = `WITH RECURSIVE typed AS (
   UNION ALL
   SELECT attnum, typbasetype, greatest(modifier, typtypmod) FROM typed JOIN pg_catalog.pg_type t ON t.oid = type WHERE typtype = 'd'
 )
-SELECT attname, format_type(atttypid, atttypmod), atttypid, type, modifier, t.typcategory::text, attgenerated <> '',
+SELECT attname, format_type(atttypid, atttypmod), format_type(type, -1), atttypid, type, modifier, t.typcategory::text, attgenerated <> '',
   attnotnull AND NOT atthasdef AND attidentity = '' AND (SELECT typdefault IS NULL FROM pg_catalog.pg_type WHERE oid = atttypid)
 FROM typed JOIN pg_catalog.pg_type t ON t.oid = type AND typtype <> 'd' JOIN pg_catalog.pg_attribute a USING (attnum)
 WHERE attrelid = $1 ORDER BY attnum`
+
+// Only these indexes can decide an ON CONFLICT.
+const findKeys = `SELECT ARRAY(SELECT attname::text FROM pg_catalog.pg_attribute WHERE attrelid = indrelid AND attnum = ANY (indkey[0:indnkeyatts-1])), indisprimary
+FROM pg_catalog.pg_index WHERE indrelid = $1 AND indisunique AND indisvalid AND indimmediate AND indpred IS NULL AND indexprs IS NULL
+ORDER BY indisprimary DESC, indexrelid`
+
+const findDependent = `SELECT conrelid::regclass::text FROM pg_catalog.pg_constraint
+WHERE confrelid = $1 AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')`
 
 // Values of pg_type.typcategory.
 const (
@@ -52,7 +59,9 @@ type tableEntry struct {
 }
 
 type columnEntry struct {
-	Name, Declared      string
+	Name, Declared string
+	// Unbounded is the base type without a length, to which a cast cuts nothing.
+	Unbounded           string
 	OID, Base           uint32
 	Modifier            int32
 	Category            string
@@ -61,7 +70,9 @@ type columnEntry struct {
 
 type table struct {
 	tableEntry
+	driver  *driver
 	columns []columnEntry
+	keys    []sql.Key
 }
 
 func (d *driver) Table(ctx context.Context, name sql.TableName) (sql.Table, error) {
@@ -84,7 +95,32 @@ func (d *driver) Table(ctx context.Context, name sql.TableName) (sql.Table, erro
 	if err != nil {
 		return nil, err
 	}
-	return &table{found[0], columns}, nil
+	keys, err := collect[sql.Key](ctx, tx, findKeys, found[0].OID)
+	if err != nil {
+		return nil, err
+	}
+	return &table{found[0], d, columns, keys}, nil
+}
+
+func (t *table) Name() sql.TableName { return sql.TableName{Schema: t.Schema, Name: t.tableEntry.Name} }
+func (t *table) Keys() []sql.Key     { return t.keys }
+
+func (t *table) Replacement(ctx context.Context, staging sql.TableName) (sql.Replacement, error) {
+	replacement := sql.Replacement{
+		Create:     []string{"CREATE TABLE " + staging.Quoted() + " (LIKE " + t.Name().Quoted() + " INCLUDING ALL)"},
+		Lock:       "LOCK TABLE " + t.Name().Quoted() + " IN SHARE ROW EXCLUSIVE MODE",
+		Overriding: "OVERRIDING SYSTEM VALUE",
+	}
+	s, err := t.driver.connect(ctx)
+	if err != nil {
+		return replacement, err
+	}
+	defer s.Close(ctx)
+	rows, err := s.query(ctx, findDependent, fmt.Append(nil, t.OID))
+	if len(rows) > 0 {
+		replacement.Dependent = string(rows[0][0])
+	}
+	return replacement, err
 }
 
 func collect[T any](ctx context.Context, tx *transaction, query string, args ...any) ([]T, error) {
@@ -102,18 +138,21 @@ func (t *table) Columns() []sql.Column {
 	return columns
 }
 
-func (t *table) Inserter(bindings []sql.Binding) sql.Loader {
+func (t *table) Loader(bindings []sql.Binding) sql.Loader {
 	fields := make([]field, len(bindings))
-	names := make([]string, len(bindings))
 	for i, binding := range bindings {
 		fields[i] = newField(binding, t.columns[binding.Position])
-		names[i] = sql.Quote(binding.Name)
 	}
-	name := sql.TableName{Schema: t.Schema, Name: t.Name}
-	target := name.Quoted() + " (" + strings.Join(names, ", ") + ")"
-	var loader sql.Loader = &inserter{target: target, fields: fields}
-	if t.Copyable {
+	name := t.Name()
+	target := name.Quoted() + " (" + sql.ColumnList(bindings, sql.Quote) + ")"
+	var loader sql.Loader
+	switch conflict := sql.OnConflict(bindings); {
+	case conflict != "":
+		loader = newUpserter(target, conflict, fields, t.columns)
+	case t.Copyable:
 		loader = newCopier(name, target, fields)
+	default:
+		loader = &inserter{target: target, fields: fields}
 	}
 	if t.Unlogged && t.Plain {
 		return &unlogged{Loader: loader, table: name}

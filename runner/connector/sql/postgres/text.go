@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"encoding/hex"
+	"fmt"
 	"strings"
 
 	"github.com/tranche-dev/tranche/runner/record"
@@ -15,12 +16,16 @@ func appendText(b []byte, v record.Value) ([]byte, error) {
 	return appendString(b, v)
 }
 
-// appendTimestampText agrees with appendTimestamp, whatever the session's time zone.
-func appendTimestampText(b []byte, v record.Value) ([]byte, error) {
+// appendTimeText agrees with appendDate and appendTimestamp, whatever the session's time zone.
+func appendTimeText(b []byte, v record.Value) ([]byte, error) {
 	if v.Type() == record.Float {
 		return v.AppendText(b), nil // Infinity.
 	}
-	return instant(v).AppendFormat(b, "2006-01-02 15:04:05.999999Z07"), nil
+	t := instant(v)
+	if t.Year() > 0 {
+		return t.AppendFormat(b, "2006-01-02 15:04:05.999999Z07"), nil
+	}
+	return t.AppendFormat(fmt.Appendf(b, "%04d", 1-t.Year()), "-01-02 15:04:05.999999Z07 BC"), nil
 }
 
 // appendArray writes a list, or a JSON array, as an array literal. Any other

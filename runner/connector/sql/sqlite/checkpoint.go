@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	dbsql "database/sql"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"os"
 
 	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector/sql"
 )
 
 const (
@@ -27,7 +29,7 @@ const (
 )`
 	hasCheckpoints = `SELECT count(*) > 0 FROM sqlite_schema WHERE name = 'tranche_checkpoints'`
 
-	// These take claimArgs. The schema's name keeps a temporary table from standing in.
+	// These take sql.ClaimArgs. The schema's name keeps a temporary table from standing in.
 	anyVisit = `namespace = ?1 AND job = ?2 AND instance = ?3 AND step = ?4 AND partition = ?5`
 	readRow  = `SELECT visit, sequence, data, attempt, holder FROM main.tranche_checkpoints WHERE ` + anyVisit
 	lastRow  = readRow + ` ORDER BY visit DESC LIMIT 1`
@@ -39,28 +41,12 @@ ON CONFLICT DO UPDATE SET attempt = ?7, holder = ?8, updated_at = datetime()`
 WHERE ` + anyVisit + ` AND visit = ?6 AND attempt = ?7 AND holder = ?8 AND sequence = ?9`
 )
 
-func claimArgs(claim runner.Claim) []any {
-	key := claim.Key
-	return []any{key.Namespace, key.Job, key.Instance, key.Step, key.Partition, key.Visit, claim.Attempt.Number, claim.Attempt.Holder}
-}
-
-// heldRow is a checkpoint and its holder, both zero if there is none.
-type heldRow struct {
-	runner.Row
-	by runner.Attempt
-}
-
-// yields reports whether attempt may take over from holder.
-func yields(holder, attempt runner.Attempt) bool {
-	return holder == attempt || holder.Number < attempt.Number
-}
-
-func (s *session) read(ctx context.Context, query string, claim runner.Claim) (row heldRow, err error) {
+func (s *session) read(ctx context.Context, query string, claim runner.Claim) (row sql.HeldRow, err error) {
 	var exists bool
 	if err := s.handle.QueryRowContext(ctx, hasCheckpoints).Scan(&exists); err != nil || !exists {
 		return row, s.Classify(err)
 	}
-	err = s.handle.QueryRowContext(ctx, query, claimArgs(claim)...).Scan(&row.Visit, &row.Sequence, &row.Data, &row.by.Number, &row.by.Holder)
+	err = s.handle.QueryRowContext(ctx, query, sql.ClaimArgs(claim)...).Scan(&row.Visit, &row.Sequence, &row.Data, &row.By.Number, &row.By.Holder)
 	if errors.Is(err, dbsql.ErrNoRows) {
 		return row, nil
 	}
@@ -83,7 +69,7 @@ func (d *driver) Load(ctx context.Context, key runner.Key) (runner.Row, error) {
 func (d *driver) Claim(ctx context.Context, claim runner.Claim) (runner.Row, error) {
 	// Another process's transaction cannot be ended, only waited for.
 	if open := d.writer(); open != nil && open.claim.Key == claim.Key {
-		if !yields(open.claim.Attempt, claim.Attempt) {
+		if !(sql.HeldRow{By: open.claim.Attempt}).YieldsTo(claim.Attempt) {
 			return runner.Row{}, &runner.SupersededError{By: open.claim.Attempt.Number}
 		}
 		open.evicted.Store(true)
@@ -101,10 +87,10 @@ func (d *driver) Claim(ctx context.Context, claim runner.Claim) (runner.Row, err
 	if err != nil {
 		return runner.Row{}, err
 	}
-	if row.by != (runner.Attempt{}) && !yields(row.by, claim.Attempt) {
-		return runner.Row{}, &runner.SupersededError{By: row.by.Number}
+	if !row.YieldsTo(claim.Attempt) {
+		return runner.Row{}, &runner.SupersededError{By: row.By.Number}
 	}
-	if err := tx.exec(ctx, claimRow, claimArgs(claim)...); err != nil {
+	if err := tx.exec(ctx, claimRow, sql.ClaimArgs(claim)...); err != nil {
 		return runner.Row{}, err
 	}
 	row.Visit = claim.Key.Visit
@@ -113,19 +99,11 @@ func (d *driver) Claim(ctx context.Context, claim runner.Claim) (runner.Row, err
 
 func (tx *transaction) checkFence(ctx context.Context) error {
 	row, err := tx.read(ctx, visitRow, tx.claim)
-	switch {
-	case err != nil:
-		return err
-	case row.by != tx.claim.Attempt:
-		return &runner.SupersededError{By: row.by.Number}
-	case row.Sequence != tx.fence.Sequence:
-		return &runner.SupersededError{}
-	}
-	return nil
+	return cmp.Or(err, row.Check(tx.fence))
 }
 
 func (tx *transaction) save(ctx context.Context, checkpoint []byte) error {
-	result, err := tx.tx.ExecContext(ctx, saveRow, append(claimArgs(tx.claim), tx.fence.Sequence, string(checkpoint))...)
+	result, err := tx.tx.ExecContext(ctx, saveRow, append(sql.ClaimArgs(tx.claim), tx.fence.Sequence, string(checkpoint))...)
 	if err != nil {
 		return tx.Classify(err)
 	}

@@ -2,21 +2,14 @@ package sqlite
 
 import (
 	"context"
-	dbsql "database/sql"
 	"errors"
 
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
 )
 
-// Tx is the part of [dbsql.Tx] that works inside a transaction, which the
-// engine ends. It must not be kept after the function that received it returns.
-type Tx interface {
-	ExecContext(ctx context.Context, query string, args ...any) (dbsql.Result, error)
-	QueryContext(ctx context.Context, query string, args ...any) (*dbsql.Rows, error)
-	QueryRowContext(ctx context.Context, query string, args ...any) *dbsql.Row
-	PrepareContext(ctx context.Context, query string) (*dbsql.Stmt, error)
-}
+// Tx is what a function may do in the engine's transaction.
+type Tx = sql.StandardTx
 
 // Writer returns a writer whose work commits with the step's checkpoint. The
 // database's errors are classified, so retry and skip apply to them.

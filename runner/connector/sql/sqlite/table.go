@@ -3,6 +3,8 @@ package sqlite
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,7 +18,18 @@ const findColumns = `SELECT name, type, hidden > 1, "notnull" AND dflt_value IS 
   AND NOT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE)
 FROM pragma_table_xinfo(?1, ?2) WHERE hidden <> 1 ORDER BY cid`
 
+// The rowid has no index. An index on an expression has a column without a name.
+const findKeys = `SELECT json_group_array(name), 1 FROM pragma_table_info(?1, ?2) WHERE pk > 0 HAVING count(*) > 0
+UNION ALL SELECT json_group_array(c.name), 0 FROM pragma_index_list(?1, ?2) i, pragma_index_info(i.name, ?2) c
+WHERE i."unique" AND NOT i.partial AND i.origin <> 'pk' GROUP BY i.name HAVING count(c.name) = count(*)`
+
+const findDefinition = `SELECT sql, (SELECT s.name FROM sqlite_schema s, pragma_foreign_key_list(s.name) k WHERE s.type = 'table' AND s.name <> t.name
+  AND k."table" = t.name COLLATE NOCASE AND k.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT'))
+FROM sqlite_schema t WHERE type = 'table' AND name = ?1 COLLATE NOCASE`
+
 type table struct {
+	driver  *driver
+	keys    []sql.Key
 	name    sql.TableName
 	columns []sql.Column
 }
@@ -27,7 +40,7 @@ func (d *driver) Table(ctx context.Context, name sql.TableName) (sql.Table, erro
 		return nil, err
 	}
 	defer s.Close(ctx)
-	t := &table{name: name}
+	t := &table{driver: d, name: name}
 	err = s.query(ctx, findColumns, []any{name.Name, cmp.Or(name.Schema, "main")}, sql.Receiver{Row: func(row []record.Value) error {
 		column := columnOf(row[1].Text())
 		column.Name, column.Generated, column.Required = row[0].Text(), row[2].Int() != 0, row[3].Int() != 0
@@ -40,7 +53,44 @@ func (d *driver) Table(ctx context.Context, name sql.TableName) (sql.Table, erro
 	if len(t.columns) == 0 {
 		return nil, sql.NoTable(name)
 	}
-	return t, nil
+	err = s.query(ctx, findKeys, []any{name.Name, cmp.Or(name.Schema, "main")}, sql.Receiver{Row: func(row []record.Value) error {
+		t.keys = append(t.keys, sql.Key{Primary: row[1].Int() == 1})
+		return json.Unmarshal(row[0].Bytes(), &t.keys[len(t.keys)-1].Columns)
+	}})
+	return t, s.Classify(err)
+}
+
+func (t *table) Name() sql.TableName { return t.name }
+func (t *table) Keys() []sql.Key     { return t.keys }
+
+// createTable is a stored definition up to its list of columns.
+var createTable = regexp.MustCompile("^CREATE TABLE (?:\"[^\"]*\"|'[^']*'|`[^`]*`|\\[[^\\]]*\\]|[^(])+")
+
+// Replacement repeats the table's own definition, as SQLite has no LIKE.
+func (t *table) Replacement(ctx context.Context, staging sql.TableName) (replacement sql.Replacement, err error) {
+	s, err := t.driver.connect(ctx)
+	if err != nil {
+		return replacement, err
+	}
+	defer s.Close(ctx)
+	err = s.query(ctx, findDefinition, []any{t.name.Name}, sql.Receiver{Row: func(row []record.Value) error {
+		replacement.Create = []string{createTable.ReplaceAllLiteralString(row[0].Text(), "CREATE TABLE "+staging.Quoted()+" ")}
+		replacement.Dependent = row[1].Text()
+		return nil
+	}})
+	if err != nil {
+		return replacement, s.Classify(err)
+	}
+	if len(replacement.Create) == 0 || !strings.HasPrefix(replacement.Create[0], "CREATE TABLE") {
+		return replacement, fmt.Errorf("%s is not an ordinary table, so its rows cannot be replaced", t.name)
+	}
+	for i, key := range t.keys {
+		if !key.Primary {
+			replacement.Create = append(replacement.Create, fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)",
+				sql.Quote(staging.Name+"_"+strconv.Itoa(i)), sql.Quote(staging.Name), sql.NameList(key.Columns, sql.Quote)))
+		}
+	}
+	return replacement, nil
 }
 
 func (t *table) Columns() []sql.Column { return t.columns }
@@ -91,11 +141,7 @@ func columnOf(declared string) sql.Column {
 	return column
 }
 
-func (t *table) Inserter(bindings []sql.Binding) sql.Loader {
-	names := make([]string, len(bindings))
-	for i, binding := range bindings {
-		names[i] = sql.Quote(binding.Name)
-	}
-	return &inserter{bindings: bindings, statement: "INSERT INTO " + t.name.Quoted() +
-		" (" + strings.Join(names, ", ") + ") VALUES (?" + strings.Repeat(", ?", len(names)-1) + ")"}
+func (t *table) Loader(bindings []sql.Binding) sql.Loader {
+	return &inserter{bindings: bindings, statement: "INSERT INTO " + t.name.Quoted() + " (" + sql.ColumnList(bindings, sql.Quote) +
+		") VALUES (?" + strings.Repeat(", ?", len(bindings)-1) + ") " + sql.OnConflict(bindings)}
 }

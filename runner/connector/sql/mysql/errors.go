@@ -1,0 +1,95 @@
+package mysql
+
+import (
+	dbsql "database/sql"
+	dbdriver "database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+)
+
+// Error numbers, named as in the servers' error references without ER_.
+const (
+	checkread                  = 1020
+	conCountError              = 1040
+	dbaccessDenied             = 1044
+	nonUniq                    = 1052
+	tableaccessDenied          = 1142
+	noSuchTable                = 1146
+	netPacketTooLarge          = 1153
+	warningNotCompleteRollback = 1196
+	tooManyUserConnections     = 1203
+	lockWaitTimeout            = 1205
+	lockDeadlock               = 1213
+	userLimitReached           = 1226
+	warnDataTruncated          = 1265
+	optionPreventsStatement    = 1290
+	spDoesNotExist             = 1305
+	truncatedWrongValue        = 1366
+	viewCheckFailed            = 1369
+	noPartitionForGivenValue   = 1526
+	signalException            = 1644
+	dataOutOfRange             = 1690
+	readOnlyMode               = 1836
+	connectionKilled           = 1927
+	checkConstraintViolated    = 3819
+	clientInteractionTimeout   = 4031
+	autoincOutOfRange          = 167
+)
+
+func classify(err error) error {
+	server, ok := errors.AsType[*mysql.MySQLError](err)
+	switch {
+	case !ok && isLost(err):
+		return runner.Transient(fmt.Errorf("no connection to MySQL: %w", err))
+	case !ok:
+		return err
+	case isTransient(server):
+		return runner.Transient(err)
+	case isRowsFault(server):
+		return &sql.DataError{Index: -1, Err: err}
+	}
+	return err
+}
+
+func isLost(err error) bool {
+	socket, broken := errors.AsType[*net.OpError](err)
+	return broken && socket.Op != "remote error" || errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, dbdriver.ErrBadConn) ||
+		errors.Is(err, dbsql.ErrConnDone) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func isTransient(err *mysql.MySQLError) bool {
+	switch err.Number {
+	case checkread, conCountError, tooManyUserConnections, lockWaitTimeout, lockDeadlock, userLimitReached,
+		readOnlyMode, connectionKilled, clientInteractionTimeout:
+		return true
+	case optionPreventsStatement: // A replica, or a primary that has just become one.
+		return strings.Contains(err.Message, "read-only") || strings.Contains(err.Message, "read_only")
+	case netPacketTooLarge:
+		return false
+	}
+	return string(err.SQLState[:]) == "08S01"
+}
+
+func isRowsFault(err *mysql.MySQLError) bool {
+	switch err.Number {
+	case nonUniq, autoincOutOfRange:
+		return false
+	case warnDataTruncated, truncatedWrongValue, viewCheckFailed, noPartitionForGivenValue, signalException, checkConstraintViolated:
+		return true
+	}
+	class := string(err.SQLState[:2])
+	return class == "22" || class == "23"
+}
+
+func hasNumber(err error, number uint16) bool {
+	server, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && server.Number == number
+}

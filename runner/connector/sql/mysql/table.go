@@ -1,0 +1,130 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+const (
+	findTable = `SELECT t.table_name, t.engine, e.transactions FROM information_schema.tables t
+LEFT JOIN information_schema.engines e ON e.engine = t.engine WHERE t.table_schema = ? AND LOWER(t.table_name) = LOWER(?)`
+
+	// These take the schema and the table's exact name. A trigger may fill in anything.
+	findColumns = `SELECT column_name, column_type, data_type, character_maximum_length, numeric_precision,
+  COALESCE(numeric_scale, datetime_precision), COALESCE(generation_expression, '') <> '',
+  is_nullable = 'NO' AND column_default IS NULL AND extra = '' AND NOT EXISTS (SELECT 1 FROM information_schema.triggers
+    WHERE event_object_schema = ? AND event_object_table = ?)
+FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`
+	findKeys = `SELECT index_name, column_name, sub_part FROM information_schema.statistics
+WHERE table_schema = ? AND table_name = ? AND non_unique = 0 ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index`
+	findDependent = `SELECT table_name FROM information_schema.referential_constraints
+WHERE unique_constraint_schema = ? AND referenced_table_name = ? AND table_name <> referenced_table_name
+  AND delete_rule IN ('CASCADE', 'SET NULL', 'SET DEFAULT')`
+)
+
+type table struct {
+	driver  *driver
+	name    sql.TableName
+	columns []sql.Column
+	keys    []sql.Key
+}
+
+func (d *driver) Table(ctx context.Context, name sql.TableName) (sql.Table, error) {
+	s, err := d.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close(ctx)
+	t := &table{driver: d}
+	if t.name, err = s.resolve(ctx, name); err != nil {
+		return nil, err
+	}
+	columns, err := s.rows(ctx, findColumns, t.name.Schema, t.name.Name, t.name.Schema, t.name.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range columns {
+		t.columns = append(t.columns, columnOf(row))
+	}
+	keys, err := s.rows(ctx, findKeys, t.name.Schema, t.name.Name)
+	for i, row := range keys {
+		if i == 0 || !row[0].Equal(keys[i-1][0]) {
+			t.keys = append(t.keys, sql.Key{Primary: textOf(row[0]) == "PRIMARY"})
+		}
+		key, column := &t.keys[len(t.keys)-1], textOf(row[1])
+		if !row[2].IsNull() {
+			column += " (prefix)" // It makes different values equal, so no upsert may match on it.
+		}
+		key.Columns = append(key.Columns, column)
+	}
+	return t, err
+}
+
+// textOf reads the catalog, parts of which MySQL declares as binary.
+func textOf(value record.Value) string { return string(value.Bytes()) }
+
+func (s *session) resolve(ctx context.Context, name sql.TableName) (sql.TableName, error) {
+	schema := cmp.Or(name.Schema, s.driver.database)
+	found, err := s.rows(ctx, findTable, schema, name.Name)
+	exact := slices.IndexFunc(found, func(row []record.Value) bool { return textOf(row[0]) == name.Name })
+	switch {
+	case err != nil:
+		return name, err
+	case len(found) == 0:
+		return name, sql.NoTable(name)
+	case len(found) > 1 && exact < 0:
+		return name, fmt.Errorf("table %s could be %s or %s; spell it exactly", name, textOf(found[0][0]), textOf(found[1][0]))
+	}
+	row := found[max(exact, 0)]
+	if textOf(row[2]) == "NO" {
+		return name, fmt.Errorf("table %s uses %s, which cannot roll back, so a crash would repeat rows; convert it with ALTER TABLE ... ENGINE=InnoDB",
+			name, textOf(row[1]))
+	}
+	return sql.TableName{Schema: schema, Name: textOf(row[0])}, nil
+}
+
+// columnOf leaves the range of an integer to the server, which is strict.
+func columnOf(row []record.Value) sql.Column {
+	dataType := textOf(row[2])
+	column := sql.Column{
+		Name: textOf(row[0]), Declared: textOf(row[1]), Type: cmp.Or(kinds[dataType], record.Dynamic),
+		Scale: int(row[5].Int()), Generated: row[6].Int() == 1, Required: row[7].Int() == 1,
+	}
+	switch {
+	case dataType == "char" || dataType == "varchar" || strings.HasSuffix(dataType, "text"):
+		column.Type, column.Textual, column.Length, column.Padded = record.String, true, int(row[3].Int()), dataType == "char"
+	case dataType == "set":
+		column.Textual = true
+	case dataType == "decimal":
+		column.Precision = int(row[4].Int())
+	case dataType == "float":
+		column.Bits = 32
+	case dataType == "double":
+		column.Bits = 64
+	}
+	return column
+}
+
+func (t *table) Name() sql.TableName   { return t.name }
+func (t *table) Columns() []sql.Column { return t.columns }
+func (t *table) Keys() []sql.Key       { return t.keys }
+
+func (t *table) Replacement(ctx context.Context, staging sql.TableName) (sql.Replacement, error) {
+	replacement := sql.Replacement{Create: []string{"CREATE TABLE " + staging.QuotedBy(quote) + " LIKE " + t.name.QuotedBy(quote)}}
+	s, err := t.driver.connect(ctx)
+	if err != nil {
+		return replacement, err
+	}
+	defer s.Close(ctx)
+	rows, err := s.rows(ctx, findDependent, t.name.Schema, t.name.Name)
+	if len(rows) > 0 {
+		replacement.Dependent = textOf(rows[0][0])
+	}
+	return replacement, err
+}

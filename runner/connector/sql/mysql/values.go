@@ -1,0 +1,152 @@
+package mysql
+
+import (
+	"cmp"
+	dbsql "database/sql"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+const timestampLayout = "2006-01-02 15:04:05.999999"
+
+// kinds lists the types that are not read as text.
+var kinds = map[string]record.Type{
+	"tinyint": record.Int, "smallint": record.Int, "mediumint": record.Int, "int": record.Int, "bigint": record.Int,
+	"year": record.Int, "bit": record.Int, "decimal": record.Decimal, "float": record.Float, "double": record.Float,
+	"date": record.Date, "datetime": record.Timestamp, "timestamp": record.Timestamp, "json": record.JSON, "null": record.Dynamic,
+	"binary": record.Bytes, "varbinary": record.Bytes, "tinyblob": record.Bytes, "blob": record.Bytes,
+	"mediumblob": record.Bytes, "longblob": record.Bytes, "geometry": record.Bytes,
+}
+
+func describe(column *dbsql.ColumnType) sql.Column {
+	declared := strings.TrimPrefix(strings.ToLower(column.DatabaseTypeName()), "unsigned ")
+	return sql.Column{
+		Name: column.Name(), Declared: declared, Type: cmp.Or(kinds[declared], record.String),
+		Unordered: declared == "enum" || declared == "set" || declared == "bit",
+	}
+}
+
+func decode(column *sql.Column, stored any) record.Value {
+	switch stored := stored.(type) {
+	case int64:
+		return record.IntValue(stored)
+	case uint64:
+		return number(strconv.FormatUint(stored, 10), record.Int)
+	case float32: // As the shortest number that stands for it.
+		f, _ := strconv.ParseFloat(strconv.FormatFloat(float64(stored), 'g', -1, 32), 64)
+		return record.FloatValue(f)
+	case float64:
+		return record.FloatValue(stored)
+	case []byte:
+		return decodeBytes(column, stored)
+	}
+	return record.Value{}
+}
+
+// decodeBytes leaves as text what records cannot hold, such as the date 0000-00-00.
+func decodeBytes(column *sql.Column, b []byte) record.Value {
+	switch {
+	case column.Type == record.Bytes:
+		return record.BytesValue(b)
+	case column.Declared == "bit":
+		var n uint64
+		for _, c := range b {
+			n = n<<8 | uint64(c)
+		}
+		return decode(column, n)
+	case column.Type == record.Int || column.Type == record.Decimal:
+		return number(string(b), column.Type)
+	case column.Type == record.Timestamp:
+		t, err := time.Parse(timestampLayout, string(b))
+		if err == nil && column.Declared == "timestamp" {
+			return record.TimestampValue(t) // The session is in UTC.
+		} else if err == nil {
+			return record.LocalTimestampValue(t)
+		}
+	default:
+		if value, err := record.Parse(column.Type, string(b)); err == nil {
+			return value
+		}
+	}
+	return record.StringValue(string(b))
+}
+
+// number gives an unsigned BIGINT beyond the range of an int as a decimal.
+func number(text string, kind record.Type) record.Value {
+	d, _ := record.ParseDec(text) // The server has at most 65 digits.
+	if n, fits := d.Int64(); fits && kind == record.Int {
+		return record.IntValue(n)
+	}
+	return record.DecimalValue(d)
+}
+
+var errNotFinite = errors.New("MySQL has no NaN or infinity")
+
+// bindable returns a value as the driver takes it. Decimals and times are text.
+func bindable(value record.Value) (any, error) {
+	switch value.Type() {
+	case record.Null:
+		return nil, nil
+	case record.Int, record.Bool:
+		return value.Int(), nil
+	case record.Bytes:
+		return append([]byte{}, value.Bytes()...), nil
+	case record.Float:
+		if math.IsNaN(value.Float()) || math.IsInf(value.Float(), 0) {
+			return nil, errNotFinite
+		}
+		return value.Float(), nil
+	case record.Timestamp:
+		return value.Time().UTC().Round(time.Microsecond).Format(timestampLayout), nil
+	default:
+		return value.Text(), nil
+	}
+}
+
+// bind gives each placeholder its argument's type. Left as text, a decimal
+// would be added to a column by way of a float.
+func bind(statement string, args []record.Value) (string, []any, error) {
+	bound, err := sql.Arguments(args, bindable)
+	if err != nil || len(args) == 0 {
+		return statement, nil, err
+	}
+	var typed strings.Builder
+	for next := 0; statement != ""; {
+		size := max(opaque(statement), 1)
+		piece := statement[:size]
+		if statement = statement[size:]; piece == "?" && next < len(args) {
+			if piece, err = placeholder(args[next]); err != nil {
+				return "", nil, &sql.DataError{Index: -1, Err: fmt.Errorf("args[%d]: %w", next, err)}
+			}
+			next++
+		}
+		typed.WriteString(piece)
+	}
+	return typed.String(), bound, nil
+}
+
+func placeholder(arg record.Value) (string, error) {
+	const maxPrecision, maxScale = 65, 30
+	switch arg.Type() {
+	case record.Decimal:
+		whole, _, _ := strings.Cut(strings.TrimPrefix(arg.Text(), "-"), ".")
+		scale := min(arg.Decimal().Scale(), maxScale)
+		if len(whole)+scale > maxPrecision {
+			return "", sql.ErrOutOfRange // The cast would give the greatest number that fits.
+		}
+		return fmt.Sprintf("CAST(? AS DECIMAL(%d,%d))", maxPrecision, scale), nil
+	case record.Date:
+		return "CAST(? AS DATE)", nil
+	case record.Timestamp:
+		return "CAST(? AS DATETIME(6))", nil
+	default:
+		return "?", nil
+	}
+}

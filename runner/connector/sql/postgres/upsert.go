@@ -1,0 +1,120 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// upsertRows is how many rows a statement takes. A refusal does not say which
+// row it is about, so the statement that failed is the only clue.
+const upsertRows = 2048
+
+// upserter sends each column as one binary array. Unlike COPY to a temporary
+// table, that needs no right to create one and leaves nothing in the catalog.
+type upserter struct {
+	statement string
+	fields    []field
+	// elements are the types of the arrays' elements.
+	elements []uint32
+	// These are reused from statement to statement.
+	arrays [][]byte
+	last   map[string]int
+}
+
+func newUpserter(target, conflict string, fields []field, columns []columnEntry) *upserter {
+	u := &upserter{fields: fields, elements: make([]uint32, len(fields)), arrays: make([][]byte, len(fields)), last: map[string]int{}}
+	list := make([]string, len(fields))
+	for i := range fields {
+		column := columns[fields[i].Position]
+		if _, known := codecs[column.Base]; known {
+			u.elements[i], list[i] = column.Base, fmt.Sprintf("unnest($%d::%s[])", i+1, column.Unbounded)
+			continue
+		}
+		u.elements[i], list[i] = pgtype.TextOID, fmt.Sprintf("unnest($%d::text[])::%s", i+1, column.Unbounded)
+		fields[i].binary = fields[i].text
+	}
+	u.statement = "INSERT INTO " + target + " OVERRIDING SYSTEM VALUE SELECT " + strings.Join(list, ", ") + " " + conflict
+	return u
+}
+
+func (u *upserter) Load(ctx context.Context, session sql.Session, items []record.Record) error {
+	tx, err := transactionOf(session)
+	if err != nil {
+		return err
+	}
+	for from := 0; from < len(items); from += upsertRows {
+		if err := u.encode(items[:min(from+upsertRows, len(items))], from); err != nil {
+			return err
+		}
+		_, err := tx.wire().ExecParams(ctx, u.statement, u.arrays, nil, []int16{pgtype.BinaryFormatCode}, nil).Close()
+		if hasCode(err, cardinalityViolation) {
+			// Keys that differ here are equal there, as 1.0 and 1.00 are. Halving parts them, in order.
+			err = &sql.DataError{Index: -1, Err: err}
+		} else {
+			err = tx.Classify(err)
+		}
+		if refused, ok := errors.AsType[*sql.DataError](err); ok && from > 0 {
+			refused.Index = from
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// encode fills the arrays with items[from:], without those whose key comes again.
+func (u *upserter) encode(items []record.Record, from int) error {
+	superseded, count, err := u.superseded(items, from)
+	if err != nil {
+		return err
+	}
+	for i := range u.arrays {
+		u.arrays[i] = u.arrays[i][:0]
+		// One dimension, perhaps with nulls, starting at index 1.
+		for _, word := range [...]uint32{1, 1, u.elements[i], uint32(count), 1} {
+			u.arrays[i] = wire.AppendUint32(u.arrays[i], word)
+		}
+	}
+	for index := from; index < len(items); index++ {
+		for i := range u.fields {
+			longer, err := u.fields[i].appendSized(u.arrays[i], items, index)
+			if err != nil {
+				return err
+			}
+			if !superseded[index-from] {
+				u.arrays[i] = longer
+			}
+		}
+	}
+	return nil
+}
+
+func (u *upserter) superseded(items []record.Record, from int) (superseded []bool, remaining int, err error) {
+	clear(u.last)
+	superseded = make([]bool, len(items)-from)
+	var key []byte
+	for index := from; index < len(items); index++ {
+		key = key[:0]
+		for i := range u.fields {
+			if !u.fields[i].Key {
+				continue
+			}
+			if key, err = u.fields[i].appendSized(key, items, index); err != nil {
+				return nil, 0, err
+			}
+		}
+		if earlier, seen := u.last[string(key)]; seen {
+			superseded[earlier-from] = true
+		}
+		u.last[string(key)] = index
+	}
+	return superseded, len(u.last), nil
+}

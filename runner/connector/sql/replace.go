@@ -1,0 +1,178 @@
+package sql
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// replacer gathers the rows in a staging table, chunk by chunk, and moves them
+// in the step's last transaction. The target stays the same table, so its
+// grants, views and triggers do too, and no reader waits or sees it empty.
+type replacer struct {
+	*tableWriter
+	// given is the user's staging table, if any.
+	given           TableName
+	target, staging string
+	sql             Replacement
+}
+
+func newReplacer(w *tableWriter) (_ Writer, err error) {
+	r := &replacer{tableWriter: w}
+	if w.opts.Staging != "" {
+		r.given, err = parseTableName(w.opts.Staging)
+	}
+	return r, err
+}
+
+// stagingName is the same in every attempt and visit, so each finds what the last one left.
+func (r *replacer) stagingName(ctx context.Context, target Table) TableName {
+	if r.given.Name != "" {
+		return r.given
+	}
+	key := runner.ClaimFrom(ctx).Key
+	key.Visit = 0
+	sum := sha256.Sum256([]byte(key.Hash() + r.name.String()))
+	return TableName{Schema: target.Name().Schema, Name: fmt.Sprintf("tranche_staging_%x", sum[:8])}
+}
+
+// staged counts the rows in the step's context, which commits and rolls back with them.
+func (r *replacer) staged(ctx context.Context) (key string, rows int64, err error) {
+	key = "staged:" + r.name.String()
+	rows, err = runner.Get[int64](runner.StepContext(ctx), key)
+	return key, rows, err
+}
+
+func (r *replacer) Open(ctx context.Context, _ runner.State) error {
+	if runner.ClaimFrom(ctx).Key.Partition != "" {
+		return errors.New("each partition would replace the rows of the others; load another table, and replace from it in a later step")
+	}
+	target, err := r.db.driver.Table(ctx, r.name)
+	if err != nil {
+		return err
+	}
+	if err := r.aim(target); err != nil {
+		return err
+	}
+	name := r.stagingName(ctx, target)
+	if r.sql, err = target.Replacement(ctx, name); err != nil {
+		return err
+	}
+	if r.sql.Dependent != "" {
+		return fmt.Errorf("replacing the rows of %s would change those of %s through its foreign key's ON DELETE; use mode: Upsert", r.name, r.sql.Dependent)
+	}
+	if err := r.create(ctx, name); err != nil {
+		return err
+	}
+	staging, err := r.db.driver.Table(ctx, name)
+	if err != nil {
+		return fmt.Errorf("staging: %w", err)
+	}
+	quote := r.db.driver.Syntax().Quote
+	if r.target, r.staging = target.Name().QuotedBy(quote), staging.Name().QuotedBy(quote); strings.EqualFold(r.target, r.staging) {
+		return errors.New("staging must be another table than the target")
+	}
+	return r.aim(staging)
+}
+
+// create makes the staging table anew unless it holds committed rows.
+func (r *replacer) create(ctx context.Context, name TableName) error {
+	if _, rows, err := r.staged(ctx); err != nil || rows > 0 || r.given.Name != "" {
+		return err
+	}
+	err := r.db.outsideTransaction(ctx, func(session Session) error {
+		return execAll(ctx, session, append([]string{r.drop(name)}, r.sql.Create...)...)
+	})
+	if err != nil && !runner.IsTransient(err) {
+		return fmt.Errorf("cannot create a staging table for %s: %w; have one with the same columns made, and name it in staging", r.name, err)
+	}
+	return err
+}
+
+func (r *replacer) drop(name TableName) string {
+	return "DROP TABLE IF EXISTS " + name.QuotedBy(r.db.driver.Syntax().Quote)
+}
+
+func execAll(ctx context.Context, session Session, statements ...string) error {
+	for _, statement := range statements {
+		if statement == "" {
+			continue
+		}
+		if _, err := session.Exec(ctx, statement, nil, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// countStaged fails unless the staging table has the rows that this step put there, and no others.
+func (r *replacer) countStaged(ctx context.Context, session Session, want int64) error {
+	var found int64
+	_, err := session.Exec(ctx, "SELECT count(*) FROM "+r.staging, nil, func(row []record.Value) error {
+		found = row[0].Int()
+		return nil
+	})
+	if err == nil && found != want {
+		return runner.WithReason(runner.ReasonCheckpointLost, fmt.Errorf("the staging table %s has %d rows, but this step wrote %d; "+
+			"see that nothing else uses it, empty it, and load again with restartFrom", r.staging, found, want))
+	}
+	return err
+}
+
+func (r *replacer) Write(ctx context.Context, items []record.Record) error {
+	key, rows, err := r.staged(ctx)
+	if err == nil && rows == 0 && r.given.Name != "" {
+		// Rows in a shared staging table may be another run's, which could not tell them from ours.
+		err = r.db.Do(ctx, func(session Session) error { return r.countStaged(ctx, session, 0) })
+	}
+	if err == nil {
+		err = r.tableWriter.Write(ctx, items)
+	}
+	if err != nil {
+		return err
+	}
+	return runner.Put(runner.StepContext(ctx), key, rows+int64(len(items)))
+}
+
+// Finish implements [runner.Finisher].
+func (r *replacer) Finish(ctx context.Context) error {
+	_, rows, err := r.staged(ctx)
+	if err != nil {
+		return err
+	}
+	if rows == 0 {
+		return fmt.Errorf("there are no rows to replace those of %s with, so it was left as it is; to empty it, use an sql step", r.name)
+	}
+	columns, empty := ColumnList(r.bindings, r.db.driver.Syntax().Quote), ""
+	if r.given.Name != "" {
+		empty = "DELETE FROM " + r.staging
+	}
+	err = r.db.Do(ctx, func(session Session) error {
+		if err := r.countStaged(ctx, session, rows); err != nil {
+			return err
+		}
+		return execAll(ctx, session, r.sql.Lock, "DELETE FROM "+r.target,
+			"INSERT INTO "+r.target+" ("+columns+") "+r.sql.Overriding+" SELECT "+columns+" FROM "+r.staging, empty)
+	})
+	if err != nil {
+		return fmt.Errorf("replacing the rows of %s: %w", r.name, err)
+	}
+	return nil
+}
+
+// Tidy implements [runner.Finisher].
+func (r *replacer) Tidy(ctx context.Context) error {
+	if r.given.Name != "" {
+		return nil
+	}
+	target, err := r.db.driver.Table(ctx, r.name)
+	if err != nil {
+		return err
+	}
+	return r.db.outsideTransaction(ctx, func(session Session) error { return execAll(ctx, session, r.drop(r.stagingName(ctx, target))) })
+}
