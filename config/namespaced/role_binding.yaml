@@ -7,4 +7,4 @@ metadata:
     app.kubernetes.io/name: tranche
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tranche-operator}
 subjects:
-  - {kind: ServiceAccount, name: tranche-operator, namespace: tranche-system}
+  - {kind: ServiceAccount, name: tranche-operator} # of whichever namespace this is put in

@@ -103,7 +103,7 @@ func (b *builder) pins(step *v1alpha1.Step) map[string]string {
 func (b *builder) looseParameters(setting options.Setting) (values string) {
 	for _, parameter := range b.parameters {
 		if parameter.NonIdentifying && regexp.MustCompile(`\bparams\W+`+parameter.Name+`\b`).MatchString(setting.Text) {
-			values += fmt.Sprintf(" %s=%q", parameter.Name, parameter.Value) //nolint:modernize // There is seldom more than one.
+			values += fmt.Sprintf(" %s=%q", parameter.Name, parameter.Value)
 		}
 	}
 	return values

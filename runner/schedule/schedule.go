@@ -45,7 +45,7 @@ func Parse(expression string, zone *time.Location) (*Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := cron.NewParser(dialect).Parse(strings.Join(fields, " "))
+	parsed, err := cron.MustNewParser(dialect).Parse(strings.Join(fields, " "))
 	clock, ok := parsed.(*cron.SpecSchedule)
 	if err != nil || !ok {
 		return nil, fmt.Errorf("%q is not a cron expression: %w", expression, err)

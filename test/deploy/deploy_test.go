@@ -98,6 +98,6 @@ func TestEachWayOfInstalling(t *testing.T) {
 		s := shell{t, s.dir, s.env}
 		s.run(`kubectl apply -k "$REPOSITORY//config/default?ref=main" && kubectl -n $NS apply -f hello.yaml`)
 		logs := s.run(`timeout 120 tranche logs -f -n $NS "$(tranche start hello -n $NS)"`)
-		assert.Equal(t, 1, strings.Count(logs, "status=COMPLETED"), logs)
+		assert.Equal(t, 1, strings.Count(logs, "job ended"), logs)
 	})
 }

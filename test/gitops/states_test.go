@@ -73,9 +73,9 @@ func get(s operator.Space, kind, name string) *unstructured.Unstructured {
 	return object
 }
 
-// act runs an action on a run, and sends what it changed as Argo CD does.
-func act(s operator.Space, name, action string) {
-	run := get(s, "BatchJobRun", name)
+// act runs an action on the run a, and sends what it changed as Argo CD does.
+func act(s operator.Space, action string) {
+	run := get(s, "BatchJobRun", "a")
 	changed := evaluate[unstructured.Unstructured](s.T, offered(s.T, run)[action], run)
 	patch, err := client.MergeFrom(&unstructured.Unstructured{Object: map[string]any{"spec": run.Object["spec"]}}).
 		Data(&unstructured.Unstructured{Object: map[string]any{"spec": changed.Object["spec"]}})
@@ -113,17 +113,17 @@ func TestEveryStateOfARun(t *testing.T) {
 		require.NoError(t, s.Patch("BatchJobRun", "typo", `abandon: true`))
 		s.Await("typo", v1alpha1.Abandoned, "Abandoned")
 
-		act(s, "a", "stop")
+		act(s, "stop")
 		s.Await("a", v1alpha1.Stopping, "Stopping")
 		require.NoError(t, pod.Record(runner.Stopped, 3))
 		s.Await("a", v1alpha1.Stopped, "Suspended")
-		act(s, "a", "restart")
+		act(s, "restart")
 		require.NoError(t, s.Schedule(3).Record(runner.Stopped, 3))
 		s.Await("a", v1alpha1.Stopped, "Stopped")
-		act(s, "a", "restart")
+		act(s, "restart")
 		require.NoError(t, s.Schedule(4).Record(runner.Failed, 3))
 		s.Await("a", v1alpha1.Failed, "BadItem")
-		act(s, "a", "restart")
+		act(s, "restart")
 		pod = s.Schedule(5)
 
 		job := get(s, "BatchJob", "load")
