@@ -64,7 +64,7 @@ type chunkRun[I, O any] struct {
 }
 
 func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
-	if err := s.inherit(ctx, c.reader); err != nil {
+	if err := c.inherit(ctx, s); err != nil {
 		return err
 	}
 	r := &chunkRun[I, O]{ChunkStep: c, s: s, targets: c.targets(), staged: s.outputs(), current: s.durable, savedAt: time.Now()}

@@ -50,15 +50,26 @@ type lineage struct {
 }
 
 // inherit makes this visit the one that an [Heir] advances in.
-func (s *stepRun) inherit(ctx context.Context, reader any) error {
-	heir, ok := As[Heir](reader)
+func (c *ChunkStep[I, O]) inherit(ctx context.Context, s *stepRun) error {
+	heir, ok := As[Heir](c.reader)
 	if !ok || s.store == nil || !heir.Inherits() {
 		return nil
 	}
-	return s.keeper.retry.do(ctx, func() error { return guard(func() error { return s.takeOver(ctx, heir) }) })
+	withheld := len(c.finishers()) + len(c.outputs())
+	// What the last visit's state is worth depends on how much of its work shows.
+	worth := func(last checkpoint) State {
+		switch {
+		case last.Stage == working && withheld == len(c.writers):
+			return nil
+		case last.Stage == working && withheld > 0:
+			s.scope.log.Warn("an unfinished run is taken over; files and replaced tables will lack its items", "items", last.Counts.Write)
+		}
+		return last.States[readerState]
+	}
+	return s.keeper.retry.do(ctx, func() error { return guard(func() error { return s.takeOver(ctx, heir, worth) }) })
 }
 
-func (s *stepRun) takeOver(ctx context.Context, heir Heir) error {
+func (s *stepRun) takeOver(ctx context.Context, heir Heir, worth func(checkpoint) State) error {
 	own, shared := s.claim.Key, s.claim.Key
 	shared.Instance, shared.Visit = LineageInstance, 1
 	row, attempt, err := s.seize(ctx, shared)
@@ -75,8 +86,12 @@ func (s *stepRun) takeOver(ctx context.Context, heir Heir) error {
 	}
 	var last State
 	if line.Instance != own.Instance || line.Visit != own.Visit {
-		if last, err = s.lastState(ctx, line); err != nil {
+		found, err := s.lastCheckpoint(ctx, line)
+		if err != nil {
 			return err
+		}
+		if found.States != nil {
+			last = worth(found)
 		}
 		line.Format, line.Instance, line.Visit, line.After = Format, own.Instance, own.Visit, s.sequence
 	}
@@ -104,24 +119,23 @@ func (s *stepRun) takeOver(ctx context.Context, heir Heir) error {
 	return nil
 }
 
-// lastState fences the visit that the reader last advanced in, and returns how
+// lastCheckpoint fences the visit that the reader last advanced in, and returns how
 // far it came. One that restartFrom has discarded counts for nothing.
-func (s *stepRun) lastState(ctx context.Context, line lineage) (State, error) {
+func (s *stepRun) lastCheckpoint(ctx context.Context, line lineage) (checkpoint, error) {
 	discarded := false
 	s.e.journal.read(func(i *Instance) {
 		discarded = line.Instance == s.claim.Key.Instance && line.Visit <= i.Flow.Discarded[s.Name]
 	})
 	if line.Visit == 0 || discarded {
-		return nil, nil
+		return checkpoint{}, nil
 	}
 	key := s.claim.Key
 	key.Instance, key.Visit = line.Instance, line.Visit
 	row, _, err := s.seize(ctx, key)
 	if err != nil || row.Sequence <= line.After {
-		return nil, err
+		return checkpoint{}, err
 	}
-	found, err := decodeCheckpoint(row.Data)
-	return found.States[readerState], err
+	return decodeCheckpoint(row.Data)
 }
 
 // seize claims a row whose holder is of another instance, and so numbered on another scale.
@@ -135,24 +149,23 @@ func (s *stepRun) seize(ctx context.Context, key Key) (Row, Attempt, error) {
 	return row, attempt, err
 }
 
-// idle reports whether the open reader has no input, and nothing is staged from any.
+// idle reports whether the open reader has no input.
 func (r *chunkRun[I, O]) idle() bool {
-	for name := range r.staged {
-		if r.current.States[name] != nil {
-			return false
-		}
-	}
 	idler, ok := As[Idler](r.reader)
 	return ok && idler.Idle()
 }
 
+// sealIdle ends the step with nothing to publish. It has staged something only
+// if another instance has taken its input over since.
 func (r *chunkRun[I, O]) sealIdle(ctx context.Context) error {
+	r.s.discard(ctx, r.current.States)
 	states := map[string]State{}
 	if err := r.readers.save(ctx, states); err != nil {
 		return err
 	}
-	r.current, r.staged = r.current.withStates(states), nil
-	return r.seal(ctx)
+	next := r.s.withContexts(r.current)
+	next.Stage, next.States = sealed, states
+	return r.s.commit(ctx, next)
 }
 
 func (c *ChunkStep[I, O]) input() any { return c.reader }

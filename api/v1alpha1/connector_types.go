@@ -3,10 +3,22 @@ package v1alpha1
 import "github.com/tranche-dev/tranche/api/v1alpha1/options"
 
 // Reader is the source of a chunk step.
-// +kubebuilder:validation:ExactlyOneOf=csv;sql;list;custom
+// +kubebuilder:validation:ExactlyOneOf=csv;fixed;text;json;jsonl;xml;xlsx;sql;list;custom
 type Reader struct {
 	// CSV reads delimited text.
 	CSV *options.CSVReader `json:"csv,omitempty"`
+	// Fixed reads lines whose fields have positions.
+	Fixed *options.FixedReader `json:"fixed,omitempty"`
+	// Text reads lines whole, or by a pattern.
+	Text *options.TextReader `json:"text,omitempty"`
+	// JSON reads an array.
+	JSON *options.JSONReader `json:"json,omitempty"`
+	// JSONL reads one object a line.
+	JSONL *options.JSONLReader `json:"jsonl,omitempty"`
+	// XML reads the elements of one name.
+	XML *options.XMLReader `json:"xml,omitempty"`
+	// XLSX reads a sheet of a workbook.
+	XLSX *options.XLSXReader `json:"xlsx,omitempty"`
 	// SQL reads the rows of a query.
 	SQL *options.SQLReader `json:"sql,omitempty"`
 	// List reads items written in the manifest.
@@ -43,7 +55,7 @@ type Processor struct {
 }
 
 // Writer is a target of a chunk step.
-// +kubebuilder:validation:ExactlyOneOf=sql;csv;jsonl;text;log;custom
+// +kubebuilder:validation:ExactlyOneOf=sql;csv;fixed;text;json;jsonl;xml;xlsx;log;custom
 type Writer struct {
 	// When selects the items that this writer gets. Default all.
 	When options.Expression `json:"when,omitempty"`
@@ -57,6 +69,14 @@ type Writer struct {
 	JSONL *options.JSONLWriter `json:"jsonl,omitempty"`
 	// Text writes a line an item.
 	Text *options.TextWriter `json:"text,omitempty"`
+	// Fixed writes lines whose fields have widths.
+	Fixed *options.FixedWriter `json:"fixed,omitempty"`
+	// JSON writes an array.
+	JSON *options.JSONWriter `json:"json,omitempty"`
+	// XML writes an element an item.
+	XML *options.XMLWriter `json:"xml,omitempty"`
+	// XLSX writes a workbook.
+	XLSX *options.XLSXWriter `json:"xlsx,omitempty"`
 	// Log logs each item.
 	Log *options.Log `json:"log,omitempty"`
 	// Custom writes to a Go component.

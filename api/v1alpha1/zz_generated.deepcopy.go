@@ -1073,6 +1073,36 @@ func (in *Reader) DeepCopyInto(out *Reader) {
 		*out = new(options.CSVReader)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.Fixed != nil {
+		in, out := &in.Fixed, &out.Fixed
+		*out = new(options.FixedReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Text != nil {
+		in, out := &in.Text, &out.Text
+		*out = new(options.TextReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.JSON != nil {
+		in, out := &in.JSON, &out.JSON
+		*out = new(options.JSONReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.JSONL != nil {
+		in, out := &in.JSONL, &out.JSONL
+		*out = new(options.JSONLReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.XML != nil {
+		in, out := &in.XML, &out.XML
+		*out = new(options.XMLReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.XLSX != nil {
+		in, out := &in.XLSX, &out.XLSX
+		*out = new(options.XLSXReader)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.SQL != nil {
 		in, out := &in.SQL, &out.SQL
 		*out = new(options.SQLReader)
@@ -1498,6 +1528,26 @@ func (in *Writer) DeepCopyInto(out *Writer) {
 		in, out := &in.Text, &out.Text
 		*out = new(options.TextWriter)
 		**out = **in
+	}
+	if in.Fixed != nil {
+		in, out := &in.Fixed, &out.Fixed
+		*out = new(options.FixedWriter)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.JSON != nil {
+		in, out := &in.JSON, &out.JSON
+		*out = new(options.JSONWriter)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.XML != nil {
+		in, out := &in.XML, &out.XML
+		*out = new(options.XMLWriter)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.XLSX != nil {
+		in, out := &in.XLSX, &out.XLSX
+		*out = new(options.XLSXWriter)
+		(*in).DeepCopyInto(*out)
 	}
 	if in.Log != nil {
 		in, out := &in.Log, &out.Log

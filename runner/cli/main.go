@@ -91,6 +91,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.nextCommand(),
 		a.runCommand(),
 		a.validateCommand(),
+		a.initCommand(),
 		a.graphCommand(),
 	)
 	root.AddGroup(&cobra.Group{ID: localGroup, Title: "On this machine:"}, &cobra.Group{ID: clusterGroup, Title: "On a cluster, with kubectl's flags:"})

@@ -116,6 +116,34 @@ func (f *Field) Convert(value record.Value) (record.Value, error) {
 	return value.Convert(f.Type)
 }
 
+// Number reads the field from a number in JSON's spelling, whatever the input's marks.
+func (f *Field) Number(text string) (record.Value, error) {
+	switch f.Type {
+	case record.String, record.Date, record.Timestamp:
+		return f.Parse(text)
+	case record.Float, record.JSON:
+		return record.Parse(f.Type, text)
+	default:
+		number, err := record.ParseDec(text)
+		if n, fits := number.Coefficient(); err != nil {
+			return record.Value{}, fmt.Errorf("%.80s: %w", text, err)
+		} else if fits && number.Scale() == 0 {
+			return record.IntValue(n).Convert(f.Type)
+		}
+		return record.DecimalValue(number).Convert(f.Type)
+	}
+}
+
+// Untyped returns fields that take whatever the input's columns of those names hold.
+func Untyped(names []string) []Field {
+	parser, _ := record.NewParser(record.Dynamic, record.Spelling{}) // Only a spelling can be wrong.
+	fields := make([]Field, len(names))
+	for i, name := range names {
+		fields[i] = Field{Field: record.Field{Name: name, Type: record.Dynamic}, Column: name, parser: parser}
+	}
+	return fields
+}
+
 // Missing returns what stands in for an absent value: the default, or null.
 func (f *Field) Missing() (record.Value, error) {
 	switch {

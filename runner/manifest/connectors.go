@@ -7,7 +7,6 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
-	"github.com/tranche-dev/tranche/runner/connector/csv"
 	"github.com/tranche-dev/tranche/runner/connector/exec"
 	"github.com/tranche-dev/tranche/runner/connector/files"
 	"github.com/tranche-dev/tranche/runner/connector/http"
@@ -16,7 +15,6 @@ import (
 	"github.com/tranche-dev/tranche/runner/connector/log"
 	"github.com/tranche-dev/tranche/runner/connector/mail"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
-	"github.com/tranche-dev/tranche/runner/connector/text"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
@@ -38,8 +36,6 @@ var errNoConnector = errors.New("it names no connector that this runner has")
 
 func (b *builder) reader(spec *v1alpha1.Reader) (key string, reader recordReader, err error) {
 	switch {
-	case spec.CSV != nil:
-		return "csv", csv.NewReader(*spec.CSV, b.env()), nil
 	case spec.SQL != nil:
 		db, err := b.connections.database(b.job, spec.SQL.Connection)
 		if err == nil {
@@ -52,7 +48,7 @@ func (b *builder) reader(spec *v1alpha1.Reader) (key string, reader recordReader
 		made, err := b.custom(readerKind, spec.Custom)
 		return "custom", made.reader, err
 	}
-	return "", nil, errNoConnector
+	return FileReader(spec, b.env())
 }
 
 func (b *builder) writer(spec *v1alpha1.Writer, source record.Source) (key string, writer recordWriter, err error) {
@@ -63,19 +59,13 @@ func (b *builder) writer(spec *v1alpha1.Writer, source record.Source) (key strin
 			writer, err = sql.NewWriter(db, *spec.SQL, source, b.env())
 		}
 		return "sql", writer, err
-	case spec.CSV != nil:
-		return "csv", csv.NewWriter(*spec.CSV, source, b.env()), nil
-	case spec.JSONL != nil:
-		return "jsonl", jsonl.NewWriter(*spec.JSONL, source, b.env()), nil
-	case spec.Text != nil:
-		return "text", text.NewWriter(*spec.Text, source, b.env()), nil
 	case spec.Log != nil:
 		return "log", log.NewWriter(*spec.Log, source, b.env()), nil
 	case spec.Custom != nil:
 		made, err := b.custom(writerKind, spec.Custom)
 		return "custom", made.writer, err
 	}
-	return "", nil, errNoConnector
+	return FileWriter(spec, source, b.env())
 }
 
 func (b *builder) skip(spec *v1alpha1.Skip) (skip runner.Skip) {

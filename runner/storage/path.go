@@ -78,14 +78,14 @@ func matchesElement(pattern, name string) bool {
 
 // Folder returns the directory, with its final slash, that holds all that the path can match.
 func (p Path) Folder() string {
-	var text string
+	var text strings.Builder
 	for _, part := range p {
 		if wildcard := strings.IndexAny(part.Text, "*?["); wildcard >= 0 && !part.Inserted {
-			text += part.Text[:wildcard]
+			text.WriteString(part.Text[:wildcard])
 			break
 		}
-		text += part.Text
+		text.WriteString(part.Text)
 	}
-	folder, _ := filepath.Split(text)
+	folder, _ := filepath.Split(text.String())
 	return folder
 }

@@ -46,6 +46,12 @@ type CSVReader struct {
 	Multiline *bool `json:"multiline,omitempty"`
 	// Numbers settles spellings such as 1,234.
 	Numbers *Numbers `json:"numbers,omitempty"`
+	// Layouts take the place of fields and header in a file with several kinds of line.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	Layouts []Layout `json:"layouts,omitempty"`
+	// Span makes one record of several lines.
+	Span *Span `json:"span,omitempty" pin:""`
 }
 
 // CSVWriter writes a delimited file, which appears when the step completes.
@@ -69,6 +75,12 @@ type CSVWriter struct {
 	// EscapeFormulas puts an apostrophe before text that a spreadsheet would
 	// run. Set it for a file that people will open; it changes those values.
 	EscapeFormulas bool `json:"escapeFormulas,omitempty" pin:""`
+	// Footer holds the cells of a last row.
+	// +kubebuilder:validation:MaxItems=1000
+	Footer []Expression `json:"footer,omitempty" scope:"step"`
+	// MaxItems begins a new, numbered file after that many items.
+	// +kubebuilder:validation:Minimum=1
+	MaxItems int64 `json:"maxItems,omitempty" pin:""`
 }
 
 // JSONLWriter writes one JSON object a line, to a file that appears when the step completes.
@@ -80,6 +92,15 @@ type JSONLWriter struct {
 	// Fields are the keys, in order. Default all.
 	// +kubebuilder:validation:MaxItems=1000
 	Fields []FieldName `json:"fields,omitempty" pin:""`
+	// Header is an object on the first line.
+	// +kubebuilder:validation:MaxItems=64
+	Header []NamedExpression `json:"header,omitempty" scope:"step"`
+	// Footer is an object on the last line.
+	// +kubebuilder:validation:MaxItems=64
+	Footer []NamedExpression `json:"footer,omitempty" scope:"step"`
+	// MaxItems begins a new, numbered file after that many items.
+	// +kubebuilder:validation:Minimum=1
+	MaxItems int64 `json:"maxItems,omitempty" pin:""`
 }
 
 // TextWriter writes one line an item, to a file that appears when the step completes.
@@ -97,6 +118,9 @@ type TextWriter struct {
 	// Multiline lets inserted values hold line breaks. By default such an item
 	// is bad, since it could pass for several.
 	Multiline bool `json:"multiline,omitempty"`
+	// MaxItems begins a new, numbered file after that many items.
+	// +kubebuilder:validation:Minimum=1
+	MaxItems int64 `json:"maxItems,omitempty" pin:""`
 }
 
 // Rejects is a JSON Lines file of skipped items: phase, source, line, error and record.

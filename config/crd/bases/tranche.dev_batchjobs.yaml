@@ -3088,6 +3088,68 @@ spec:
                             header:
                               description: Header says whether a row names the columns. Default true.
                               type: boolean
+                            layouts:
+                              description: Layouts take the place of fields and header in a file with several kinds of line.
+                              items:
+                                description: Layout describes the lines that start with one prefix.
+                                properties:
+                                  fields:
+                                    description: Fields are the line's values. Without any, the line is passed over.
+                                    items:
+                                      description: Field declares one field of the records that a reader yields.
+                                      properties:
+                                        column:
+                                          description: Column is the field's name in the input, if it differs.
+                                          maxLength: 1024
+                                          type: string
+                                        default:
+                                          description: Default stands in for an empty value.
+                                          maxLength: 1024
+                                          type: string
+                                        format:
+                                          description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                          maxLength: 64
+                                          type: string
+                                        name:
+                                          description: Name is what expressions and writers call the field.
+                                          maxLength: 256
+                                          minLength: 1
+                                          type: string
+                                        required:
+                                          description: Required makes an empty value that record's error.
+                                          type: boolean
+                                        type:
+                                          description: Type defaults to string.
+                                          enum:
+                                          - string
+                                          - int
+                                          - decimal
+                                          - float
+                                          - bool
+                                          - date
+                                          - timestamp
+                                          - bytes
+                                          - json
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    maxItems: 1000
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  into:
+                                    description: Into gathers such lines of a span in a list of this name.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  prefix:
+                                    description: Prefix starts such a line; in csv it is the first cell. Omit it for all other lines.
+                                    maxLength: 256
+                                    type: string
+                                type: object
+                              maxItems: 64
+                              type: array
+                              x-kubernetes-list-type: atomic
                             multiline:
                               description: |-
                                 Multiline says whether a quoted value may span lines. By default it may,
@@ -3130,6 +3192,21 @@ spec:
                               format: int32
                               minimum: 0
                               type: integer
+                            span:
+                              description: Span makes one record of several lines.
+                              properties:
+                                end:
+                                  description: End is the prefix of the last line. By default the next start ends a record.
+                                  maxLength: 256
+                                  type: string
+                                start:
+                                  description: Start is the prefix of the first line.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - start
+                              type: object
                             trim:
                               description: Trim removes the spaces around strings.
                               type: boolean
@@ -3150,6 +3227,501 @@ spec:
                               type: string
                           required:
                           - name
+                          type: object
+                        fixed:
+                          description: Fixed reads lines whose fields have positions.
+                          properties:
+                            comment:
+                              description: Comment starts a line that is passed over.
+                              maxLength: 8
+                              type: string
+                            connection:
+                              description: Connection names a bucket. By default the path is on a volume.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            encoding:
+                              description: Encoding is the character set. Default UTF-8.
+                              maxLength: 64
+                              type: string
+                            fields:
+                              description: Fields are the values to read.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            files:
+                              description: Files makes the path a drop folder.
+                              properties:
+                                ifNone:
+                                  description: IfNone is how the step ends without a file. Default Fail.
+                                  enum:
+                                  - Fail
+                                  - Complete
+                                  type: string
+                                minAge:
+                                  description: MinAge leaves out files that changed more recently.
+                                  maxLength: 32
+                                  pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                                moveTo:
+                                  description: MoveTo is the directory for files whose items have been committed.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                onlyNew:
+                                  description: OnlyNew leaves out the files that earlier runs have read.
+                                  type: boolean
+                                seen:
+                                  description: Seen is onlyNew's record in a step that writes to no database. Default a hidden file in the folder.
+                                  properties:
+                                    connection:
+                                      description: Connection names a bucket.
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      description: File is the path.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                              type: object
+                            footerLines:
+                              description: FooterLines is the number of lines to leave out at the end.
+                              format: int32
+                              maximum: 1000
+                              minimum: 0
+                              type: integer
+                            layouts:
+                              description: Layouts take the place of fields in a file with several kinds of line.
+                              items:
+                                description: Layout describes the lines that start with one prefix.
+                                properties:
+                                  fields:
+                                    description: Fields are the line's values. Without any, the line is passed over.
+                                    items:
+                                      description: Field declares one field of the records that a reader yields.
+                                      properties:
+                                        column:
+                                          description: Column is the field's name in the input, if it differs.
+                                          maxLength: 1024
+                                          type: string
+                                        default:
+                                          description: Default stands in for an empty value.
+                                          maxLength: 1024
+                                          type: string
+                                        format:
+                                          description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                          maxLength: 64
+                                          type: string
+                                        name:
+                                          description: Name is what expressions and writers call the field.
+                                          maxLength: 256
+                                          minLength: 1
+                                          type: string
+                                        required:
+                                          description: Required makes an empty value that record's error.
+                                          type: boolean
+                                        type:
+                                          description: Type defaults to string.
+                                          enum:
+                                          - string
+                                          - int
+                                          - decimal
+                                          - float
+                                          - bool
+                                          - date
+                                          - timestamp
+                                          - bytes
+                                          - json
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    maxItems: 1000
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  into:
+                                    description: Into gathers such lines of a span in a list of this name.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  prefix:
+                                    description: Prefix starts such a line; in csv it is the first cell. Omit it for all other lines.
+                                    maxLength: 256
+                                    type: string
+                                type: object
+                              maxItems: 64
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            nullValues:
+                              description: NullValues are texts that stand for null.
+                              items:
+                                maxLength: 64
+                                type: string
+                              maxItems: 32
+                              type: array
+                            numbers:
+                              description: Numbers settles spellings such as 1,234.
+                              properties:
+                                decimal:
+                                  description: Decimal is the decimal mark.
+                                  enum:
+                                  - .
+                                  - ','
+                                  type: string
+                                thousands:
+                                  description: Thousands is the mark between groups of digits.
+                                  enum:
+                                  - .
+                                  - ','
+                                  - ''''
+                                  - ' '
+                                  type: string
+                              type: object
+                            path:
+                              description: Path is a file, or a pattern such as in/*.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            skipLines:
+                              description: SkipLines is the number of lines to pass over first.
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            span:
+                              description: Span makes one record of several lines.
+                              properties:
+                                end:
+                                  description: End is the prefix of the last line. By default the next start ends a record.
+                                  maxLength: 256
+                                  type: string
+                                start:
+                                  description: Start is the prefix of the first line.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - start
+                              type: object
+                          required:
+                          - path
+                          type: object
+                        json:
+                          description: JSON reads an array.
+                          properties:
+                            at:
+                              description: At is the array's place, such as data.orders. By default it is the whole file.
+                              maxLength: 1024
+                              type: string
+                            connection:
+                              description: Connection names a bucket. By default the path is on a volume.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            encoding:
+                              description: Encoding is the character set. Default UTF-8.
+                              maxLength: 64
+                              type: string
+                            fields:
+                              description: Fields are the values to read.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            files:
+                              description: Files makes the path a drop folder.
+                              properties:
+                                ifNone:
+                                  description: IfNone is how the step ends without a file. Default Fail.
+                                  enum:
+                                  - Fail
+                                  - Complete
+                                  type: string
+                                minAge:
+                                  description: MinAge leaves out files that changed more recently.
+                                  maxLength: 32
+                                  pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                                moveTo:
+                                  description: MoveTo is the directory for files whose items have been committed.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                onlyNew:
+                                  description: OnlyNew leaves out the files that earlier runs have read.
+                                  type: boolean
+                                seen:
+                                  description: Seen is onlyNew's record in a step that writes to no database. Default a hidden file in the folder.
+                                  properties:
+                                    connection:
+                                      description: Connection names a bucket.
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      description: File is the path.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                              type: object
+                            nullValues:
+                              description: NullValues are texts that stand for null.
+                              items:
+                                maxLength: 64
+                                type: string
+                              maxItems: 32
+                              type: array
+                            numbers:
+                              description: Numbers settles spellings such as 1,234.
+                              properties:
+                                decimal:
+                                  description: Decimal is the decimal mark.
+                                  enum:
+                                  - .
+                                  - ','
+                                  type: string
+                                thousands:
+                                  description: Thousands is the mark between groups of digits.
+                                  enum:
+                                  - .
+                                  - ','
+                                  - ''''
+                                  - ' '
+                                  type: string
+                              type: object
+                            path:
+                              description: Path is a file, or a pattern such as in/*.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                          required:
+                          - path
+                          type: object
+                        jsonl:
+                          description: JSONL reads one object a line.
+                          properties:
+                            comment:
+                              description: Comment starts a line that is passed over.
+                              maxLength: 8
+                              type: string
+                            connection:
+                              description: Connection names a bucket. By default the path is on a volume.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            encoding:
+                              description: Encoding is the character set. Default UTF-8.
+                              maxLength: 64
+                              type: string
+                            fields:
+                              description: Fields are the values to read.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            files:
+                              description: Files makes the path a drop folder.
+                              properties:
+                                ifNone:
+                                  description: IfNone is how the step ends without a file. Default Fail.
+                                  enum:
+                                  - Fail
+                                  - Complete
+                                  type: string
+                                minAge:
+                                  description: MinAge leaves out files that changed more recently.
+                                  maxLength: 32
+                                  pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                                moveTo:
+                                  description: MoveTo is the directory for files whose items have been committed.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                onlyNew:
+                                  description: OnlyNew leaves out the files that earlier runs have read.
+                                  type: boolean
+                                seen:
+                                  description: Seen is onlyNew's record in a step that writes to no database. Default a hidden file in the folder.
+                                  properties:
+                                    connection:
+                                      description: Connection names a bucket.
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      description: File is the path.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                              type: object
+                            footerLines:
+                              description: FooterLines is the number of lines to leave out at the end.
+                              format: int32
+                              maximum: 1000
+                              minimum: 0
+                              type: integer
+                            nullValues:
+                              description: NullValues are texts that stand for null.
+                              items:
+                                maxLength: 64
+                                type: string
+                              maxItems: 32
+                              type: array
+                            numbers:
+                              description: Numbers settles spellings such as 1,234.
+                              properties:
+                                decimal:
+                                  description: Decimal is the decimal mark.
+                                  enum:
+                                  - .
+                                  - ','
+                                  type: string
+                                thousands:
+                                  description: Thousands is the mark between groups of digits.
+                                  enum:
+                                  - .
+                                  - ','
+                                  - ''''
+                                  - ' '
+                                  type: string
+                              type: object
+                            path:
+                              description: Path is a file, or a pattern such as in/*.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            skipLines:
+                              description: SkipLines is the number of lines to pass over first.
+                              format: int32
+                              minimum: 0
+                              type: integer
+                          required:
+                          - path
                           type: object
                         list:
                           description: List reads items written in the manifest.
@@ -3249,10 +3821,454 @@ spec:
                           - connection
                           - query
                           type: object
+                        text:
+                          description: Text reads lines whole, or by a pattern.
+                          properties:
+                            comment:
+                              description: Comment starts a line that is passed over.
+                              maxLength: 8
+                              type: string
+                            connection:
+                              description: Connection names a bucket. By default the path is on a volume.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            encoding:
+                              description: Encoding is the character set. Default UTF-8.
+                              maxLength: 64
+                              type: string
+                            fields:
+                              description: Fields are the values to read.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            files:
+                              description: Files makes the path a drop folder.
+                              properties:
+                                ifNone:
+                                  description: IfNone is how the step ends without a file. Default Fail.
+                                  enum:
+                                  - Fail
+                                  - Complete
+                                  type: string
+                                minAge:
+                                  description: MinAge leaves out files that changed more recently.
+                                  maxLength: 32
+                                  pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                                moveTo:
+                                  description: MoveTo is the directory for files whose items have been committed.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                onlyNew:
+                                  description: OnlyNew leaves out the files that earlier runs have read.
+                                  type: boolean
+                                seen:
+                                  description: Seen is onlyNew's record in a step that writes to no database. Default a hidden file in the folder.
+                                  properties:
+                                    connection:
+                                      description: Connection names a bucket.
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      description: File is the path.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                              type: object
+                            footerLines:
+                              description: FooterLines is the number of lines to leave out at the end.
+                              format: int32
+                              maximum: 1000
+                              minimum: 0
+                              type: integer
+                            nullValues:
+                              description: NullValues are texts that stand for null.
+                              items:
+                                maxLength: 64
+                                type: string
+                              maxItems: 32
+                              type: array
+                            numbers:
+                              description: Numbers settles spellings such as 1,234.
+                              properties:
+                                decimal:
+                                  description: Decimal is the decimal mark.
+                                  enum:
+                                  - .
+                                  - ','
+                                  type: string
+                                thousands:
+                                  description: Thousands is the mark between groups of digits.
+                                  enum:
+                                  - .
+                                  - ','
+                                  - ''''
+                                  - ' '
+                                  type: string
+                              type: object
+                            path:
+                              description: Path is a file, or a pattern such as in/*.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            pattern:
+                              description: Pattern is a regular expression whose named groups are the columns.
+                              maxLength: 4096
+                              type: string
+                            skipLines:
+                              description: SkipLines is the number of lines to pass over first.
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            span:
+                              description: Span makes one record of several lines.
+                              properties:
+                                end:
+                                  description: End is the prefix of the last line. By default the next start ends a record.
+                                  maxLength: 256
+                                  type: string
+                                start:
+                                  description: Start is the prefix of the first line.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - start
+                              type: object
+                          required:
+                          - path
+                          type: object
+                        xlsx:
+                          description: XLSX reads a sheet of a workbook.
+                          properties:
+                            connection:
+                              description: Connection names a bucket. By default the path is on a volume.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            fields:
+                              description: Fields are the values to read.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            files:
+                              description: Files makes the path a drop folder.
+                              properties:
+                                ifNone:
+                                  description: IfNone is how the step ends without a file. Default Fail.
+                                  enum:
+                                  - Fail
+                                  - Complete
+                                  type: string
+                                minAge:
+                                  description: MinAge leaves out files that changed more recently.
+                                  maxLength: 32
+                                  pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                                moveTo:
+                                  description: MoveTo is the directory for files whose items have been committed.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                onlyNew:
+                                  description: OnlyNew leaves out the files that earlier runs have read.
+                                  type: boolean
+                                seen:
+                                  description: Seen is onlyNew's record in a step that writes to no database. Default a hidden file in the folder.
+                                  properties:
+                                    connection:
+                                      description: Connection names a bucket.
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      description: File is the path.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                              type: object
+                            footerLines:
+                              description: FooterLines is the number of rows to leave out at the end.
+                              format: int32
+                              maximum: 1000
+                              minimum: 0
+                              type: integer
+                            header:
+                              description: Header says whether a row names the columns. Default true.
+                              type: boolean
+                            nullValues:
+                              description: NullValues are texts that stand for null.
+                              items:
+                                maxLength: 64
+                                type: string
+                              maxItems: 32
+                              type: array
+                            numbers:
+                              description: Numbers settles spellings such as 1,234.
+                              properties:
+                                decimal:
+                                  description: Decimal is the decimal mark.
+                                  enum:
+                                  - .
+                                  - ','
+                                  type: string
+                                thousands:
+                                  description: Thousands is the mark between groups of digits.
+                                  enum:
+                                  - .
+                                  - ','
+                                  - ''''
+                                  - ' '
+                                  type: string
+                              type: object
+                            path:
+                              description: Path is a file, or a pattern such as in/*.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            sheet:
+                              description: Sheet is the sheet's name. Default the first visible one.
+                              maxLength: 256
+                              type: string
+                            skipLines:
+                              description: SkipLines is the number of rows to pass over first.
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            trim:
+                              description: Trim removes the spaces around strings.
+                              type: boolean
+                          required:
+                          - path
+                          type: object
+                        xml:
+                          description: XML reads the elements of one name.
+                          properties:
+                            connection:
+                              description: Connection names a bucket. By default the path is on a volume.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            element:
+                              description: Element names a record, as trade, trades/trade or {namespace}trade.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                            encoding:
+                              description: Encoding is the character set. By default it is the declared one.
+                              maxLength: 64
+                              type: string
+                            fields:
+                              description: Fields are the values to read.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            files:
+                              description: Files makes the path a drop folder.
+                              properties:
+                                ifNone:
+                                  description: IfNone is how the step ends without a file. Default Fail.
+                                  enum:
+                                  - Fail
+                                  - Complete
+                                  type: string
+                                minAge:
+                                  description: MinAge leaves out files that changed more recently.
+                                  maxLength: 32
+                                  pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                                moveTo:
+                                  description: MoveTo is the directory for files whose items have been committed.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                onlyNew:
+                                  description: OnlyNew leaves out the files that earlier runs have read.
+                                  type: boolean
+                                seen:
+                                  description: Seen is onlyNew's record in a step that writes to no database. Default a hidden file in the folder.
+                                  properties:
+                                    connection:
+                                      description: Connection names a bucket.
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      description: File is the path.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                              type: object
+                            nullValues:
+                              description: NullValues are texts that stand for null.
+                              items:
+                                maxLength: 64
+                                type: string
+                              maxItems: 32
+                              type: array
+                            numbers:
+                              description: Numbers settles spellings such as 1,234.
+                              properties:
+                                decimal:
+                                  description: Decimal is the decimal mark.
+                                  enum:
+                                  - .
+                                  - ','
+                                  type: string
+                                thousands:
+                                  description: Thousands is the mark between groups of digits.
+                                  enum:
+                                  - .
+                                  - ','
+                                  - ''''
+                                  - ' '
+                                  type: string
+                              type: object
+                            path:
+                              description: Path is a file, or a pattern such as in/*.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            trim:
+                              description: Trim removes the spaces around strings.
+                              type: boolean
+                          required:
+                          - element
+                          - path
+                          type: object
                       type: object
                       x-kubernetes-validations:
-                      - message: exactly one of the fields in [csv sql list custom] must be set
-                        rule: (has(self.csv)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.custom)?1:0) == 1
+                      - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx sql list custom] must be set
+                        rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.custom)?1:0) == 1
                     retry:
                       description: Retry says how errors are tried again.
                       properties:
@@ -3474,9 +4490,23 @@ spec:
                                   type: string
                                 maxItems: 1000
                                 type: array
+                              footer:
+                                description: Footer holds the cells of a last row.
+                                items:
+                                  description: Expression is a CEL expression.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
                               header:
                                 description: Header says whether the first row names the columns. Default true.
                                 type: boolean
+                              maxItems:
+                                description: MaxItems begins a new, numbered file after that many items.
+                                format: int64
+                                minimum: 1
+                                type: integer
                               nullValue:
                                 description: |-
                                   NullValue is written for null, and a string that equals it is quoted. By
@@ -3506,11 +4536,154 @@ spec:
                             required:
                             - name
                             type: object
+                          fixed:
+                            description: Fixed writes lines whose fields have widths.
+                            properties:
+                              connection:
+                                description: Connection names a bucket. By default the path is on a volume.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              fields:
+                                description: Fields are the columns, in order.
+                                items:
+                                  description: FixedColumn is one column of a fixed-width line.
+                                  properties:
+                                    align:
+                                      description: Align defaults to Right for numbers, and Left for the rest.
+                                      enum:
+                                      - Left
+                                      - Right
+                                      type: string
+                                    format:
+                                      description: Format is the pattern of a date or timestamp.
+                                      maxLength: 64
+                                      type: string
+                                    name:
+                                      description: Name is the field. Omit it for a gap.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    pad:
+                                      description: Pad fills the column. Default a space.
+                                      maxLength: 1
+                                      type: string
+                                    width:
+                                      description: Width counts characters. A wider value makes its item bad.
+                                      format: int32
+                                      maximum: 32767
+                                      minimum: 1
+                                      type: integer
+                                  required:
+                                  - width
+                                  type: object
+                                maxItems: 1000
+                                minItems: 1
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              footer:
+                                description: Footer is written after the last item.
+                                maxLength: 4096
+                                type: string
+                              header:
+                                description: Header is written before the first item.
+                                maxLength: 4096
+                                type: string
+                              maxItems:
+                                description: MaxItems begins a new, numbered file after that many items.
+                                format: int64
+                                minimum: 1
+                                type: integer
+                              path:
+                                description: Path is the file to write. An existing one is replaced.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                            required:
+                            - fields
+                            - path
+                            type: object
                           forEach:
                             description: ForEach gives a list of objects to write in each item's place.
                             maxLength: 4096
                             minLength: 1
                             type: string
+                          json:
+                            description: JSON writes an array.
+                            properties:
+                              at:
+                                description: At puts the array in an object, under this key.
+                                maxLength: 256
+                                type: string
+                              connection:
+                                description: Connection names a bucket. By default the path is on a volume.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              fields:
+                                description: Fields are the keys, in order. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              footer:
+                                description: Footer holds keys after the array.
+                                items:
+                                  description: NamedExpression gives a name to the value of an expression.
+                                  properties:
+                                    expr:
+                                      description: Expr computes the value.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    name:
+                                      description: Name is the field that receives the value.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - expr
+                                  - name
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              header:
+                                description: Header holds keys of that object before the array.
+                                items:
+                                  description: NamedExpression gives a name to the value of an expression.
+                                  properties:
+                                    expr:
+                                      description: Expr computes the value.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    name:
+                                      description: Name is the field that receives the value.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - expr
+                                  - name
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              maxItems:
+                                description: MaxItems begins a new, numbered file after that many items.
+                                format: int64
+                                minimum: 1
+                                type: integer
+                              path:
+                                description: Path is the file to write. An existing one is replaced.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                            required:
+                            - path
+                            type: object
                           jsonl:
                             description: JSONL writes a JSON Lines file.
                             properties:
@@ -3528,6 +4701,53 @@ spec:
                                   type: string
                                 maxItems: 1000
                                 type: array
+                              footer:
+                                description: Footer is an object on the last line.
+                                items:
+                                  description: NamedExpression gives a name to the value of an expression.
+                                  properties:
+                                    expr:
+                                      description: Expr computes the value.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    name:
+                                      description: Name is the field that receives the value.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - expr
+                                  - name
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              header:
+                                description: Header is an object on the first line.
+                                items:
+                                  description: NamedExpression gives a name to the value of an expression.
+                                  properties:
+                                    expr:
+                                      description: Expr computes the value.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    name:
+                                      description: Name is the field that receives the value.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - expr
+                                  - name
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              maxItems:
+                                description: MaxItems begins a new, numbered file after that many items.
+                                format: int64
+                                minimum: 1
+                                type: integer
                               path:
                                 description: Path is the file to write. An existing one is replaced.
                                 maxLength: 4096
@@ -3646,6 +4866,11 @@ spec:
                                 description: Line is the text of each item.
                                 maxLength: 4096
                                 type: string
+                              maxItems:
+                                description: MaxItems begins a new, numbered file after that many items.
+                                format: int64
+                                minimum: 1
+                                type: integer
                               multiline:
                                 description: |-
                                   Multiline lets inserted values hold line breaks. By default such an item
@@ -3665,10 +4890,149 @@ spec:
                             maxLength: 4096
                             minLength: 1
                             type: string
+                          xlsx:
+                            description: XLSX writes a workbook.
+                            properties:
+                              connection:
+                                description: Connection names a bucket. By default the path is on a volume.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              fields:
+                                description: Fields are the columns, in order. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              footer:
+                                description: Footer holds the cells of a last row.
+                                items:
+                                  description: Expression is a CEL expression.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              header:
+                                description: Header says whether the first row names the columns. Default true.
+                                type: boolean
+                              maxItems:
+                                description: MaxItems begins a new, numbered file after that many items.
+                                format: int64
+                                minimum: 1
+                                type: integer
+                              path:
+                                description: Path is the file to write. An existing one is replaced.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              sheet:
+                                description: Sheet is the sheet's name. Default Sheet1.
+                                maxLength: 31
+                                type: string
+                            required:
+                            - path
+                            type: object
+                          xml:
+                            description: XML writes an element an item.
+                            properties:
+                              attributes:
+                                description: Attributes are the fields to write as attributes.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              connection:
+                                description: Connection names a bucket. By default the path is on a volume.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              element:
+                                description: Element names each item. Default item.
+                                maxLength: 256
+                                type: string
+                              fields:
+                                description: Fields are the values, in order. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              footer:
+                                description: Footer holds elements after the items.
+                                items:
+                                  description: NamedExpression gives a name to the value of an expression.
+                                  properties:
+                                    expr:
+                                      description: Expr computes the value.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    name:
+                                      description: Name is the field that receives the value.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - expr
+                                  - name
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              header:
+                                description: Header holds elements before the items.
+                                items:
+                                  description: NamedExpression gives a name to the value of an expression.
+                                  properties:
+                                    expr:
+                                      description: Expr computes the value.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    name:
+                                      description: Name is the field that receives the value.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - expr
+                                  - name
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              maxItems:
+                                description: MaxItems begins a new, numbered file after that many items.
+                                format: int64
+                                minimum: 1
+                                type: integer
+                              namespace:
+                                description: Namespace is the default namespace.
+                                maxLength: 1024
+                                type: string
+                              path:
+                                description: Path is the file to write. An existing one is replaced.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              root:
+                                description: Root names the outermost element. Default items.
+                                maxLength: 256
+                                type: string
+                            required:
+                            - path
+                            type: object
                         type: object
                         x-kubernetes-validations:
-                        - message: exactly one of the fields in [sql csv jsonl text log custom] must be set
-                          rule: (has(self.sql)?1:0)+(has(self.csv)?1:0)+(has(self.jsonl)?1:0)+(has(self.text)?1:0)+(has(self.log)?1:0)+(has(self.custom)?1:0) == 1
+                        - message: exactly one of the fields in [sql csv fixed text json jsonl xml xlsx log custom] must be set
+                          rule: (has(self.sql)?1:0)+(has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.log)?1:0)+(has(self.custom)?1:0) == 1
                       maxItems: 16
                       minItems: 1
                       type: array

@@ -54,6 +54,8 @@ func (d *decoder) bind(fields []connector.Field, positions [][]int) {
 
 func (d *decoder) Schema() *record.Schema { return d.schema }
 
+func (d *decoder) Position(slot int) int { return d.columns[slot].position }
+
 func (d *decoder) Decode() (values []record.Value, line int64, err error) {
 	if err = d.nextRow(); err == nil {
 		values, err = d.convert()
@@ -180,33 +182,18 @@ func (d *decoder) convert() ([]record.Value, error) {
 		var err error
 		switch {
 		case !asWritten:
-			values[i], err = d.parse(column, cell)
+			values[i], err = format.Spelling{NullValues: d.options.NullValues, Trim: d.options.Trim}.Parse(&column.Field, cell)
 		case column.Verbatim():
 			values[i] = record.StringValue(cell)
 		default:
 			values[i], err = column.Parse(cell)
 		}
 		if err != nil {
-			if err = fmt.Errorf("column %q: %w", column.Column, err); connector.IsAmbiguous(err) {
-				return nil, err
-			}
-			return nil, d.bad(err)
+			return nil, d.bad(fmt.Errorf("column %q: %w", column.Column, err))
 		}
 	}
 	return values, nil
 }
 
-func (d *decoder) parse(column *column, cell string) (record.Value, error) {
-	if d.options.Trim {
-		cell = strings.TrimSpace(cell)
-	}
-	if len(d.options.NullValues) > 0 && slices.Contains(d.options.NullValues, strings.TrimSpace(cell)) {
-		return column.Missing()
-	}
-	return column.Parse(cell)
-}
-
 // bad blames the row that was scanned last.
-func (d *decoder) bad(err error) error {
-	return runner.BadInput(strings.Clone(strings.TrimRight(d.scanner.raw, "\r\n")), err)
-}
+func (d *decoder) bad(err error) error { return format.Blame(d.scanner.raw, err) }

@@ -136,8 +136,7 @@ func (d *decoder) readHeader(samples []sample, fields []connector.Field) error {
 	if len(fields) == 0 {
 		if below, found := titled(table, candidates); found {
 			skip := d.text.Line() - 1 + int64(format.CountLineEnds(window[header.offset:below.offset]))
-			return fmt.Errorf("%s names fewer columns than line %d fills, so it looks like a title; set skipLines to %d, or declare fields",
-				format.Quote(strings.TrimSpace(header.raw)), skip+1, skip)
+			return &format.TitleError{Title: header.raw, SkipLines: skip}
 		}
 	}
 	if doubt != nil {
@@ -167,16 +166,16 @@ func (d *decoder) checkQuotes() error {
 
 // titled looks for a table below the first row. Other delimiters matter only
 // if the chosen one does not explain the rows.
-func titled(table sample, all []sample) (row, bool) {
+func titled(table sample, all []sample) (first row, titled bool) {
 	if table.width() > 1 && 2*table.fitting(table.width()) > len(table.rows)+1 {
 		all = []sample{table}
 	}
 	for _, candidate := range all {
-		if below, found := candidate.tableBelow(); found && below.offset > table.rows[0].offset {
-			return below, true
+		if below, found := candidate.tableBelow(); found && below.offset > table.rows[0].offset && (!titled || below.offset < first.offset) {
+			first, titled = below, true
 		}
 	}
-	return row{}, false
+	return first, titled
 }
 
 func (d *decoder) bindHeader(table sample, fields []connector.Field) (err error) {
@@ -191,7 +190,9 @@ func (d *decoder) bindHeader(table sample, fields []connector.Field) (err error)
 			columns = append(columns, names.Find(field.Column))
 		}
 	} else {
-		declared, positions := fieldsFor(d.header, table.rows[1:])
+		declared, positions := format.FieldsFor(d.header, func(i int) bool {
+			return slices.ContainsFunc(table.rows[1:], func(r row) bool { return i < len(r.cells) && !isEmpty(r.cells[i]) })
+		})
 		if fields, err = connector.Fields(declared, nil); err != nil {
 			return err
 		}
@@ -225,7 +226,7 @@ func (d *decoder) readByPosition(samples []sample, fields []connector.Field) err
 	if len(fields) == 0 {
 		declared := make([]options.Field, d.width)
 		for i := range declared {
-			declared[i].Name = options.FieldName(columnName(i))
+			declared[i].Name = options.FieldName(format.ColumnName(i))
 		}
 		if fields, err = connector.Fields(declared, nil); err != nil {
 			return err

@@ -13,12 +13,16 @@ func NewReader(o options.CSVReader, env connector.Env) *format.Reader {
 		Connection: o.Connection, Path: o.Path, Files: o.Files,
 		Encoding: o.Encoding, FooterLines: int(o.FooterLines), Schema: format.Declared(o.Fields),
 	}
+	if o.Layouts != nil || o.Span != nil {
+		source.Schema, _ = Schema(o) // The decoder reports mistakes.
+		return format.NewReader(source, env, func(text *format.Text) (format.Decoder, error) { return newLayoutDecoder(text, o) })
+	}
 	return format.NewReader(source, env, func(text *format.Text) (format.Decoder, error) { return newDecoder(text, o) })
 }
 
 // CheckReader finds the mistakes in a reader's options that show without its file.
 func CheckReader(o options.CSVReader) error {
-	if _, err := connector.Fields(o.Fields, o.Numbers); err != nil {
+	if _, err := Schema(o); err != nil {
 		return err
 	}
 	if _, err := delimiterOf(o.Delimiter); err != nil {

@@ -17,7 +17,7 @@ import (
 
 // NewWriter returns a writer of the source's records, as UTF-8 with LF line ends.
 func NewWriter(o options.CSVWriter, source record.Source, env connector.Env) *format.Writer[record.Record] {
-	return format.NewWriter(format.Target{Connection: o.Connection, Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
+	return format.NewWriter(format.Target{Connection: o.Connection, Path: o.Path, MaxItems: o.MaxItems}, env, func() (layout format.Layout[record.Record], err error) {
 		schema, slots, err := connector.Select(source, o.Fields)
 		if err != nil {
 			return layout, err
@@ -33,7 +33,8 @@ func NewWriter(o options.CSVWriter, source record.Source, env connector.Env) *fo
 		if (o.Header == nil || *o.Header) && len(slots) > 0 {
 			layout.Header = func(context.Context) ([]byte, error) { return e.header(schema.Names()), nil }
 		}
-		return layout, nil
+		layout.Footer, err = format.Part(env, format.Cells(o.Footer), func(row record.Record) ([]byte, error) { return e.row(row.Values), nil })
+		return layout, err
 	})
 }
 
@@ -71,9 +72,13 @@ func newEncoder(o options.CSVWriter) (*encoder, error) {
 }
 
 func (e *encoder) header(names []string) []byte {
-	values, slots := make([]record.Value, len(names)), make([]int, len(names))
-	for i, name := range names {
-		values[i], slots[i] = record.StringValue(name), i
+	return e.row(format.Strings(names))
+}
+
+func (e *encoder) row(values []record.Value) []byte {
+	slots := make([]int, len(values))
+	for i := range slots {
+		slots[i] = i
 	}
 	return e.appendRow(nil, values, slots)
 }

@@ -12,7 +12,7 @@ import (
 // FirstLine returns text up to and including its first LF, CRLF or CR. The
 // line is not whole if more text could extend it.
 func FirstLine(text string, ended bool) (line string, whole bool) {
-	end := strings.IndexAny(text, "\r\n")
+	end := lineEnd(text)
 	switch {
 	case end < 0 || text[end:] == "\r":
 		return text, ended
@@ -20,6 +20,25 @@ func FirstLine(text string, ended bool) (line string, whole bool) {
 		return text[:end+2], true
 	}
 	return text[:end+1], true
+}
+
+// lineEnd is strings.IndexAny for CR and LF, at the speed of strings.IndexByte.
+// It goes by blocks, or a file with only one of the two would be searched to its end each time.
+func lineEnd(text string) int {
+	const block = 256
+	for at := 0; at < len(text); at += block {
+		part := text[at:min(at+block, len(text))]
+		end := strings.IndexByte(part, '\n')
+		if end >= 0 {
+			part = part[:end]
+		}
+		if cr := strings.IndexByte(part, '\r'); cr >= 0 {
+			return at + cr
+		} else if end >= 0 {
+			return at + end
+		}
+	}
+	return -1
 }
 
 // CountLineEnds counts each LF, CRLF and CR once.

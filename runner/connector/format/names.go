@@ -15,14 +15,17 @@ import (
 var spellings = []func(string) string{
 	strings.TrimSpace,
 	func(name string) string { return folded(strings.TrimSpace(name)) },
-	func(name string) string {
-		return strings.Map(func(r rune) rune {
-			if unicode.IsSpace(r) || r == '_' || r == '-' {
-				return -1
-			}
-			return r
-		}, folded(name))
-	},
+	Loose,
+}
+
+// Loose reduces a name to what stays the same however people type it.
+func Loose(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '_' || r == '-' {
+			return -1
+		}
+		return r
+	}, folded(name))
 }
 
 func folded(name string) string {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
@@ -58,6 +59,14 @@ type Source struct {
 	Schema *record.Schema
 }
 
+// SourceOf returns the source of a format that needs nothing special.
+func SourceOf(in options.Input, lines options.Lines) Source {
+	return Source{
+		Connection: in.Connection, Path: in.Path, Files: in.Files,
+		Encoding: lines.Encoding, FooterLines: int(lines.FooterLines), Schema: Declared(in.Fields),
+	}
+}
+
 // Declared returns the schema of declared fields, or nil if there are none or they are wrong.
 func Declared(fields []options.Field) *record.Schema {
 	if schema, _ := connector.Schema(fields); schema.Len() > 0 {
@@ -81,6 +90,8 @@ type Reader struct {
 	inherited *folder
 	schema    *record.Schema
 	weight    int
+	// deep says that values may hold others, which weigh more than their text.
+	deep bool
 
 	// The current file.
 	text    *Text
@@ -244,6 +255,7 @@ func (r *Reader) settleSchema() (err error) {
 	if r.schema.Len() == 0 {
 		r.schema = r.decoder.Schema()
 	}
+	r.deep = slices.ContainsFunc(r.schema.Fields(), func(field record.Field) bool { return field.Type >= record.List })
 	return nil
 }
 
@@ -259,7 +271,7 @@ func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 			r.weight = int(r.text.Offset()-before) + len(values)*valueSize + recordSize
 			switch {
 			case err == nil:
-				if r.begun = true; r.nested != nil {
+				if r.begun = true; r.deep {
 					r.weight += record.Record{Values: values}.Weight()
 				}
 				return record.Record{Schema: r.schema, Values: values, Origin: r.at}, nil

@@ -23,6 +23,12 @@ import (
 // MaxRecordBytes is the most text that one record may take up.
 const MaxRecordBytes = 16 << 20
 
+// MaxValues is the most values that one nested record may hold, as each takes more memory than its text.
+const MaxValues = 250_000
+
+// ErrTooManyValues reports a record beyond [MaxValues].
+var ErrTooManyValues = fmt.Errorf("the record holds more than the limit of %d values", MaxValues)
+
 // ErrTooLarge reports a record beyond [MaxRecordBytes].
 var ErrTooLarge = fmt.Errorf("the record is larger than the limit of %d MiB", MaxRecordBytes>>20)
 
@@ -145,13 +151,25 @@ func (t *Text) Valid(part string) bool {
 
 // Check is [Text.Valid] with an error that shows the value and names the option.
 func (t *Text) Check(value string) error {
-	switch {
-	case t.Valid(value):
+	if t.Valid(value) {
 		return nil
-	case t.converted != "":
-		return fmt.Errorf("%s holds bytes that %s does not have; set encoding to the file's character set", Quote(value), t.converted)
 	}
-	return fmt.Errorf("%s is not UTF-8; set encoding to the file's character set, such as windows-1252", Quote(value))
+	// Of a long text, the part worth showing is the word or so before the fault.
+	const shownBefore = 40
+	if fault := strings.IndexRune(value, utf8.RuneError); fault > shownBefore {
+		value = strings.ToValidUTF8(value[fault-shownBefore:fault], "") + value[fault:]
+	}
+	return &EncodingError{Quote(strings.TrimRight(value, "\r\n")), t.converted}
+}
+
+// EncodingError says that a file is not in the character set that it is read in.
+type EncodingError struct{ shown, charset string }
+
+func (e *EncodingError) Error() string {
+	if e.charset != "" {
+		return fmt.Sprintf("%s holds bytes that %s does not have; set encoding to the file's character set", e.shown, e.charset)
+	}
+	return e.shown + " is not UTF-8; set encoding to the file's character set, such as windows-1252"
 }
 
 // More widens a window that does not hold a whole record yet.
@@ -183,6 +201,55 @@ func (t *Text) PassLines(part string, lineEnds int) {
 	if last := len(part) - 1; last >= 0 {
 		t.unended = part[last] != '\n' && part[last] != '\r'
 	}
+}
+
+// Lookahead returns a text that begins where this one stands, and consumes nothing of it.
+func (t *Text) Lookahead() *Text {
+	return &Text{Input: storage.NewInput(&lookahead{text: t}), converted: t.converted}
+}
+
+type lookahead struct {
+	text   *Text
+	offset int
+}
+
+func (l *lookahead) Read(into []byte) (int, error) {
+	for l.offset == len(l.text.Window()) {
+		if l.text.Ended() {
+			return 0, io.EOF
+		}
+		if err := l.text.More(); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(into, l.text.Window()[l.offset:])
+	l.offset += n
+	return n, nil
+}
+
+// NextLine passes over blank lines and comments, and returns the next other
+// line without consuming it, or io.EOF.
+func (t *Text) NextLine(comment string) (string, error) {
+	for {
+		line, err := t.PeekLine()
+		switch {
+		case err != nil:
+			return "", err
+		case line == "":
+			return "", io.EOF
+		case len(line) > MaxRecordBytes:
+			return "", ErrTooLarge
+		case !IsFiller(line, comment):
+			return line, nil
+		}
+		t.Pass(line)
+	}
+}
+
+// IsFiller reports whether a line is blank, a comment, or the mark with which DOS ends a file.
+func IsFiller(line, comment string) bool {
+	rest := strings.TrimSpace(line)
+	return rest == "" || rest == "\x1a" || comment != "" && strings.HasPrefix(line, comment)
 }
 
 // Skip is [Text.Pass] for a format in which a line end does not end a record.

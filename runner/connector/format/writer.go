@@ -41,6 +41,11 @@ type Target struct {
 	OmitEmpty bool
 }
 
+// TargetOf returns the target that options describe.
+func TargetOf(out options.Output) Target {
+	return Target{Connection: out.Connection, Path: out.Path, MaxItems: out.MaxItems}
+}
+
 // Writer writes a file that appears whole. It is [runner.Rewindable].
 type Writer[T any] struct {
 	target Target

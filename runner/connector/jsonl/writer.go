@@ -1,4 +1,4 @@
-// Package jsonl writes JSON Lines: records, and the rejects of a step.
+// Package jsonl reads and writes JSON Lines: records, and the rejects of a step.
 package jsonl
 
 import (
@@ -15,19 +15,16 @@ import (
 
 // NewWriter returns a writer of one object a record. Decimals keep every digit.
 func NewWriter(o options.JSONLWriter, source record.Source, env connector.Env) *format.Writer[record.Record] {
-	return format.NewWriter(format.Target{Connection: o.Connection, Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
-		schema, slots, err := connector.Select(source, o.Fields)
+	return format.NewWriter(format.Target{Connection: o.Connection, Path: o.Path, MaxItems: o.MaxItems}, env, func() (layout format.Layout[record.Record], err error) {
+		selected, err := format.Selector(source, o.Fields)
 		if err != nil {
 			return layout, err
 		}
-		selected := record.Record{Schema: schema, Values: make([]record.Value, len(slots))}
 		layout.Item = func(_ context.Context, to []byte, item record.Record) ([]byte, error) {
-			for i, slot := range slots {
-				selected.Values[i] = item.Values[slot]
-			}
-			return append(selected.AppendJSON(to), '\n'), nil
+			return append(selected.Of(item).AppendJSON(to), '\n'), nil
 		}
-		return layout, nil
+		line := func(values record.Record) ([]byte, error) { return append(values.AppendJSON(nil), '\n'), nil }
+		return layout, format.Frame(&layout, env, o.Header, o.Footer, line, line)
 	})
 }
 

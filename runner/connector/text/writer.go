@@ -1,4 +1,4 @@
-// Package text writes lines made from templates.
+// Package text reads lines as they are or by a pattern, and writes lines made from templates.
 package text
 
 import (
@@ -15,19 +15,31 @@ import (
 
 // NewWriter returns a writer of one line a record, between a header and a footer.
 func NewWriter(o options.TextWriter, source record.Source, env connector.Env) *format.Writer[record.Record] {
-	return format.NewWriter(format.Target{Connection: o.Connection, Path: o.Path}, env, func() (layout format.Layout[record.Record], err error) {
+	return format.NewWriter(format.Target{Connection: o.Connection, Path: o.Path, MaxItems: o.MaxItems}, env, func() (layout format.Layout[record.Record], err error) {
 		compiler := lineCompiler{env, o.Multiline}
-		if layout.Header, err = compiler.part(o.Header); err != nil {
-			return layout, fmt.Errorf("header: %w", err)
-		}
-		if layout.Footer, err = compiler.part(o.Footer); err != nil {
-			return layout, fmt.Errorf("footer: %w", err)
+		if err := compiler.frame(&layout, o.Header, o.Footer); err != nil {
+			return layout, err
 		}
 		if layout.Item, err = compiler.line(o.Line, source.Schema()); err != nil {
 			return layout, fmt.Errorf("line: %w", err)
 		}
 		return layout, nil
 	})
+}
+
+// Frame gives a layout a first and a last line, where their templates are not empty.
+func Frame(layout *format.Layout[record.Record], env connector.Env, header, footer options.Template) error {
+	return lineCompiler{env: env}.frame(layout, header, footer)
+}
+
+func (c lineCompiler) frame(layout *format.Layout[record.Record], header, footer options.Template) (err error) {
+	if layout.Header, err = c.part(header); err != nil {
+		return fmt.Errorf("header: %w", err)
+	}
+	if layout.Footer, err = c.part(footer); err != nil {
+		return fmt.Errorf("footer: %w", err)
+	}
+	return nil
 }
 
 type lineCompiler struct {

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestInitPrintsAJobThatKeepsTheValues(t *testing.T) {
+	for _, test := range []struct {
+		file, content, output string
+		shows                 []string
+	}{
+		{
+			"in.csv", "Order ID,zip,Größe,on,when,when,us,unclear,\n1,01067,1.5,true,2026-12-30,13/04/2026,04/13/2026,03/04/2026,x\n2,10115,2,FALSE,,01/02/2026,01/02/2026,01/02/2026,y\n",
+			`{"order_id":2,"zip":"10115","gro_e":2,"on":false,"when":null,"when_2":"2026-02-01","us":"2026-01-02","unclear":"01/02/2026","column9":"y"}`,
+			[]string{"{name: order_id, column: Order ID, type: int}", `column: "#6", type: date, format: d/M/yyyy`, `{name: unclear} # text for now: "03/04/2026" is ambiguous`},
+		},
+		{"in.csv", "Bericht\n\nOrt;Umsatz\nK\xf6ln;1.234,50\nUlm;7,00\n", `{"ort":"Köln","umsatz":1234.50}`, []string{"encoding: windows-1252 # a guess", "skipLines: 2"}},
+		{"in.csv", "a,b\nx,\"1,234\"\n", `{"a":"x","b":"1,234"}`, []string{"set numbers"}},
+		{"in.txt", "a|1\nb|2\nc|3\nd|4\ne\n", `{"column1":"a","column2":1}`, []string{"header: false", "limit: 1"}},
+		{"in", `{"n": 1, "rows": [{"id": "7", "at": "2026-12-30T10:00:00Z", "tags": [1]}]}`, `{"id":"7","at":"2026-12-30T10:00:00Z","tags":[1]}`, []string{"at: rows", "type: timestamp"}},
+		{"in.xml", `<all><r id="1"><t>a</t></r><r id="2"><t>a</t><t>b</t></r></all>`, `{"id":1,"t":["a"]}`, []string{"element: r"}},
+		{"in.dat", "AB    1.5\nC D  20.0\n", `"column2":1.5}`, []string{"fixed:"}},
+	} {
+		workIn(t, files{test.file: test.content})
+		job := tranche(t, "init "+test.file).exits(t, exitCompleted).stdout
+		writeFile(t, "job.yaml", job)
+		tranche(t, "run -f job.yaml").exits(t, exitCompleted)
+		assert.Contains(t, readFile(t, "in-out.jsonl"), test.output, job)
+		for _, part := range test.shows {
+			assert.Contains(t, job, part)
+		}
+	}
+}
+
+func TestInitTakesAnyFileNameLiterally(t *testing.T) {
+	const name = "#[1]*$(x):.csv"
+	workIn(t, files{name: "\"a\n#b: c\"\n1\n"})
+	writeFile(t, "job.yaml", tranche(t, "init "+name).exits(t, exitCompleted).stdout)
+	tranche(t, "run -f job.yaml").exits(t, exitCompleted)
+	assert.JSONEq(t, `{"a_b_c": 1}`, readFile(t, "1-x-out.jsonl"))
+	assert.Contains(t, tranche(t, "init absent.csv").exits(t, exitInvalid).stderr, "cannot read absent.csv")
+}

@@ -1,0 +1,101 @@
+package csv
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/connector/lines"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// Schema returns the fields that a reader's options declare.
+func Schema(o options.CSVReader) (*record.Schema, error) {
+	if o.Layouts == nil && o.Span == nil {
+		fields, err := connector.Fields(o.Fields, o.Numbers)
+		return connector.SchemaOf(fields), err
+	}
+	plan, err := layoutPlan(o, nil)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Schema, nil
+}
+
+func layoutPlan(o options.CSVReader, s *scanner) (*lines.Plan, error) {
+	switch {
+	case len(o.Layouts) == 0:
+		return nil, errors.New("span needs layouts, one for each kind of line")
+	case o.Header != nil && *o.Header, o.Multiline != nil && *o.Multiline:
+		return nil, errors.New("with layouts there is no header, and no value spans lines")
+	}
+	description := lines.Description{Fields: o.Fields, Layouts: o.Layouts, Span: o.Span, Numbers: o.Numbers}
+	return lines.Compile(description, func(prefix string, fields []connector.Field) (lines.Split, error) {
+		for _, field := range fields {
+			if field.Column != field.Name {
+				return nil, fmt.Errorf("field %q: a layout's fields are the cells after its prefix, in order; declare each one, without column", field.Name)
+			}
+		}
+		first := min(len(prefix), 1)
+		width := first + len(fields)
+		return func(cells []string, line string) ([]string, error) {
+			if err := s.scan(line, true); err != nil {
+				return nil, err
+			}
+			if len(s.cells) < width || !allEmpty(s.cells[width:]) {
+				return nil, fmt.Errorf("expected %d fields separated by %q but found %d", width, s.delimiter, len(s.cells))
+			}
+			return append(cells, s.cells[first:width]...), nil
+		}, nil
+	})
+}
+
+// afterPrefix returns what follows a first cell that starts with prefix.
+func afterPrefix(line, prefix string) (string, bool) {
+	rest, found := strings.CutPrefix(strings.TrimLeft(line, ` "`), prefix)
+	return strings.TrimRight(strings.TrimLeft(rest, ` "`), "\r\n"), found
+}
+
+func newLayoutDecoder(text *format.Text, o options.CSVReader) (format.Decoder, error) {
+	delimiters, err := (&decoder{text: text, options: o}).delimiters()
+	if err != nil {
+		return nil, err
+	}
+	delimiter := cmp.Or(delimiterAfterPrefix(text.Lookahead(), o.Layouts, delimiters), delimiters[0])
+	plan, err := layoutPlan(o, newScanner(dialect{delimiter: delimiter}))
+	if err != nil {
+		return nil, err
+	}
+	return plan.Decoder(text, lines.Dialect{
+		Spelling: format.Spelling{NullValues: o.NullValues, Trim: o.Trim}, Comment: o.Comment,
+		Starts: func(line, prefix string) bool {
+			rest, found := afterPrefix(line, prefix)
+			return found && (rest == "" || strings.HasPrefix(rest, delimiter))
+		},
+		Blank: func(line string) bool { return strings.Trim(line, delimiter+" \r\n") == "" },
+	}), nil
+}
+
+// delimiterAfterPrefix returns the first of the delimiters that is seen to follow a layout's prefix.
+func delimiterAfterPrefix(sample *format.Text, layouts []options.Layout, delimiters []string) string {
+	for range sampleRows {
+		line, err := sample.NextLine("")
+		if err != nil {
+			break
+		}
+		sample.Pass(line)
+		for _, layout := range layouts {
+			rest, found := afterPrefix(line, layout.Prefix)
+			for _, delimiter := range delimiters {
+				if found && layout.Prefix != "" && strings.HasPrefix(rest, delimiter) {
+					return delimiter
+				}
+			}
+		}
+	}
+	return ""
+}

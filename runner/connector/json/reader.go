@@ -1,0 +1,264 @@
+// Package json reads and writes an array of objects.
+package json
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/connector/tree"
+)
+
+// NewReader returns a reader of the array in a file, or in each file that a pattern matches.
+func NewReader(o options.JSONReader, env connector.Env) *format.Reader {
+	source := format.SourceOf(o.Input, options.Lines{Encoding: o.Encoding})
+	return format.NewReader(source, env, func(text *format.Text) (format.Decoder, error) {
+		head := &scanner{text: text}
+		if err := head.enter(o.At); err != nil {
+			return nil, err
+		}
+		return tree.NewDecoder(text, o.Input, false, func(text *format.Text) tree.Scanner {
+			return &scanner{text: text, objects: head.objects, start: text.Offset()}
+		})
+	})
+}
+
+// NoArrayError says that the records are not where the options say.
+type NoArrayError struct {
+	// Keys are those of the object that was searched, and Arrays those of them that hold an array.
+	Keys, Arrays []string
+	wanted       string
+}
+
+func (e *NoArrayError) Error() string {
+	if e.wanted != "" {
+		return fmt.Sprintf("at: there is no key %q; there are %s", e.wanted, format.QuoteAll(e.Keys))
+	} else if e.Arrays != nil {
+		return fmt.Sprintf("this is an object, not an array; set at to the key of the records, one of %s", format.QuoteAll(e.Arrays))
+	}
+	return fmt.Sprintf("this is an object with the keys %s, not an array; set at to the place of the records or, for one object a line, use jsonl", format.QuoteAll(e.Keys))
+}
+
+var errCutShort = errors.New("the file ends in the middle of its JSON")
+
+// scanner reads an array without holding more than one element of it.
+type scanner struct {
+	text   *format.Text
+	parser Parser
+	// objects counts those around the array.
+	objects int
+	// start is the offset after its bracket. Anywhere else, an element has just ended.
+	start int64
+}
+
+// peek consumes spaces and returns the next byte, or 0 at the end.
+func (s *scanner) peek() (byte, error) {
+	for {
+		window := s.text.Window()
+		if rest := strings.TrimLeft(window, spaces); rest != "" {
+			s.text.Skip(window[:len(window)-len(rest)])
+			if rest[0] == 0 {
+				return 0, errors.New("the file holds NUL bytes; if it is UTF-16 text, set encoding to utf-16le or utf-16be")
+			}
+			return rest[0], nil
+		}
+		if s.text.Ended() {
+			s.text.Skip(window)
+			return 0, nil
+		}
+		if err := s.refill(window); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// refill consumes a whole window, but for half of a line end.
+func (s *scanner) refill(window string) error {
+	s.text.Skip(strings.TrimSuffix(window, "\r"))
+	return s.text.Grow()
+}
+
+// take consumes the next byte, which must be one of those wanted.
+func (s *scanner) take(wanted string) (byte, error) {
+	next, err := s.peek()
+	switch {
+	case err != nil:
+		return 0, err
+	case next == 0:
+		return 0, errCutShort
+	case strings.IndexByte(wanted, next) < 0:
+		return 0, s.unexpected(strings.Join(strings.Split(wanted, ""), " or "))
+	}
+	s.text.Consume(1, 0)
+	return next, nil
+}
+
+func (s *scanner) unexpected(wanted string) error {
+	line, _ := format.FirstLine(s.text.Window(), true)
+	return fmt.Errorf("expected %s but found %s", wanted, format.Quote(strings.TrimSpace(line)))
+}
+
+// raw returns the text of the next value, without consuming that.
+func (s *scanner) raw() (string, error) {
+	if _, err := s.peek(); err != nil {
+		return "", err
+	}
+	var value extent
+	for end := 0; ; {
+		length, ended, err := value.feed(s.text.Window()[end:])
+		switch end += length; {
+		case err != nil:
+			return "", err
+		case end > format.MaxRecordBytes:
+			return "", format.ErrTooLarge
+		case ended && end == 0:
+			return "", s.unexpected("a value")
+		case ended:
+			return s.text.Window()[:end], nil
+		case s.text.Ended():
+			return "", errCutShort
+		}
+		if err := s.text.More(); err != nil {
+			return "", err
+		}
+	}
+}
+
+// skipValue consumes a value of any size.
+func (s *scanner) skipValue() error {
+	for value := (extent{}); ; {
+		window := s.text.Window()
+		length, ended, err := value.feed(window)
+		switch {
+		case err != nil || ended:
+			s.text.Skip(window[:length])
+			return err
+		case s.text.Ended():
+			return errCutShort
+		}
+		if err := s.refill(window); err != nil {
+			return err
+		}
+	}
+}
+
+// key consumes a key and its colon, and returns the first byte of its value.
+func (s *scanner) key() (key string, first byte, err error) {
+	raw, err := s.raw()
+	if err != nil {
+		return "", 0, err
+	}
+	node, err := s.parser.Parse(raw)
+	if err != nil || node.Kind != tree.String {
+		return "", 0, s.unexpected("a key in quotes")
+	}
+	s.text.Skip(raw)
+	if _, err = s.take(":"); err == nil {
+		first, err = s.peek()
+	}
+	return node.Text, first, err
+}
+
+// enter consumes everything up to the first element of the array at a place.
+func (s *scanner) enter(at string) error {
+	if first, err := s.peek(); err == nil && first == 0 {
+		return errors.New("the file is empty, without even an array")
+	}
+	for at = strings.TrimPrefix(at, "$."); ; s.objects++ {
+		opened, err := s.take("[{")
+		switch {
+		case err != nil:
+			return err
+		case opened == '{':
+			if at, err = s.seek(at); err != nil {
+				return err
+			}
+		case at != "":
+			return fmt.Errorf("at: there is an array, not an object with %q; leave that out to read it", at)
+		default:
+			return nil
+		}
+	}
+}
+
+// seek consumes an object up to the value with which a place starts, and returns the rest of the place.
+func (s *scanner) seek(at string) (string, error) {
+	const mostListed = 100
+	none := &NoArrayError{wanted: at}
+	for next, err := s.peek(); next != '}'; next, err = s.take(",}") {
+		if err != nil {
+			return "", err
+		}
+		key, first, err := s.key()
+		if err != nil {
+			return "", err
+		}
+		if n := len(key); at != "" && n <= len(at) && strings.EqualFold(key, at[:n]) && (n == len(at) || at[n] == '.') {
+			return at[min(n+1, len(at)):], nil
+		}
+		if key = strings.Clone(key[:min(len(key), 256)]); len(none.Keys) < mostListed {
+			if none.Keys = append(none.Keys, key); first == '[' {
+				none.Arrays = append(none.Arrays, key)
+			}
+		}
+		if err := s.skipValue(); err != nil {
+			return "", err
+		}
+	}
+	return "", none
+}
+
+// Scan fails on broken syntax instead of skipping it, as where that element ends is anyone's guess.
+func (s *scanner) Scan() (node tree.Node, raw string, line int64, err error) {
+	if raw, err = s.element(); err != nil {
+		return node, "", s.text.Line(), err
+	}
+	if node, err = s.parser.Parse(raw); err == nil {
+		err = s.text.Check(raw)
+	}
+	return node, raw, s.text.Line(), err
+}
+
+func (s *scanner) Pass(raw string) { s.text.Skip(raw) }
+
+func (s *scanner) element() (string, error) {
+	if s.text.Offset() != s.start {
+		if next, err := s.take(",]"); err != nil {
+			return "", err
+		} else if next == ']' {
+			return "", s.leave()
+		}
+	}
+	if next, _ := s.peek(); next != ']' {
+		return s.raw()
+	}
+	s.text.Consume(1, 0)
+	return "", s.leave()
+}
+
+// leave reads on after the array, to notice a file that was cut or joined to another.
+func (s *scanner) leave() error {
+	for open := s.objects; open > 0; {
+		next, err := s.take(",}")
+		if next == '}' {
+			open--
+		} else if err == nil {
+			if _, _, err = s.key(); err == nil {
+				err = s.skipValue()
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if next, err := s.peek(); err != nil {
+		return err
+	} else if next != 0 && s.text.Window() != "\x1a" {
+		return s.unexpected("the end of the file")
+	}
+	return io.EOF
+}

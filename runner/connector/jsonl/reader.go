@@ -1,0 +1,50 @@
+package jsonl
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/connector/json"
+	"github.com/tranche-dev/tranche/runner/connector/tree"
+)
+
+// NewReader returns a reader of the lines of a file, or of each file that a pattern matches.
+func NewReader(o options.JSONLReader, env connector.Env) *format.Reader {
+	return format.NewReader(format.SourceOf(o.Input, o.Lines), env, func(text *format.Text) (format.Decoder, error) {
+		if err := text.SkipLines(int(o.SkipLines)); err != nil {
+			return nil, err
+		}
+		switch first, _ := text.NextLine(o.Comment); { // An error comes again with the first record.
+		case strings.Contains(first, "\x00"):
+			return nil, errors.New("the line holds NUL bytes; if the file is UTF-16 text, set encoding to utf-16le or utf-16be")
+		case strings.HasPrefix(first, "[{"), strings.TrimSpace(first) == "[", strings.TrimSpace(first) == "{":
+			return nil, fmt.Errorf("%s starts a JSON document, not one object a line; use the json reader", format.Quote(strings.TrimSpace(first)))
+		}
+		return tree.NewDecoder(text, o.Input, false, func(text *format.Text) tree.Scanner { return &scanner{text: text, comment: o.Comment} })
+	})
+}
+
+type scanner struct {
+	text    *format.Text
+	comment string
+	parser  json.Parser
+}
+
+func (s *scanner) Scan() (node tree.Node, raw string, line int64, err error) {
+	if raw, err = s.text.NextLine(s.comment); err == nil {
+		err = s.text.Check(raw)
+	}
+	if err == nil {
+		node, err = s.parser.Parse(strings.Trim(raw, "\ufeff\r\n")) // Files get joined, each with its byte order mark.
+	}
+	if _, broken := errors.AsType[json.SyntaxError](err); broken {
+		err = format.Blame(raw, err)
+	}
+	return node, raw, s.text.Line(), err
+}
+
+func (s *scanner) Pass(raw string) { s.text.Pass(raw) }

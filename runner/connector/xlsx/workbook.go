@@ -1,0 +1,245 @@
+package xlsx
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	stdxml "encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/connector/xml"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// A part is refused by the size that it declares, which the zip library holds it to.
+const (
+	maxFileBytes    = 2 << 30
+	maxSheetBytes   = 8 << 30
+	maxStringsBytes = 512 << 20
+	maxOtherBytes   = 64 << 20
+	// Past smallPart, a part may be at most maxExpansion times its packed size. Real ones are 5 to 50 times.
+	smallPart    = 16 << 20
+	maxExpansion = 200
+	// maxIndexBytes bounds the list of parts, which the library holds in memory.
+	maxIndexBytes = 4 << 20
+	// maxEntries bounds the sheets, links and number formats.
+	maxEntries = 65536
+)
+
+// workbook is an open file with all that its cells refer to.
+type workbook struct {
+	parts    map[string]*zip.File
+	spool    *os.File
+	strings  sharedStrings
+	styles   []style
+	date1904 bool
+	sheets   []sheetEntry
+}
+
+type sheetEntry struct {
+	name, part string
+	hidden     bool
+}
+
+// openWorkbook copies a file to the temporary directory unless it is on disk, as zip needs to jump.
+func openWorkbook(content io.Reader) (_ *workbook, err error) {
+	w := &workbook{parts: map[string]*zip.File{}}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, w.close())
+		}
+	}()
+	file, onDisk := content.(*os.File)
+	if !onDisk {
+		if file, err = os.CreateTemp("", "tranche-xlsx-"); err != nil {
+			return nil, err
+		}
+		w.spool = file
+		_ = os.Remove(file.Name()) // Where that works on an open file, no crash leaves it behind.
+		if _, err := io.Copy(file, io.LimitReader(content, maxFileBytes+1)); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.index(file); err != nil {
+		return nil, err
+	}
+	return w, w.load()
+}
+
+func (w *workbook) close() error {
+	if w.spool == nil {
+		return nil
+	}
+	err := w.spool.Close()
+	_ = os.Remove(w.spool.Name())
+	return err
+}
+
+// budget fails once too much has been read through it.
+type budget struct {
+	io.ReaderAt
+	left int64
+}
+
+var errTooManyParts = fmt.Errorf("the workbook's list of parts passes the limit of %d MiB", maxIndexBytes>>20)
+
+func (b *budget) ReadAt(into []byte, offset int64) (int, error) {
+	if b.left -= int64(len(into)); b.left < 0 {
+		return 0, errTooManyParts
+	}
+	return b.ReaderAt.ReadAt(into, offset)
+}
+
+func (w *workbook) index(file *os.File) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	} else if info.Size() > maxFileBytes {
+		return fmt.Errorf("the workbook is larger than the limit of %d GiB", maxFileBytes>>30)
+	}
+	limited := &budget{file, maxIndexBytes}
+	archive, err := zip.NewReader(limited, info.Size())
+	if errors.Is(err, zip.ErrFormat) {
+		magic := make([]byte, 4)
+		if _, _ = file.ReadAt(magic, 0); bytes.Equal(magic, []byte("\xd0\xcf\x11\xe0")) {
+			return errors.New("this is an old .xls workbook, or one with a password; save it as .xlsx without one")
+		}
+		return errors.New("this is not an xlsx workbook, or it is cut short")
+	} else if err != nil {
+		return err
+	}
+	limited.left = 1 << 62
+	for _, part := range archive.File {
+		w.parts[partName(part.Name)] = part
+	}
+	return nil
+}
+
+func partName(name string) string {
+	return strings.ToLower(path.Clean("/" + strings.ReplaceAll(name, `\`, "/")))
+}
+
+// part is one of the workbook's XML files.
+type part struct {
+	*xml.Tokens
+	io.Closer
+	size uint64
+}
+
+func (w *workbook) open(name string, limit uint64) (*part, error) {
+	file := w.parts[partName(name)]
+	switch {
+	case file == nil:
+		return nil, fmt.Errorf("this is not an xlsx workbook: it has no %s", name)
+	case file.UncompressedSize64 > limit:
+		return nil, fmt.Errorf("%s unpacks to more than the limit of %d MiB", file.Name, limit>>20)
+	case file.UncompressedSize64 > smallPart && file.UncompressedSize64/maxExpansion > file.CompressedSize64:
+		return nil, fmt.Errorf("%s unpacks to more than the limit of %d times its size", file.Name, maxExpansion)
+	}
+	content, err := file.Open()
+	if err != nil {
+		return nil, err
+	}
+	return &part{xml.NewTokens(bufio.NewReaderSize(content, 32<<10)), content, file.UncompressedSize64}, nil
+}
+
+// eachTag calls found for each start tag of a part.
+func (w *workbook) eachTag(name string, limit uint64, found func(p *part, tag stdxml.StartElement) error) error {
+	p, err := w.open(name, limit)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = p.Close() }()
+	for {
+		token, err := p.Next()
+		if tag, ok := token.(stdxml.StartElement); ok {
+			err = found(p, tag)
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", strings.TrimPrefix(name, "/"), err)
+		}
+	}
+}
+
+func attribute(tag stdxml.StartElement, name string) string {
+	for _, a := range tag.Attr {
+		if a.Name.Local == name && a.Name.Space != "xmlns" {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+var errTooManyEntries = fmt.Errorf("it has more than the limit of %d entries", maxEntries)
+
+// links returns the parts that one refers to, by ID and by the last word of their type.
+func (w *workbook) links(from string) (map[string]string, error) {
+	dir, name := path.Split(from)
+	links := map[string]string{}
+	return links, w.eachTag(dir+"_rels/"+name+".rels", smallPart, func(_ *part, tag stdxml.StartElement) error {
+		target := attribute(tag, "Target")
+		if !path.IsAbs(target) {
+			target = dir + target
+		}
+		links["#"+attribute(tag, "Id")], links[path.Base(attribute(tag, "Type"))] = target, target
+		if len(links) > maxEntries {
+			return errTooManyEntries
+		}
+		return nil
+	})
+}
+
+func (w *workbook) load() error {
+	top, err := w.links("/")
+	if err != nil {
+		return err
+	}
+	links, err := w.links(top["officeDocument"])
+	if err != nil {
+		return err
+	}
+	err = w.eachTag(top["officeDocument"], maxOtherBytes, func(_ *part, tag stdxml.StartElement) error {
+		switch tag.Name.Local {
+		case "workbookPr":
+			is, _ := strconv.ParseBool(attribute(tag, "date1904"))
+			w.date1904 = w.date1904 || is
+		case "sheet":
+			entry := sheetEntry{attribute(tag, "name"), links["#"+attribute(tag, "id")], strings.HasSuffix(attribute(tag, "state"), "idden")}
+			if w.sheets = append(w.sheets, entry); len(w.sheets) > maxEntries {
+				return errTooManyEntries
+			}
+		}
+		return nil
+	})
+	if name := links["styles"]; err == nil && w.parts[partName(name)] != nil {
+		err = w.loadStyles(name)
+	}
+	if name := links["sharedStrings"]; err == nil && w.parts[partName(name)] != nil {
+		err = w.loadStrings(name)
+	}
+	return err
+}
+
+func (w *workbook) sheet(name string) (string, error) {
+	var names []string
+	for _, sheet := range w.sheets {
+		if name == "" && !sheet.hidden && !strings.Contains(sheet.part, "chartsheets/") {
+			return sheet.part, nil
+		}
+		names = append(names, sheet.name)
+	}
+	if found := format.NamesOf(names).Find(name); len(found) > 0 {
+		return w.sheets[slices.Min(found)].part, nil
+	}
+	return "", fmt.Errorf("sheet: the workbook has no %q%s", name, record.Suggest(name, names))
+}

@@ -1,0 +1,203 @@
+package xml
+
+import (
+	"cmp"
+	"context"
+	stdxml "encoding/xml"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/connector/tree"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// NewWriter returns a writer of one element a record. A null is left out, and a list repeats its element.
+func NewWriter(o options.XMLWriter, source record.Source, env connector.Env) *format.Writer[record.Record] {
+	return format.NewWriter(format.TargetOf(o.Output), env, func() (layout format.Layout[record.Record], err error) {
+		selected, err := format.Selector(source, o.Fields)
+		if err := errors.Join(err, CheckWriter(o)); err != nil {
+			return layout, err
+		}
+		e, err := newEncoder(o, selected.Schema)
+		if err != nil {
+			return layout, err
+		}
+		layout.Item = func(_ context.Context, to []byte, item record.Record) ([]byte, error) {
+			to, err := e.append(to, selected.Of(item).Values)
+			return to, runner.BadItem(err)
+		}
+		line := func(values record.Record) ([]byte, error) {
+			text, err := appendMembers([]byte("  "), values)
+			return append(text, '\n'), err
+		}
+		root := cmp.Or(o.Root, "items")
+		start := []byte(stdxml.Header + "<" + root)
+		if o.Namespace != "" {
+			start, err = appendAttribute(start, "xmlns", o.Namespace)
+		}
+		err = errors.Join(err, format.Frame(&layout, env, o.Header, o.Footer, line, line))
+		layout.Header, layout.Footer = format.Around(string(start)+">\n", layout.Header, ""), format.Around("", layout.Footer, "</"+root+">\n")
+		return layout, err
+	})
+}
+
+// CheckWriter finds the mistakes in a writer's options.
+func CheckWriter(o options.XMLWriter) error {
+	for _, name := range []string{o.Root, o.Element} {
+		if name != "" && nameFor(name) != name {
+			return fmt.Errorf("%q cannot name an element; %q can", name, nameFor(name))
+		}
+	}
+	return nil
+}
+
+// nameFor replaces what an XML name cannot hold. It keeps to the letters that every edition of XML allows.
+func nameFor(field string) string {
+	name := strings.Map(func(r rune) rune {
+		plain := r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '.')
+		if plain || r >= utf8.RuneSelf && isNameStart(r) {
+			return r
+		}
+		return '_'
+	}, field)
+	if name == "" || strings.ContainsAny(name[:1], "0123456789-.") || name == "xmlns" {
+		return "_" + name
+	}
+	return name
+}
+
+func isNameStart(r rune) bool {
+	_, err := stdxml.NewDecoder(strings.NewReader("<" + string(r) + "/>")).RawToken()
+	return err == nil
+}
+
+type encoder struct {
+	element              string
+	names                []string
+	attributes, children []int
+}
+
+func newEncoder(o options.XMLWriter, schema *record.Schema) (*encoder, error) {
+	e := &encoder{element: cmp.Or(o.Element, "item")}
+	for _, name := range o.Attributes {
+		if _, err := schema.Find(string(name)); err != nil {
+			return nil, fmt.Errorf("attributes: %w", err)
+		}
+	}
+	for slot, field := range schema.Names() {
+		name := nameFor(field)
+		if other := slices.Index(e.names, name); other >= 0 {
+			return nil, fmt.Errorf("the fields %q and %q would both be <%s>; rename one", schema.Names()[other], field, name)
+		}
+		if e.names = append(e.names, name); slices.Contains(o.Attributes, options.FieldName(field)) {
+			e.attributes = append(e.attributes, slot)
+		} else {
+			e.children = append(e.children, slot)
+		}
+	}
+	return e, nil
+}
+
+func (e *encoder) append(to []byte, values []record.Value) (_ []byte, err error) {
+	to = append(append(to, "  <"...), e.element...)
+	for _, slot := range e.attributes {
+		if values[slot].IsNull() {
+			continue
+		}
+		if to, err = appendAttribute(to, e.names[slot], values[slot].Text()); err != nil {
+			return nil, fmt.Errorf("field %q: %w", e.names[slot], err)
+		}
+	}
+	to = append(to, '>')
+	for _, slot := range e.children {
+		if to, err = appendElement(to, e.names[slot], values[slot]); err != nil {
+			return nil, fmt.Errorf("field %q: %w", e.names[slot], err)
+		}
+	}
+	return append(appendEnd(to, e.element), '\n'), nil
+}
+
+func appendEnd(to []byte, name string) []byte {
+	return append(append(append(to, "</"...), name...), '>')
+}
+
+func appendAttribute(to []byte, name, value string) ([]byte, error) {
+	to, err := AppendText(append(append(append(to, ' '), name...), `="`...), value)
+	return append(to, '"'), err
+}
+
+func appendElement(to []byte, name string, value record.Value) (_ []byte, err error) {
+	if value.Type() == record.JSON {
+		if value, err = record.DecodeJSON(value.Text()); err != nil {
+			return nil, err
+		}
+	}
+	if value.Type() != record.List {
+		return appendOne(to, name, value)
+	}
+	for _, item := range value.List() {
+		if to, err = appendOne(to, name, item); err != nil {
+			return nil, err
+		}
+	}
+	return to, nil
+}
+
+func appendOne(to []byte, name string, value record.Value) (_ []byte, err error) {
+	if value.IsNull() {
+		return to, nil
+	}
+	switch to = append(append(append(to, '<'), name...), '>'); value.Type() {
+	case record.Object:
+		to, err = appendMembers(to, value.Object())
+	case record.List:
+		to, err = appendElement(to, "item", value)
+	default:
+		to, err = AppendText(to, value.Text())
+	}
+	return appendEnd(to, name), err
+}
+
+func appendMembers(to []byte, object record.Record) (_ []byte, err error) {
+	for i, field := range object.Schema.Fields() {
+		if field.Name == tree.TextName {
+			to, err = AppendText(to, object.Values[i].Text())
+		} else {
+			to, err = appendElement(to, nameFor(field.Name), object.Values[i])
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return to, nil
+}
+
+// IsForbidden reports whether XML has no way to hold a character.
+func IsForbidden(r rune) bool {
+	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xfffe || r == 0xffff
+}
+
+// AppendText escapes text. It refuses what the library would silently replace.
+func AppendText(to []byte, text string) ([]byte, error) {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, IsForbidden) {
+		return nil, fmt.Errorf("%s holds a character that XML cannot", format.Quote(text))
+	}
+	out := appender(to)
+	err := stdxml.EscapeText(&out, []byte(text))
+	return out, err
+}
+
+type appender []byte
+
+func (a *appender) Write(data []byte) (int, error) {
+	*a = append(*a, data...)
+	return len(data), nil
+}
