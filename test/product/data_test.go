@@ -122,7 +122,7 @@ var publishedFiles = []published{
 	{"readxl/type-me.xlsx", "xlsx: {sheet: numeric_coercion}", "", 7, 0, nil},
 	{"readxl/type-me.xlsx", "xlsx: {sheet: text_coercion}", "", 6, 0, nil},
 	{"readxl/type-me.xlsx", "xlsx: {sheet: date_coercion}", "", 7, 0, facts("1: :null,", `2: :"2016-05-23",`, `3: :"2016-04-28T11:30:00",`)},
-	{"readxl/dates-leap-year-1900-xlsx.xlsx", "xlsx: {sheet: for_testing}", "processors: [{keep: string(item.dttm) == item.dttm_string}]", 6, 1, nil},
+	{"readxl/dates-leap-year-1900-xlsx.xlsx", "xlsx: {sheet: for_testing}", "", 6, 1, facts(`1: "dttm":"1900-01-01T08:00:00"`, `3: "dttm":"1900-02-28T08:00:00"`, `4: "dttm":"1900-03-01T08:00:00"`)},
 	{"readxl/iris-google-doc.xlsx", "xlsx: {}", "", 150, 0, facts("Sepal.Length sums to 876.5")},
 	{"readxl/inlineStr.xlsx", "xlsx: {}", "", 1, 0, facts("ID is RQ11610 in 1")},
 	{"readxl/nonstandard-xml-ns-prefix.xlsx", "xlsx: {}", "", 2, 0, facts(`1: {"a":1,"b":3}`, `2: {"a":2,"b":4}`)},
