@@ -27,17 +27,12 @@ spec:
 
 func csvToPostgres(l *lab) work {
 	return work{
-		name: "CSV to PostgreSQL",
-		reset: func(ctx context.Context) error {
-			// The checkpoint keeps one run's unwritten pages out of the next one's time.
-			_, err := l.postgres.query(ctx, "DROP TABLE IF EXISTS trades",
-				"CREATE TABLE trades ("+trades.Columns+", PRIMARY KEY (id))", "CHECKPOINT")
-			return err
-		},
+		name:   "CSV to PostgreSQL",
+		reset:  func(ctx context.Context) error { return l.createTrades(ctx, "") },
 		digest: l.tradesDigest,
 		contenders: []contender{
 			{`psql \copy`, func(ctx context.Context) *exec.Cmd {
-				return psql(ctx, l.postgres.url, `\copy trades FROM trades.csv WITH (FORMAT csv, HEADER)`)
+				return psql(ctx, l.postgres.url, copyTrades)
 			}},
 			{"Tranche", func(ctx context.Context) *exec.Cmd { return l.job(ctx, loadJob) }},
 		},

@@ -20,7 +20,7 @@ import (
 )
 
 // works are the rows of the benchmark.
-var works = []func(*lab) work{csvToPostgres}
+var works = []func(*lab) work{csvToPostgres, upsert, badRows, postgresToCSV}
 
 // lab is what all the works share.
 type lab struct {

@@ -97,8 +97,13 @@ func (e *execution) forgetCompleted(ctx context.Context) error {
 	})
 }
 
+// rowKeeper is for a row that belongs to no step, in a step's store.
+func (e *execution) rowKeeper(n *node, instance string) *keeper {
+	return &keeper{e: e, store: n.worker.store(), retry: e.retrier(n).transientOnly(), claim: Claim{Key: e.instanceKey(instance, 1)}}
+}
+
 func (e *execution) mark(ctx context.Context, n *node, instance string, data checkpoint) error {
-	k := keeper{e: e, store: n.worker.store(), retry: e.retrier(n).transientOnly(), claim: Claim{Key: e.instanceKey(instance, 1)}}
+	k := e.rowKeeper(n, instance)
 	if err := k.open(ctx, StepRecord{}); err != nil {
 		return err
 	}

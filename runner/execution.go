@@ -74,7 +74,10 @@ func (e *execution) conduct(ctx context.Context) error {
 	defer e.report(ctx)()
 	e.scope.log.Info("job started", "run", e.launch.Name, "instance", e.launch.Instance, "attempt", e.attempt().Number)
 	if e.launch.Fail == nil {
-		completed, err := e.survey(e.jobScope("").within(ctx))
+		completed, err := e.takeCarried(e.jobScope("").within(ctx))
+		if !completed && err == nil {
+			completed, err = e.survey(e.jobScope("").within(ctx))
+		}
 		if completed {
 			return e.end(ctx, Cursor{Status: Completed, Exit: alreadyComplete})
 		}
@@ -107,6 +110,13 @@ func (e *execution) beforeJob(ctx context.Context) error {
 // crash in between calls them again instead of never.
 func (e *execution) finish(ctx context.Context, result Cursor) error {
 	ctx = e.lasting(ctx)
+	if result.Status == Completed {
+		if err := e.leaveCarried(e.jobScope(result.Last).within(ctx)); e.halted(ctx, err) != nil {
+			return err
+		} else if err != nil {
+			result = e.unsuccessful(ctx, "", err)
+		}
+	}
 	instance, _ := e.journal.snapshot()
 	if result.Status == Completed && !instance.Flow.Worked && result.Exit.Code == ExitCompleted {
 		result.Exit = ExitStatus{Code: ExitNoop, Description: "no step needed to run"}

@@ -17,6 +17,8 @@ type Job struct {
 	// NotRestartable refuses to resume a failed or stopped instance. One whose
 	// process died is still recovered.
 	NotRestartable bool
+	// Carry, if set, hands values from each completed instance to the next.
+	Carry *Carry
 }
 
 // Step is one node of a job's flow.
@@ -110,6 +112,8 @@ type Launch struct {
 	Logger *slog.Logger
 	// InsteadOf is the instance that the run would have had, if it resumes another run's.
 	InsteadOf string
+	// Carried is the latest [Instance.Left] that the caller knows of.
+	Carried Carried
 	// Redact removes secrets from errors before they are stored or logged.
 	Redact func(string) string
 	// AtBoundary is called between the durable actions of the protocol, for

@@ -40,6 +40,9 @@ type Instance struct {
 	Ended   time.Time   `json:"ended,omitzero"`
 	// Context is the job context.
 	Context map[string]json.RawMessage `json:"context,omitempty"`
+	// Taken is the carried state that the instance works from, and Left what it hands on.
+	Taken *Carried `json:"taken,omitempty"`
+	Left  *Carried `json:"left,omitempty"`
 	// Steps holds each step's latest visit, in the order of first starts.
 	Steps []StepRecord `json:"steps,omitempty"`
 	// Flow is the engine's place in the job.

@@ -14,7 +14,9 @@ type RunInfo struct {
 	Instance   string
 	Execution  int
 	Parameters Parameters
-	Started    time.Time
+	// State holds the values of the job's [Carry], and must not be changed.
+	State   map[string]string
+	Started time.Time
 	// Recovered is set if this process took over an execution whose BeforeJob
 	// listeners had already finished.
 	Recovered bool

@@ -38,6 +38,11 @@ type BatchJobSpec struct {
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	Parameters []Parameter `json:"parameters,omitempty"`
+	// State is carried between runs. It advances only when one completes.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	State []StateVariable `json:"state,omitempty"`
 	// Connections are the systems that steps refer to by name.
 	// +listType=map
 	// +listMapKey=name

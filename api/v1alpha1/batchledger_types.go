@@ -86,6 +86,8 @@ type Execution struct {
 	// Parameters are the values in effect.
 	// +kubebuilder:validation:MaxItems=64
 	Parameters []ParameterValue `json:"parameters,omitempty"`
+	// State is the latest that an instance of the job had left.
+	State *State `json:"state,omitempty"`
 	// InsteadOf is the instance that the run would have had, if it took up another run's.
 	InsteadOf string `json:"insteadOf,omitempty"`
 	// RestartFrom discards the checkpoints of this step and later ones.

@@ -12,6 +12,8 @@ type Pod struct {
 	// Image is a runner image with the job's own Go components. Default the operator's.
 	// +kubebuilder:validation:MaxLength=1024
 	Image string `json:"image,omitempty"`
+	// InjectRunner copies the runner into the image, which then need not contain Tranche.
+	InjectRunner bool `json:"injectRunner,omitempty"`
 	// ImagePullPolicy says when the image is pulled.
 	// +kubebuilder:validation:Enum=Always;IfNotPresent;Never
 	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty"`

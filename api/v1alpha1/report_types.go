@@ -39,6 +39,8 @@ type Report struct {
 	Steps []StepStatus `json:"steps,omitempty"`
 	// Failure says why the run failed or was refused.
 	Failure *Failure `json:"failure,omitempty"`
+	// State is what the instance left for the next, once it has completed.
+	State *State `json:"state,omitempty"`
 	// StartTime is when the latest execution began.
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// EndTime is when it ended.

@@ -66,6 +66,9 @@ func buildJob(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, definitio
 		}},
 	}
 	addScratch(&spec)
+	if pod.InjectRunner {
+		injectRunner(&spec, execution.RunnerImage)
+	}
 	annotations := overlay(map[string]string{"kubectl.kubernetes.io/default-container": runnerContainer}, pod.Annotations)
 	return &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{
 		BackoffLimit: new(int32(0)),

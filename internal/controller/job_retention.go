@@ -62,6 +62,7 @@ func (p *jobPlanner) pruneLedgers() {
 	})
 	// The last success stays for good, for what it hands on to the next run.
 	newestSuccess := slices.IndexFunc(newestFirst, func(l *v1alpha1.BatchLedger) bool { return instanceStatus(l) == v1alpha1.Completed })
+	holdsState := lastToLeaveState(p.ledgers)
 	others := ptr.Deref(p.history().Ledgers, defaultKeptLedgers)
 	ofTicks := min(others, keptTickLedgers)
 	age := time.Duration(ptr.Deref(p.history().LedgerDays, defaultLedgerDays)) * 24 * time.Hour
@@ -74,7 +75,7 @@ func (p *jobPlanner) pruneLedgers() {
 			room = &ofTicks
 		}
 		switch *room--; {
-		case i == newestSuccess:
+		case i == newestSuccess || ledger == holdsState:
 		case *room < 0 || !p.now.Before(expiry):
 			p.remove = append(p.remove, ledger)
 		default:

@@ -13,7 +13,7 @@ import (
 type inputs struct {
 	parameters []v1alpha1.ParameterValue
 	instance   string
-	// anonymous is set if only the run's name identifies the instance.
+	// anonymous is set if only the run's name identifies the instance, or the job has state.
 	anonymous bool
 }
 
@@ -30,7 +30,7 @@ func (p *planner) bind() {
 	if !p.checkDefinition() {
 		return
 	}
-	given, ok := p.inputs(p.origin())
+	given, ok := p.inputs(p.ledger)
 	// Which instance it must take up depends on how the run before it ends.
 	if ok && given.anonymous && !p.run.Spec.Abandon && !p.hasTurn() {
 		return
@@ -38,7 +38,7 @@ func (p *planner) bind() {
 	instance := given.instance
 	if earlier := p.inherited(); earlier != nil && given.anonymous {
 		instance = earlier.Spec.Instance
-		given, ok = p.inputs(earlier.Spec.Origin)
+		given, ok = p.inputs(earlier)
 	}
 	if ok {
 		p.status.Instance, p.status.Parameters = instance, given.text()
@@ -63,17 +63,18 @@ func (p *planner) inherited() *v1alpha1.BatchLedger {
 	return oldest
 }
 
-func (p *planner) origin() v1alpha1.Origin {
-	if p.ledger != nil {
-		return p.ledger.Spec.Origin
+// originOf is that of a ledger's instance or, without one, of an instance that the run begins.
+func (p *planner) originOf(ledger *v1alpha1.BatchLedger) v1alpha1.Origin {
+	if ledger != nil {
+		return ledger.Spec.Origin
 	}
 	return v1alpha1.Origin{Name: p.run.Name, Time: ptr.Deref(p.run.Spec.ScheduledTime, p.run.CreationTimestamp)}
 }
 
 // inputs checks the run's parameters against the current definition, and
 // refuses the execution if they fail. Defaults that were worked out before stay as they were.
-func (p *planner) inputs(origin v1alpha1.Origin) (inputs, bool) {
-	job, spec := p.resolved.job, &p.run.Spec
+func (p *planner) inputs(ledger *v1alpha1.BatchLedger) (inputs, bool) {
+	job, spec, origin := p.resolved.job, &p.run.Spec, p.originOf(ledger)
 	given := map[string]string{}
 	for _, declared := range job.Spec.Parameters {
 		if value, frozen := p.status.Parameters[declared.Name]; frozen {
@@ -81,6 +82,7 @@ func (p *planner) inputs(origin v1alpha1.Origin) (inputs, bool) {
 		}
 	}
 	maps.Copy(given, spec.Parameters)
+	keepIdentity(given, job, ledger)
 	parameters, err := check.Parameters(job, given, check.Run{Name: origin.Name, Namespace: p.run.Namespace, Time: origin.Time.UTC()})
 	if err != nil {
 		p.refuse(reasonInvalidParameters, "%v", err)
@@ -88,7 +90,7 @@ func (p *planner) inputs(origin v1alpha1.Origin) (inputs, bool) {
 	}
 	checked := inputs{
 		instance:  check.InstanceID(job, parameters, spec.InstanceKey, p.run.Name),
-		anonymous: spec.InstanceKey == "" && !parameters.Identify(),
+		anonymous: spec.InstanceKey == "" && !parameters.Identify() || carriesState(job),
 	}
 	for _, parameter := range parameters {
 		checked.parameters = append(checked.parameters, v1alpha1.ParameterValue(parameter))

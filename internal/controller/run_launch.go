@@ -114,24 +114,27 @@ func (p *planner) ledgerIsFree() bool {
 }
 
 func (p *planner) take(execution *v1alpha1.ExecutionStatus) {
-	given, ok := p.inputs(p.origin())
+	given, ok := p.inputs(p.ledger)
 	if !ok {
 		return
 	}
 	var ledger *v1alpha1.BatchLedger
 	if p.ledger == nil {
-		ledger = p.newLedger(given.anonymous)
+		ledger = p.newLedger()
 		p.create = append(p.create, ledger)
 	} else {
 		p.amend()
 		ledger = p.update
+	}
+	if given.anonymous { // The job may have gained its state since the ledger was made.
+		metav1.SetMetaDataLabel(&ledger.ObjectMeta, labelAnonymous, "true")
 	}
 	spec := &ledger.Spec
 	spec.Holder = v1alpha1.Holder{Name: p.run.Name, UID: p.run.UID}
 	spec.Executions++
 	spec.Attempt++
 	spec.Execution = v1alpha1.Execution{
-		Token: token(p.run, execution.Number), Definition: p.resolved.frozen, Parameters: given.parameters,
+		Token: token(p.run, execution.Number), Definition: p.resolved.frozen, Parameters: given.parameters, State: p.latestState(),
 		RestartFrom: string(execution.RestartFrom), RunnerImage: p.runnerImage, StartTime: moment(p.now),
 		Pod: v1alpha1.PodAttempt{Number: 1, NotBefore: moment(p.now), Baseline: workDone(ledger)},
 	}
@@ -145,16 +148,12 @@ func (p *planner) take(execution *v1alpha1.ExecutionStatus) {
 	p.show(ledger)
 }
 
-func (p *planner) newLedger(anonymous bool) *v1alpha1.BatchLedger {
+func (p *planner) newLedger() *v1alpha1.BatchLedger {
 	job := p.resolved.job
-	ledger := &v1alpha1.BatchLedger{
+	return &v1alpha1.BatchLedger{
 		ObjectMeta: jobChildMeta(job, ledgerName(job.Name, p.status.Instance)),
-		Spec:       v1alpha1.BatchLedgerSpec{Format: v1alpha1.LedgerFormat, JobName: job.Name, Instance: p.status.Instance, Origin: p.origin()},
+		Spec:       v1alpha1.BatchLedgerSpec{Format: v1alpha1.LedgerFormat, JobName: job.Name, Instance: p.status.Instance, Origin: p.originOf(nil)},
 	}
-	if anonymous {
-		ledger.Labels[labelAnonymous] = "true"
-	}
-	return ledger
 }
 
 // abandon gives the instance up, once no run is working on it.

@@ -30,6 +30,7 @@ type situation struct {
 	// resolved is loaded until the open execution has frozen it.
 	resolved resolution
 	// anonymous are the job's instances that only a run's name identifies. They are loaded until the run has one.
+	// In a job with state all count as such, and are loaded until the execution has taken that state.
 	anonymous []sibling
 	// jobs and access are the run's own children, and pods all that bear its name.
 	jobs   []batchv1.Job
@@ -118,7 +119,7 @@ func (s *situation) loadDefinition(ctx context.Context, reader client.Reader) (e
 }
 
 func (s *situation) loadAnonymous(ctx context.Context, reader client.Reader) error {
-	if s.resolved.job == nil || s.run.Status.Instance != "" || s.run.Spec.InstanceKey != "" {
+	if !carriesState(s.resolved.job) && (s.resolved.job == nil || s.run.Status.Instance != "" || s.run.Spec.InstanceKey != "") {
 		return nil
 	}
 	var ledgers v1alpha1.BatchLedgerList

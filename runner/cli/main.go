@@ -99,7 +99,7 @@ func (a *app) rootCommand() *cobra.Command {
 		local.GroupID = localGroup
 	}
 	root.AddCommand(a.startCommand(), a.backfillCommand(), a.watchCommand(), a.logsCommand(), a.stopCommand(), a.restartCommand(), a.abandonCommand())
-	root.AddCommand(a.versionCommand(), a.podCommand())
+	root.AddCommand(a.versionCommand(), a.podCommand(), injectCommand())
 	return root
 }
 

@@ -121,6 +121,9 @@ func launchOf(namespace string, spec v1alpha1.BatchLedgerSpec) runner.Launch {
 		Namespace: namespace, Name: spec.Origin.Name, Instance: spec.Instance, InsteadOf: execution.InsteadOf,
 		Token: execution.Token, RestartFrom: execution.RestartFrom, SaveEvery: podSaveEvery,
 	}
+	if execution.State != nil {
+		launch.Carried = runner.Carried(*execution.State)
+	}
 	for _, parameter := range execution.Parameters {
 		launch.Parameters = append(launch.Parameters, runner.Parameter(parameter))
 	}

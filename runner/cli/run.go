@@ -118,13 +118,19 @@ func (l *localRun) execute(ctx context.Context, s *state, stop <-chan struct{}) 
 	}
 	defer program.Close()
 
-	if err := s.command.Write(s.beginning); err != nil {
+	if launch.Carried, err = l.carry(s, nil); err == nil {
+		err = s.command.Write(s.beginning)
+	}
+	if err != nil {
 		return l.report(s.target, refused(s.saved, err))
 	}
 	if s.instance != l.fresh.instance {
 		launch.Logger.Info("continuing the run that this command left unfinished", "run", s.Name, "begun", s.Time)
 	}
 	instance := l.runJob(ctx, program.Job, launch, s.saved)
+	if _, err := l.carry(s, instance.Left); err != nil {
+		return l.report(s.target, refused(instance, err))
+	}
 	if err := l.report(s.target, instance); err != nil {
 		return err
 	}

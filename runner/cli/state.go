@@ -25,6 +25,8 @@ type beginning struct {
 	ID   string    `json:"id"`
 	Name string    `json:"name"`
 	Time time.Time `json:"time"`
+	// Pinned is set if the job has state.
+	Pinned *pinned `json:"pinned,omitempty"`
 }
 
 // target is the instance that a beginning leads to.
@@ -47,11 +49,18 @@ func (r *request) newBeginning(now time.Time) beginning {
 func (r *request) target(b beginning) (target, error) {
 	run := check.Run{Name: b.Name, Namespace: cmp.Or(r.namespace, localNamespace), Time: b.Time}
 	parameters, err := r.parameters(run)
-	return target{b, run, parameters, check.InstanceID(&r.job.Value, parameters, r.spec.InstanceKey, b.ID)}, err
+	t := target{b, run, parameters, check.InstanceID(&r.job.Value, parameters, r.spec.InstanceKey, b.ID)}
+	if r.carriesState() {
+		t.pin()
+	}
+	return t, err
 }
 
 // commandKey is equal for commands that give the same identifying values.
 func (r *request) commandKey(resolved runner.Parameters) string {
+	if r.carriesState() {
+		return sharedCommand
+	}
 	var given runner.Parameters
 	for _, parameter := range resolved {
 		if _, ok := r.spec.Parameters[parameter.Name]; ok {
@@ -99,7 +108,7 @@ func (s *state) choose(r *request, fresh target) error {
 	}
 	if s.saved.Status != runner.Abandoned {
 		// The instance stays the same unless a default depends on the time.
-		earlier.Time = fresh.Time
+		earlier.Time, earlier.Pinned = fresh.Time, nil
 		if fresh, err = r.target(earlier); err != nil {
 			return err
 		}

@@ -31,6 +31,7 @@ type Globals struct {
 	Params record.Record
 
 	totals []string
+	state  *record.Schema
 }
 
 // Compiler compiles expressions. It is a [record.Compiler].

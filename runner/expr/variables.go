@@ -59,6 +59,9 @@ func group(name string, members ...member) member {
 
 func (u *unit) variableNames() []string {
 	names := []string{"params", "run", "step", "context"}
+	if u.globals.state.Len() > 0 {
+		names = append(names, "state")
+	}
 	if u.item != nil {
 		names = append(names, "item")
 	}
@@ -81,6 +84,8 @@ func (u *unit) global(e ast.Expr) (member, bool) {
 	switch name {
 	case "params":
 		return paramsVariable(u.globals.Params), true
+	case "state":
+		return stateVariable(u.globals.state), true
 	case "run":
 		return runVariable(u.globals.Run), true
 	case "step":

@@ -32,6 +32,7 @@ func Report(instance *runner.Instance) v1alpha1.Report {
 		Failure:     Failure(instance.Failure),
 		StartTime:   moment(instance.Started),
 		EndTime:     moment(instance.Ended),
+		State:       (*v1alpha1.State)(instance.Left),
 	}
 	if instance.Exit.Code != "" {
 		report.ExitStatus = new(exitStatus(instance.Exit, mostText))

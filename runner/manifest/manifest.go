@@ -115,6 +115,7 @@ func (c *compilation) job(job *v1alpha1.BatchJob, parameters runner.Parameters) 
 		Name:           job.Name,
 		Steps:          b.flow(check.MainFlow(&job.Spec), listeners.ofItems),
 		Listeners:      listeners.ofSteps,
+		Carry:          b.carry(),
 		NotRestartable: job.Spec.Restartable != nil && !*job.Spec.Restartable,
 	}, b.problems.Err()
 }

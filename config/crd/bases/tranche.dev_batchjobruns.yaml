@@ -394,6 +394,25 @@ spec:
                 description: StartTime is when the latest execution began.
                 format: date-time
                 type: string
+              state:
+                description: State is what the instance left for the next, once it
+                  has completed.
+                properties:
+                  generation:
+                    description: Generation counts the runs that have left one.
+                    format: int64
+                    type: integer
+                  instance:
+                    description: Instance is the one that left this.
+                    type: string
+                  values:
+                    additionalProperties:
+                      type: string
+                    description: Values are the variables, as text.
+                    type: object
+                required:
+                - generation
+                type: object
               steps:
                 description: Steps are those that have started.
                 items:

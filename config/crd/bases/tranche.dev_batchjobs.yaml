@@ -1111,6 +1111,9 @@ spec:
                       x-kubernetes-map-type: atomic
                     maxItems: 16
                     type: array
+                  injectRunner:
+                    description: InjectRunner copies the runner into the image, which then need not contain Tranche.
+                    type: boolean
                   labels:
                     additionalProperties:
                       type: string
@@ -2139,6 +2142,48 @@ spec:
                 required:
                 - cron
                 type: object
+              state:
+                description: State is carried between runs. It advances only when one completes.
+                items:
+                  description: StateVariable is a value that each completed run hands to the next.
+                  properties:
+                    initial:
+                      description: Initial is the value until a run has completed.
+                      maxLength: 1024
+                      type: string
+                    name:
+                      description: Name is what expressions call it, as in state.mark.
+                      maxLength: 63
+                      pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                      type: string
+                    next:
+                      description: Next is evaluated when a run completes. Null keeps the value.
+                      maxLength: 4096
+                      minLength: 1
+                      type: string
+                    type:
+                      description: Type defaults to string.
+                      enum:
+                      - string
+                      - int
+                      - decimal
+                      - float
+                      - bool
+                      - date
+                      - timestamp
+                      - bytes
+                      - json
+                      type: string
+                  required:
+                  - initial
+                  - name
+                  - next
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               steps:
                 description: Steps run in order, unless transitions say otherwise.
                 items:

@@ -63,6 +63,7 @@ type checker struct {
 func Job(job *v1alpha1.BatchJob) Problems {
 	c := &checker{job: job, compiler: Compiler(job, Run{}, nil)}
 	c.parameters()
+	c.state()
 	c.connections()
 	c.pod()
 	c.schedule()

@@ -140,6 +140,9 @@ func (r *resolver) visit(job *v1alpha1.BatchJob, ancestry []string) (Problems, e
 			problems.add(field+".name", "there is no BatchJob %q in this namespace", name)
 			continue
 		}
+		if len(child.Spec.State) > 0 {
+			problems.add(field+".name", "BatchJob %q has state, which only its own runs carry; declare the state here and pass it as a parameter", name)
+		}
 		below, err := r.visit(child, append(slices.Clip(ancestry), name))
 		if err != nil {
 			return nil, err

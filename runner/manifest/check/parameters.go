@@ -27,7 +27,7 @@ type Run struct {
 // Compiler returns the compiler of a job's expressions. The parameters are those
 // that [Parameters] returned; any that is missing is null.
 func Compiler(job *v1alpha1.BatchJob, run Run, parameters runner.Parameters) *expr.Compiler {
-	return compilerFor(job.Name, job.Spec.Parameters, run.In(job), parameters).WithTotals(totalsOf(&job.Spec))
+	return compilerFor(job.Name, job.Spec.Parameters, run.In(job), parameters).WithTotals(totalsOf(&job.Spec)).WithState(StateOf(&job.Spec))
 }
 
 func compilerFor(job string, declared []v1alpha1.Parameter, run Run, parameters runner.Parameters) *expr.Compiler {

@@ -19,6 +19,9 @@ func (c *checker) pod() {
 	if pod == nil {
 		return
 	}
+	if pod.InjectRunner && pod.Image == "" {
+		c.add("spec.pod.injectRunner", "does nothing without an image to copy the runner into")
+	}
 	var volumes []string
 	for i, volume := range pod.Volumes {
 		at := index("spec.pod.volumes", i) + ".name"

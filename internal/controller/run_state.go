@@ -1,0 +1,43 @@
+package controller
+
+import (
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+func carriesState(job *v1alpha1.BatchJob) bool { return job != nil && len(job.Spec.State) > 0 }
+
+// lastToLeaveState returns the ledger that holds the job's latest state, or nil.
+func lastToLeaveState(ledgers []*v1alpha1.BatchLedger) (last *v1alpha1.BatchLedger) {
+	for _, ledger := range ledgers {
+		if left := ledger.Status.Report.State; left != nil && (last == nil || left.Generation > last.Status.Report.State.Generation) {
+			last = ledger
+		}
+	}
+	return last
+}
+
+// latestState is what an execution starts from. It has the turn, so no other can advance it.
+func (p *planner) latestState() *v1alpha1.State {
+	ledgers := make([]*v1alpha1.BatchLedger, len(p.anonymous))
+	for i, sibling := range p.anonymous {
+		ledgers[i] = sibling.ledger
+	}
+	if last := lastToLeaveState(ledgers); last != nil {
+		return last.Status.Report.State.DeepCopy()
+	}
+	return nil
+}
+
+// keepIdentity gives a run the identifying parameters of the instance that it takes up.
+func keepIdentity(given map[string]string, job *v1alpha1.BatchJob, ledger *v1alpha1.BatchLedger) {
+	if ledger == nil || !carriesState(job) {
+		return
+	}
+	for _, declared := range job.Spec.Parameters {
+		for _, parameter := range ledger.Spec.Execution.Parameters {
+			if parameter.Name == declared.Name && !parameter.NonIdentifying {
+				given[parameter.Name] = parameter.Value
+			}
+		}
+	}
+}

@@ -1,0 +1,41 @@
+package manifest
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// carry builds the job's state, if it has any.
+func (b *builder) carry() *runner.Carry {
+	declared := b.job.Spec.State
+	if len(declared) == 0 {
+		return nil
+	}
+	fields, initial, next := check.StateOf(&b.job.Spec).Fields(), map[string]string{}, make([]record.Func, len(declared))
+	for i, variable := range declared {
+		var err error
+		next[i], err = b.compiler.Expression(string(variable.Next), nil)
+		b.blame(index("spec.state", i)+".next", err)
+		initial[variable.Name] = variable.Initial
+	}
+	return &runner.Carry{Initial: initial, Next: func(ctx context.Context) (map[string]string, error) {
+		values := map[string]string{}
+		for i, field := range fields {
+			value, err := next[i](ctx, record.Record{})
+			if err == nil {
+				value, err = value.Convert(field.Type)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s.next: %w", index("spec.state", i), err)
+			}
+			if !value.IsNull() {
+				values[field.Name] = value.Text()
+			}
+		}
+		return values, nil
+	}}
+}
