@@ -76,7 +76,7 @@ func (s *search[I, O]) divide(from, to int, hint *badItemError) error {
 }
 
 // around tries a suspect alone, after what precedes it. What follows goes in
-// growing slices, so that many bad items do not cost a whole write each.
+// slices, so that many bad items do not cost a whole write each.
 func (s *search[I, O]) around(from, suspect, to int) error {
 	if suspect > from {
 		if err := s.attempt(from, suspect); err != nil {
@@ -86,14 +86,14 @@ func (s *search[I, O]) around(from, suspect, to int) error {
 	if err := s.attempt(suspect, suspect+1); err != nil {
 		return err
 	}
-	const firstSlice = 256
+	const firstSlice, largestSlice = 512, 2048
 	for at, size := suspect+1, firstSlice; at < to; {
 		end, found := min(at+size, to), len(s.bad)
 		if err := s.attempt(at, end); err != nil {
 			return err
 		}
 		if at = end; len(s.bad) == found {
-			size *= 2
+			size = min(2*size, largestSlice)
 		}
 	}
 	return nil
