@@ -91,7 +91,7 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 	if s.sizer.adaptive {
 		defer time.AfterFunc(maxReadTime, func() { overdue.Store(true) }).Stop()
 	}
-	for len(c.in) < size && len(c.skips) < maxSkipsInChunk && (c.empty() || weight < maxChunkBytes && !overdue.Load()) {
+	for len(c.in) < size && len(c.skips) < maxSkipsInChunk && (c.empty() || weight < maxChunkBytes && !overdue.Load() && s.flowing(ctx)) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -46,6 +46,7 @@ type chunkRun[I, O any] struct {
 	targets []*target[O]
 	staged  map[string]Rewindable
 	sizer   *sizer
+	queue   Queue
 	// strict is set if the stages take turns, and so may all use the contexts.
 	strict bool
 
@@ -68,9 +69,10 @@ func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
 		return err
 	}
 	r := &chunkRun[I, O]{ChunkStep: c, s: s, targets: c.targets(), staged: s.outputs(), current: s.durable, savedAt: time.Now()}
-	r.lazy = !slices.ContainsFunc(r.targets, func(t *target[O]) bool { return t.kind != staged })
+	r.queue, _ = As[Queue](c.reader)
+	r.lazy = r.queue == nil && !slices.ContainsFunc(r.targets, func(t *target[O]) bool { return t.kind != staged })
 	r.skipped.Store(r.current.Counts.Skipped())
-	r.strict = !c.overlap || len(c.listeners) > 0 || s.hearsBeforeChunk()
+	r.strict = !c.overlap || r.queue != nil || len(c.listeners) > 0 || s.hearsBeforeChunk()
 	r.sizer = newSizer(s.ChunkSize, !r.strict && c.batch == nil && c.guarantee() == ExactlyOnce)
 
 	defer func() {
@@ -187,6 +189,7 @@ func (r *chunkRun[I, O]) finishChunk(ctx context.Context, c *chunk[I, O]) (commi
 		return false, err
 	}
 	r.sizer.observe(len(c.in), max(c.busy, time.Since(began)))
+	r.acknowledge(ctx)
 	r.skipped.Store(r.current.Counts.Skipped())
 	if err := guard(func() error { return r.s.afterChunk(ctx, r.current.Counts) }); err != nil {
 		return true, err

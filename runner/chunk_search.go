@@ -43,6 +43,7 @@ type search[I, O any] struct {
 
 func (s *search[I, O]) attempt(from, to int) error {
 	contexts := s.s.withContexts(checkpoint{})
+	s.offset = from
 	err := s.write(s.items[from:to:to])
 	if !IsBadItem(err) {
 		return err

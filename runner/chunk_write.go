@@ -15,6 +15,8 @@ type chunkWrite[I, O any] struct {
 	// items are those of out that no writer has refused, and index their places.
 	items []O
 	index []int
+	// offset is the place in items of the first that is being written.
+	offset int
 	// searching is set once a bad item has spoilt a whole write.
 	searching bool
 	// suspect is the target that last refused a whole write, with cause.
@@ -159,6 +161,7 @@ func (w *chunkWrite[I, O]) writeTargets(ctx context.Context, tx Tx) error {
 			return err
 		}
 	}
+	ctx = w.withOrdinals(ctx)
 	firstDirect := slices.IndexFunc(w.targets, func(t *target[O]) bool { return t.kind == direct })
 	for i, t := range w.targets {
 		if t.kind == direct && i < firstDirect+w.delivered {

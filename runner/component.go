@@ -18,7 +18,8 @@ type Processor[I, O any] func(ctx context.Context, item I) (out O, keep bool, er
 
 // Writer writes a chunk's items, which may be none. It must neither alter nor
 // keep the slice. Unless the writer is [Transactional] or [Rewindable], a call
-// that returns a [BadItem] must have written nothing.
+// that returns a [BadItem] must have written nothing, or must not write it
+// again when the search for that item offers it anew.
 type Writer[T any] interface {
 	Write(ctx context.Context, items []T) error
 }

@@ -81,12 +81,17 @@ func (e *expander[I, O]) Write(ctx context.Context, items []I) (err error) {
 		}
 		e.ends = append(e.ends, len(e.out))
 	}
-	err = e.writer.Write(ctx, e.out)
+	err = e.writer.Write(withSources(ctx, e.source), e.out)
 	if bad := asBadItem(err); bad != nil && bad.index >= 0 {
-		index, _ := slices.BinarySearch(e.ends, bad.index+1)
-		return BadItemAt(index, err)
+		return BadItemAt(e.source(bad.index), err)
 	}
 	return err
+}
+
+// source returns the index of the item that out[index] came from.
+func (e *expander[I, O]) source(index int) int {
+	source, _ := slices.BinarySearch(e.ends, index+1)
+	return source
 }
 
 // Where returns a writer that passes on only the items for which accept is true.

@@ -58,16 +58,21 @@ const fence = "\x00"
 
 // Path evaluates a path, keeping inserted values apart from its own text.
 func (e Env) Path(ctx context.Context, source options.Path) (storage.Path, error) {
+	return e.ItemPath(ctx, options.Template(source), record.Record{})
+}
+
+// ItemPath is [Env.Path] with an item in scope.
+func (e Env) ItemPath(ctx context.Context, source options.Template, item record.Record) (storage.Path, error) {
 	if strings.Contains(string(source), fence) {
 		return nil, errors.New("a path cannot hold a NUL character")
 	}
-	render, err := e.EscapedTemplate(options.Template(source), nil, func(value string) string {
+	render, err := e.EscapedTemplate(source, item.Schema, func(value string) string {
 		return fence + hex.EncodeToString([]byte(value)) + fence
 	})
 	if err != nil {
 		return nil, err
 	}
-	text, err := render(ctx, record.Record{})
+	text, err := render(ctx, item)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package shape
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -13,6 +14,9 @@ import (
 )
 
 const maxGroupBytes = 128 << 20
+
+// ErrGroupedQueue refuses to group a queue, whose open group would be acknowledged unwritten.
+var ErrGroupedQueue = errors.New("a queue's messages cannot be grouped, as they have no lasting order; load them into a table first")
 
 // Reader is a reader that knows its schema once it is open.
 type Reader interface {
@@ -187,6 +191,9 @@ func (g *grouper) finish(ctx context.Context) (record.Record, error) {
 type groupStream struct{ *grouper }
 
 func (g groupStream) Open(ctx context.Context, state runner.State) (err error) {
+	if _, isQueue := runner.As[runner.Queue](g.rows); isQueue {
+		return runner.WithReason(runner.ReasonInvalidJob, ErrGroupedQueue)
+	}
 	g.open.rows, g.open.weight, g.at, g.bad, g.ended = nil, 0, position{}, 0, false
 	if json.Unmarshal(state, &g.at) != nil || g.at.Reported == 0 {
 		g.at = position{Rows: state}

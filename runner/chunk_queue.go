@@ -1,0 +1,27 @@
+package runner
+
+import "context"
+
+// Queue is a reader whose source hands an item out again until it is
+// acknowledged. It must be a [Stream] whose Close gives back what is not. A
+// step over one never reads ahead of its commits, and commits every chunk.
+type Queue interface {
+	// Ready reports whether Read has an answer at hand, waiting only briefly.
+	// If not, the chunk closes.
+	Ready(ctx context.Context) bool
+	// Acknowledge removes everything that Read has consumed, bad items too.
+	Acknowledge(ctx context.Context) error
+}
+
+// flowing reports whether a chunk that has items should wait for another.
+func (r *chunkRun[I, O]) flowing(ctx context.Context) bool {
+	return r.queue == nil || r.queue.Ready(ctx)
+}
+
+// acknowledge follows a commit, so its failure can only make items come again.
+func (r *chunkRun[I, O]) acknowledge(ctx context.Context) {
+	if r.queue != nil {
+		err := guard(func() error { return r.queue.Acknowledge(r.s.e.lasting(ctx)) })
+		r.s.e.warn(r.s.scope.log, "the last chunk's messages will be delivered again", err)
+	}
+}
