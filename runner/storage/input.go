@@ -69,13 +69,21 @@ func (in *Input) Consume(bytes, lines int) {
 
 // Grow at least doubles the window, unless the input ends first. Scanning a
 // long record again after each call therefore takes linear time.
-func (in *Input) Grow() error {
+func (in *Input) Grow() error { return in.GrowTo(2 * len(in.Window())) }
+
+// GrowTo widens the window to at least a size, and by at least a block, unless the input ends first.
+func (in *Input) GrowTo(size int) error {
 	in.hash()
-	more, err := in.read(max(blockSize, len(in.Window())))
+	more, err := in.read(blockSize)
+	if size = max(size, len(in.Window())+len(more)); in.ended || err != nil {
+		size = len(in.Window()) + len(more)
+	}
 	var block strings.Builder
-	block.Grow(len(in.Window()) + len(more))
+	block.Grow(size)
 	block.WriteString(in.Window())
-	block.Write(more)
+	for block.Write(more); block.Len() < size && !in.ended && err == nil; block.Write(more) {
+		more, err = in.read(min(size-block.Len(), blockSize))
+	}
 	in.block, in.used, in.hashed = block.String(), 0, 0
 	return err
 }

@@ -6,6 +6,8 @@
 //
 //	TRANCHE_E2E_POSTGRES        a superuser's URL, as pods reach it
 //	TRANCHE_E2E_POSTGRES_LOCAL  the same, as the tests reach it
+//	TRANCHE_E2E_S3              http://KEY:SECRET@HOST:PORT, as pods reach it
+//	TRANCHE_E2E_S3_LOCAL        the same server's Unix socket
 //	TRANCHE_E2E_SMTP            a URL at which pods reach the socket below
 //	TRANCHE_E2E_SMTP_LISTEN     a Unix socket on which the tests receive mail
 //

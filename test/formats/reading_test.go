@@ -175,6 +175,17 @@ func TestXLSX(t *testing.T) {
 	})
 }
 
+func TestARowOfTotalsIsNeverTakenForARecord(t *testing.T) {
+	const first, refused = `{"a":"x","b":"1"}` + "\n", "failed: in:3*totals*footerLines"
+	check(t, []reading{
+		{"csv", "csv: {}", "a;b\nx;1\nGesamt:;1,00 €\n;\n", first + refused},
+		{"xlsx", "xlsx: {}", workbook(sheet("a|b", "x|1", "Grand Total|1")), `{"a":"x","b":1}` + "\n" + refused},
+		{"left out", "csv: {footerLines: 1}", "a,b\nx,1\nTotal,1", first},
+		{"a record after all", "csv: {footerLines: 0}", "a,b\nx,1\nTotal,1", first + `{"a":"Total","b":"1"}`},
+		{"a company", "csv: {}", "a,b\nTotal,1\nTotal,Paris", `{"a":"Total","b":"1"}` + "\n" + `{"a":"Total","b":"Paris"}`},
+	})
+}
+
 func TestACutOrMisnamedArchiveIsNeverTakenForAWholeFile(t *testing.T) {
 	for _, extension := range []string{".gz", ".zst"} {
 		p := onDisk(t)

@@ -126,10 +126,10 @@ type XLSXReader struct {
 	// SkipLines is the number of rows to pass over first.
 	// +kubebuilder:validation:Minimum=0
 	SkipLines int32 `json:"skipLines,omitempty" pin:""`
-	// FooterLines is the number of rows to leave out at the end.
+	// FooterLines is the number of rows to leave out at the end. If it is unset, a last row of totals is refused.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000
-	FooterLines int32 `json:"footerLines,omitempty"`
+	FooterLines *int32 `json:"footerLines,omitempty"`
 	// Trim removes the spaces around strings.
 	Trim bool `json:"trim,omitempty"`
 }

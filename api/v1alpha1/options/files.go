@@ -28,10 +28,10 @@ type CSVReader struct {
 	// +kubebuilder:validation:Minimum=0
 	SkipLines int32 `json:"skipLines,omitempty" pin:""`
 	// FooterLines is the number of physical lines to leave out at the end, not
-	// counting blank ones after them.
+	// counting blank ones after them. If it is unset, a last row of totals is refused.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000
-	FooterLines int32 `json:"footerLines,omitempty"`
+	FooterLines *int32 `json:"footerLines,omitempty"`
 	// Comment starts a line that is passed over. By default nothing does.
 	// +kubebuilder:validation:MaxLength=8
 	Comment string `json:"comment,omitempty"`

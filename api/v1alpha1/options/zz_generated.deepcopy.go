@@ -28,6 +28,11 @@ func (in *CSVReader) DeepCopyInto(out *CSVReader) {
 		*out = new(bool)
 		**out = **in
 	}
+	if in.FooterLines != nil {
+		in, out := &in.FooterLines, &out.FooterLines
+		*out = new(int32)
+		**out = **in
+	}
 	if in.NullValues != nil {
 		in, out := &in.NullValues, &out.NullValues
 		*out = make([]string, len(*in))
@@ -1000,6 +1005,11 @@ func (in *XLSXReader) DeepCopyInto(out *XLSXReader) {
 	if in.Header != nil {
 		in, out := &in.Header, &out.Header
 		*out = new(bool)
+		**out = **in
+	}
+	if in.FooterLines != nil {
+		in, out := &in.FooterLines, &out.FooterLines
+		*out = new(int32)
 		**out = **in
 	}
 }

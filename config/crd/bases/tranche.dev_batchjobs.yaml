@@ -3125,7 +3125,7 @@ spec:
                             footerLines:
                               description: |-
                                 FooterLines is the number of physical lines to leave out at the end, not
-                                counting blank ones after them.
+                                counting blank ones after them. If it is unset, a last row of totals is refused.
                               format: int32
                               maximum: 1000
                               minimum: 0
@@ -4120,7 +4120,7 @@ spec:
                                   type: object
                               type: object
                             footerLines:
-                              description: FooterLines is the number of rows to leave out at the end.
+                              description: FooterLines is the number of rows to leave out at the end. If it is unset, a last row of totals is refused.
                               format: int32
                               maximum: 1000
                               minimum: 0

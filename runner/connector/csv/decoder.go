@@ -125,6 +125,11 @@ func (d *decoder) checkRow() error {
 	case d.repeatsHeader():
 		return d.bad(errors.New("the row repeats the header"))
 	}
+	if d.text.MayBeLast(s.raw) && d.options.FooterLines == nil {
+		if err := d.text.CheckTotals(s.raw, s.cells, s.delimiter); err != nil {
+			return err
+		}
+	}
 	for len(s.cells) < d.width {
 		s.cells = append(s.cells, "")
 	}

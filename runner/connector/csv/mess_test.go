@@ -86,7 +86,7 @@ func TestReading(t *testing.T) {
 		"a mark beats the encoding":    {"\ufeffa\nére\n", reader{Encoding: "latin-1"}, `{"a":"ére"}`},
 		"UTF-16 without a mark":        {utf16(unicode.LittleEndian, unicode.IgnoreBOM, "a\né\n"), reader{Encoding: "utf-16le"}, `{"a":"é"}`},
 		"skipLines counts blank ones":  {"x\n\ny,\"\na,b\n1,2\n", reader{SkipLines: 3}, `{"a":"1","b":"2"}`},
-		"footer":                       {"a,b\r\n1,2\r\nTotal\r\nEnd\r\n\r\n", reader{FooterLines: 2}, `{"a":"1","b":"2"}`},
+		"footer":                       {"a,b\r\n1,2\r\nTotal\r\nEnd\r\n\r\n", reader{FooterLines: new(int32(2))}, `{"a":"1","b":"2"}`},
 		"null markers":                 {"a,b\n n/a ,NULL\n", reader{Fields: fields("a:int", "b"), NullValues: []string{"n/a", "NULL"}}, `{"a":null,"b":null}`},
 		"empty cells":                  {"a,b,c\n,,x\n", reader{Fields: fields("a:int", "b")}, `{"a":null,"b":""}`},
 		"default":                      {"a,b\n,x\n", reader{Fields: []options.Field{{Name: "a", Type: "int", Default: new("7")}}}, `{"a":7}`},

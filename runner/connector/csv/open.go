@@ -39,7 +39,7 @@ func (d *decoder) samples() ([]sample, error) {
 	}
 	text := d.text
 	for !text.Ended() && len(text.Window()) <= format.MaxRecordBytes && format.CountLineEnds(text.Window()) < sampleRows {
-		if err := text.Grow(); err != nil {
+		if err := text.More(); err != nil {
 			return nil, err
 		}
 	}

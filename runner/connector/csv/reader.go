@@ -2,6 +2,8 @@
 package csv
 
 import (
+	"cmp"
+
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/format"
@@ -11,7 +13,7 @@ import (
 func NewReader(o options.CSVReader, env connector.Env) *format.Reader {
 	source := format.Source{
 		Connection: o.Connection, Path: o.Path, Files: o.Files,
-		Encoding: o.Encoding, FooterLines: int(o.FooterLines), Schema: format.Declared(o.Fields),
+		Encoding: o.Encoding, FooterLines: int(*cmp.Or(o.FooterLines, new(int32))), Schema: format.Declared(o.Fields),
 	}
 	if o.Layouts != nil || o.Span != nil {
 		source.Schema, _ = Schema(o) // The decoder reports mistakes.

@@ -31,7 +31,7 @@ func TestReaderContract(t *testing.T) {
 		"CRLF":               {map[string]string{"a": strings.ReplaceAll(text, "\n", "\r\n")}, reader{Path: "a", Fields: declared, Comment: "#"}, 3},
 		"CR":                 {map[string]string{"a": strings.ReplaceAll(text, "\n", "\r")}, reader{Path: "a", Fields: declared}, 3},
 		"UTF-16":             {map[string]string{"a": utf16(unicode.LittleEndian, unicode.UseBOM, text)}, reader{Path: "a", Fields: declared}, 3},
-		"footer":             {map[string]string{"a": text}, reader{Path: "a", Fields: declared, FooterLines: 1}, 2},
+		"footer":             {map[string]string{"a": text}, reader{Path: "a", Fields: declared, FooterLines: new(int32(1))}, 2},
 		"no header":          {map[string]string{"a": "1;a\n2;b\n3;c\n"}, reader{Path: "a", Header: new(false)}, 3},
 		"long rows":          {map[string]string{"a": "a,b\n" + strings.Repeat("1,"+strings.Repeat("é", 25_000)+"\r\n", 5)}, reader{Path: "a"}, 5},
 		"pattern":            {map[string]string{"a": "id,name\n", "b": text, "c": "name;id\n", "d": text, "e": "id,name"}, reader{Path: "*", Fields: declared}, 6},

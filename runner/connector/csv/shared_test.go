@@ -62,7 +62,7 @@ func TestPublishedFiles(t *testing.T) {
 			reader{Path: "messytables/utf-16le_encoded.csv", Numbers: grouped, Fields: fields("Total_informal_admissions:int")},
 			327, 0, "Total_informal_admissions", "434149", "",
 		},
-		{reader{Path: "messytables/spanish_chars.csv", Encoding: "latin1", FooterLines: 1}, 114, 0, "", "", `"229,932.50"`},
+		{reader{Path: "messytables/spanish_chars.csv", Encoding: "latin1", FooterLines: new(int32(1))}, 114, 0, "", "", `"229,932.50"`},
 		{reader{Path: "bundeswahlleiter/btw21_strukturdaten.csv", SkipLines: 8}, 316, 0, "", "", "Flensburg – Schleswig"},
 		{reader{Path: "world-bank/API_SP.POP.TOTL_DS2_en_csv_v2.csv", SkipLines: 4}, 264, 0, "2016", "78835762094", ""},
 		{reader{Path: "world-bank/API_SP.POP.TOTL_DS2_en_csv_v2.csv", Fields: fields("2016:int")}, 264, 0, "2016", "78835762094", ""},

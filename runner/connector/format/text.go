@@ -177,6 +177,9 @@ func (t *Text) More() error {
 	if len(t.Window()) > MaxRecordBytes {
 		return ErrTooLarge
 	}
+	if 2*len(t.Window()) >= MaxRecordBytes {
+		return t.GrowTo(MaxRecordBytes + 1)
+	}
 	return t.Grow()
 }
 

@@ -71,7 +71,10 @@ func NewDecoder(text *format.Text, in options.Input, trim bool, scanner func(*fo
 	}
 	d := &Decoder{spelling: format.Spelling{NullValues: in.NullValues, Trim: trim}, declared: len(fields) > 0}
 	ahead := text.Lookahead()
-	sample := Sample(ahead, scanner(ahead))
+	sample, err := sampleOf(ahead, scanner(ahead))
+	if err != nil {
+		return nil, err
+	}
 	if !d.declared {
 		names := text.Columns
 		if names == nil {
@@ -96,18 +99,21 @@ func NewDecoder(text *format.Text, in options.Input, trim bool, scanner func(*fo
 	return d, d.checkSpelling(sample)
 }
 
-// Sample returns the first good records of a text.
-func Sample(text *format.Text, scanner Scanner) (sample []Node) {
+// sampleOf returns the first good records of a text. It fails only to spare a
+// first record that is too large a second reading.
+func sampleOf(text *format.Text, scanner Scanner) (sample []Node, _ error) {
 	for len(sample) < sampleRecords && text.Offset() < sampleBytes {
 		node, raw, _, err := scanner.Scan()
 		if err == nil {
 			sample = append(sample, asRecord(node))
+		} else if tooMuch := errors.Is(err, format.ErrTooLarge) || errors.Is(err, format.ErrTooManyValues); tooMuch && text.Offset() == 0 {
+			return nil, err
 		} else if !runner.IsBadItem(err) {
 			break // Reading reports it, in its turn.
 		}
 		scanner.Pass(raw)
 	}
-	return sample
+	return sample, nil
 }
 
 func asRecord(node Node) Node {

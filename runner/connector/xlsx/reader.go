@@ -2,6 +2,7 @@
 package xlsx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,10 +22,10 @@ const sampleRows = 100
 
 // NewReader returns a reader of a sheet of a workbook, or of each that a pattern matches.
 func NewReader(o options.XLSXReader, env connector.Env) *format.Reader {
-	source := format.SourceOf(o.Input, options.Lines{FooterLines: o.FooterLines})
+	source := format.SourceOf(o.Input, options.Lines{FooterLines: *cmp.Or(o.FooterLines, new(int32))})
 	source.Unpack = unpack(o.Sheet)
 	return format.NewReader(source, env, func(text *format.Text) (format.Decoder, error) {
-		d := &decoder{text: text, spelling: format.Spelling{NullValues: o.NullValues, Trim: o.Trim}}
+		d := &decoder{text: text, spelling: format.Spelling{NullValues: o.NullValues, Trim: o.Trim}, knowsFooter: o.FooterLines != nil}
 		fields, err := connector.Fields(o.Fields, o.Numbers)
 		if err := errors.Join(err, text.SkipLines(int(o.SkipLines))); err != nil {
 			return nil, err
@@ -37,7 +38,9 @@ func NewReader(o options.XLSXReader, env connector.Env) *format.Reader {
 		case len(sample) == 0:
 			err = errors.New("the sheet has no header, nor any other row; set sheet if another one is meant")
 		case len(fields) > 0:
-			err = d.bindByName(sample, fields)
+			if err = d.bindByName(sample, fields); err != nil && o.Sheet == "" {
+				err = fmt.Errorf("%w; this is the first sheet, and sheet names another", err)
+			}
 		default:
 			err = d.bindAll(sample)
 		}
@@ -93,9 +96,10 @@ type decoder struct {
 	columns [][]int
 	header  []cell
 	// all says that every column must be some field's.
-	all  bool
-	row  row
-	slab record.Slab
+	all         bool
+	knowsFooter bool
+	row         row
+	slab        record.Slab
 }
 
 func (d *decoder) bind(fields []connector.Field, columns [][]int) {
@@ -190,6 +194,11 @@ func (d *decoder) Decode() (values []record.Value, line int64, err error) {
 		return nil, line, err
 	}
 	d.row = row{line, parseRow(d.row.cells[:0], raw)}
+	if d.text.MayBeLast(raw) && !d.knowsFooter {
+		if err := d.text.CheckTotals(raw, d.row.texts(), ""); err != nil {
+			return nil, line, err
+		}
+	}
 	if values, err = d.convert(); err != nil {
 		err = format.Blame(strings.Join(d.row.texts(), "\t"), err)
 	}

@@ -1,0 +1,111 @@
+// Command readers prints each file reader's peak memory and speed on a file and
+// on one ten times its size, and fails if memory grows by more than a fifth.
+package main
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const fields = "fields: [{name: id, type: int}, {name: day, type: date}, {name: price, type: decimal}, {name: note}]"
+
+// format is a reader, and a file for it in which row takes an id.
+type format struct{ name, reader, start, row, end string }
+
+const note = "delivered to the second dock at the Köln warehouse"
+
+var formats = []format{
+	{"csv", "csv: {" + fields, "id,day,price,note\n", "%d,2026-12-30,19.90," + note + "\n", ""},
+	{"csv.gz", "csv: {" + fields, "id,day,price,note\n", "%d,2026-12-30,19.90," + note + "\n", ""},
+	{
+		"fixed", "fixed: {fields: [{name: id, column: 1-9, type: int}, {name: day, column: 10-19, type: date}, {name: price, column: 20-24, type: decimal}, {name: note, column: 25-80}]",
+		"", "%9d2026-12-3019.90" + note + "\n", "",
+	},
+	{"text", "text: {skipLines: 1", "\n", "%d 2026-12-30 19.90 " + note + "\n", ""},
+	{"json", "json: {" + fields, "[{}", `,{"id":%d,"day":"2026-12-30","price":19.90,"note":"` + note + `"}`, "]"},
+	{"jsonl", "jsonl: {" + fields, "", `{"id":%d,"day":"2026-12-30","price":19.90,"note":"` + note + "\"}\n", ""},
+	{"xml", "xml: {element: r, " + fields, "<all>", `<r id="%d"><day>2026-12-30</day><price>19.90</price><note>` + note + "</note></r>\n", "</all>"},
+}
+
+func main() {
+	megabytes := flag.Int("megabytes", 100, "the size of the smaller file, before compression")
+	flag.Parse()
+	dir, err := os.MkdirTemp("", "tranche-readers-")
+	if err == nil {
+		err = errors.Join(compare(dir, *megabytes), os.RemoveAll(dir))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func compare(dir string, megabytes int) (grown error) {
+	if out, err := exec.Command("go", "build", "-o", dir, "github.com/tranche-dev/tranche/cmd/tranche").CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	fmt.Printf("| Reader | Peak memory, %d MB | Peak memory, %d MB | MB a second of CPU time |\n|---|--:|--:|--:|\n", megabytes, 10*megabytes)
+	for _, f := range formats {
+		small, _, err := f.measure(dir, megabytes)
+		if err != nil {
+			return err
+		}
+		large, seconds, err := f.measure(dir, 10*megabytes)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %s | %.0f MB | %.0f MB | %.0f |\n", f.name, small, large, float64(10*megabytes)/seconds)
+		if large > 1.2*small {
+			grown = errors.Join(grown, fmt.Errorf("%s: memory grows with the file", f.name))
+		}
+	}
+	return grown
+}
+
+// measure reads a file, and writes a short line for each record.
+func (f format) measure(dir string, megabytes int) (peakMegabytes, seconds float64, err error) {
+	input := filepath.Join(dir, "in."+f.name)
+	job := fmt.Sprintf(`{apiVersion: tranche.dev/v1alpha1, kind: BatchJob, metadata: {name: read},
+  spec: {steps: [{name: read, reader: {%s, path: %q}}, writers: [{text: {path: out, line: x}}]}]}}`, f.reader, input)
+	if err := f.write(input, megabytes); err != nil {
+		return 0, 0, err
+	}
+	run := exec.Command(filepath.Join(dir, "tranche"), "run", "-f", "-")
+	run.Dir, run.Stdin = dir, strings.NewReader(job)
+	if out, err := run.CombinedOutput(); err != nil {
+		return 0, 0, fmt.Errorf("%s: %w\n%s", f.name, err, out)
+	}
+	usage, _ := run.ProcessState.SysUsage().(*syscall.Rusage)
+	return float64(usage.Maxrss) / 1000, (run.ProcessState.UserTime() + run.ProcessState.SystemTime()).Seconds(), os.Remove(input)
+}
+
+func (f format) write(path string, megabytes int) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	var to io.WriteCloser = file
+	if strings.HasSuffix(path, ".gz") {
+		to, _ = gzip.NewWriterLevel(file, gzip.BestSpeed) // The level is valid.
+		defer file.Close()
+	}
+	text := bufio.NewWriterSize(to, 1<<20)
+	size, _ := text.WriteString(f.start) // Flush reports errors.
+	for id := 0; size < megabytes*1_000_000; id++ {
+		n, err := fmt.Fprintf(text, f.row, id)
+		if size += n; err != nil {
+			break
+		}
+	}
+	_, _ = text.WriteString(f.end)
+	return errors.Join(text.Flush(), to.Close())
+}

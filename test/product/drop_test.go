@@ -1,0 +1,61 @@
+package product_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/test/binary"
+)
+
+func dropJob(step string) string {
+	return `apiVersion: tranche.dev/v1alpha1
+kind: BatchJob
+metadata: {name: drop}
+spec:
+  connections: [{name: db, url: "sqlite:shop.db"}]
+  steps:
+    - name: prepare
+      sql: {connection: db, statements: [{text: CREATE TABLE IF NOT EXISTS items (id INTEGER)}]}
+    - name: load
+      chunkSize: 1
+      reader: {csv: {path: "*.csv", files: {onlyNew: true, ifNone: Complete}, fields: [{name: id, type: int}]}}
+      ` + step
+}
+
+// runAnew loses all that is not in the database first.
+func runAnew(t *testing.T, dir binary.Dir, code int) string {
+	require.NoError(t, os.RemoveAll(filepath.Join(dir.Path, ".tranche")))
+	dir.Command("run", "-f", "job.yaml").Exits(code)
+	return column(t, dir.Path+"/shop.db", "SELECT id FROM items")
+}
+
+func TestATableIsReplacedOnlyByWholeNewFiles(t *testing.T) {
+	dir := binary.In(t)
+	dir.Write("job.yaml", dropJob("writers: [{sql: {connection: db, table: items, mode: Replace}}]"))
+	dir.Write("a.csv", "id\n1\n")
+	assert.Equal(t, "1", runAnew(t, dir, 0))
+	assert.Equal(t, "1", runAnew(t, dir, 0), "no new file replaces nothing")
+	dir.Write("b.csv", "id\n2\n3\nfour\n")
+	assert.Equal(t, "1", runAnew(t, dir, 1))
+	dir.Write("b.csv", "id\n2\n3\n4\n")
+	assert.Equal(t, "2; 3; 4", runAnew(t, dir, 0), "what the failed run had staged is read again")
+}
+
+func TestAnotherRunTakesOverInTheMiddleOfAGroup(t *testing.T) {
+	dir := binary.In(t)
+	dir.Write("job.yaml", dropJob(`groupBy: {keys: [id], into: rows}
+      skip: {limit: 20000}
+      processors: [{drop: [rows]}]
+      writers: [{sql: {connection: db, table: items}}]`))
+	// So many bad rows end a chunk while the group of 2 is open.
+	start := "id\n1\n2\n" + strings.Repeat("x\n", 10_001) + "2\n"
+	dir.Write("a.csv", start+`"1,234"`)
+	assert.Equal(t, "1", runAnew(t, dir, 1))
+	dir.Write("a.csv", start+"3")
+	assert.Equal(t, "1; 2; 3", runAnew(t, dir, 0))
+}
