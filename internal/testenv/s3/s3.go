@@ -49,9 +49,11 @@ func At(t testing.TB, server string, options minio.Options) *Bucket {
 	client, err := minio.New(address.Host, &options)
 	require.NoError(t, err)
 	require.Eventually(t, func() bool {
-		exists, _ := client.BucketExists(t.Context(), bucket)
-		return exists || client.MakeBucket(t.Context(), bucket, minio.MakeBucketOptions{}) == nil
-	}, time.Minute, 100*time.Millisecond, "cannot make a bucket")
+		// A new server answers before it can store anything, and the bucket may be there already.
+		_ = client.MakeBucket(t.Context(), bucket, minio.MakeBucketOptions{})
+		_, err := client.PutObject(t.Context(), bucket, "ready", bytes.NewReader(make([]byte, 4096)), 4096, minio.PutObjectOptions{DisableContentSha256: true})
+		return err == nil
+	}, time.Minute, 100*time.Millisecond, "cannot write to a bucket")
 	prefix := strings.ToLower(rand.Text()[:12])
 	return &Bucket{
 		URL: "s3://" + bucket + "/" + prefix, t: t, client: client, prefix: prefix + "/",
