@@ -71,7 +71,7 @@ func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
 	r := &chunkRun[I, O]{ChunkStep: c, s: s, targets: c.targets(), staged: s.outputs(), current: s.durable, savedAt: time.Now()}
 	r.queue, _ = As[Queue](c.reader)
 	r.lazy = r.queue == nil && !slices.ContainsFunc(r.targets, func(t *target[O]) bool { return t.kind != staged })
-	r.skipped.Store(r.current.Counts.Skipped())
+	r.countSkips()
 	r.strict = !c.overlap || r.queue != nil || len(c.listeners) > 0 || s.hearsBeforeChunk()
 	r.sizer = newSizer(s.ChunkSize, !r.strict && c.batch == nil && c.guarantee() == ExactlyOnce)
 
@@ -190,7 +190,7 @@ func (r *chunkRun[I, O]) finishChunk(ctx context.Context, c *chunk[I, O]) (commi
 	}
 	r.sizer.observe(len(c.in), max(c.busy, time.Since(began)))
 	r.acknowledge(ctx)
-	r.skipped.Store(r.current.Counts.Skipped())
+	r.countSkips()
 	if err := guard(func() error { return r.s.afterChunk(ctx, r.current.Counts) }); err != nil {
 		return true, err
 	}

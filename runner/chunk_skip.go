@@ -29,6 +29,15 @@ func (r *chunkRun[I, O]) room() int64 {
 	return max(0, r.s.Skip.Limit-r.skipped.Load())
 }
 
+// countSkips takes stock of what uses up the limit, other parts of the step included.
+func (r *chunkRun[I, O]) countSkips() {
+	skipped := r.current.Counts.Skipped()
+	if part := r.s.e.launch.part; part != nil {
+		skipped += part.skips(skipped)
+	}
+	r.skipped.Store(skipped)
+}
+
 // skip sets an item aside, or returns the error that fails the chunk.
 func (r *chunkRun[I, O]) skip(c *chunk[I, O], bad skip) error {
 	if !IsBadItem(bad.err) {

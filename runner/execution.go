@@ -40,6 +40,9 @@ func newExecution(job *Job, graph *graph, launch Launch, instance Instance) *exe
 	e := &execution{job: job, graph: graph, launch: launch, holder: randomName()}
 	e.journal = &journal{ledger: launch.Ledger, instance: instance}
 	e.scope = &scope{run: e.info, stop: launch.Stop, interrupt: launch.Interrupt, log: launch.Logger.With("job", job.Name)}
+	if launch.part != nil {
+		e.scope.log = e.scope.log.With("partition", launch.part.Name)
+	}
 	return e
 }
 
@@ -72,6 +75,13 @@ func (e *execution) run(ctx context.Context) (Instance, error) {
 // conduct takes the instance to an ending, or returns why it had to leave.
 func (e *execution) conduct(ctx context.Context) error {
 	defer e.report(ctx)()
+	if e.launch.part != nil {
+		result, err := e.walk(ctx, e.graph.main)
+		if err != nil {
+			return err
+		}
+		return e.end(ctx, result)
+	}
 	e.scope.log.Info("job started", "run", e.launch.Name, "instance", e.launch.Instance, "attempt", e.attempt().Number)
 	if e.launch.Fail == nil {
 		completed, err := e.takeCarried(e.jobScope("").within(ctx))
@@ -149,7 +159,7 @@ func (e *execution) end(ctx context.Context, result Cursor) error {
 			}
 		}
 	})
-	if err == nil {
+	if err == nil && e.launch.part == nil {
 		logEnding(e.scope.log, "job", result, e.info().Counts)
 	}
 	return err
@@ -254,5 +264,5 @@ func (e *execution) attempt() (attempt Attempt) {
 }
 
 func (e *execution) key(step string, visit int) Key {
-	return Key{Namespace: e.launch.Namespace, Job: e.job.Name, Instance: e.launch.Instance, Step: step, Visit: visit}
+	return Key{Namespace: e.launch.Namespace, Job: e.job.Name, Instance: e.launch.Instance, Step: step, Visit: visit, Partition: e.part().Name}
 }

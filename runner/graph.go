@@ -82,9 +82,12 @@ func (g *graph) addFlow(id string, steps []Step, parent *node) (*flow, error) {
 func (g *graph) check(n *node) error {
 	_, decides := n.Do.(decider)
 	_, splits := n.Do.(split)
+	_, parted := n.Do.(*partitioned)
 	switch {
 	case n.Do == nil:
 		return errors.New("it has no action")
+	case parted && n.Skip.Rejects != nil:
+		return errors.New("each part needs rejects of its own, in its PartWork")
 	case decides && len(n.Transitions) == 0:
 		return errors.New("a decider needs transitions")
 	case splits && len(n.branches) == 0:

@@ -50,8 +50,8 @@ type Step struct {
 	Pins map[string]string
 }
 
-// Action is what a step does. [Chunk], [Copy], [Task], [Decide], [Split] and
-// [SubJob] make one.
+// Action is what a step does. [Chunk], [Copy], [Task], [Decide], [Split],
+// [SubJob] and [Partition] make one.
 type Action interface{ isAction() }
 
 // NoLimit is the [Skip.Limit] that allows any number of skips.
@@ -92,6 +92,9 @@ type Launch struct {
 	// What they wrote stays, and they will write it again.
 	RestartFrom string
 
+	// Cluster runs container steps, and parts in pods. It may be nil.
+	Cluster Cluster
+
 	// Stop, once closed, ends the run as STOPPED at the next chunk boundary.
 	Stop <-chan struct{}
 	// Interrupt, once closed, makes Run return [ErrInterrupted] at the next
@@ -120,6 +123,8 @@ type Launch struct {
 	// tests that kill or freeze a run there.
 	AtBoundary func(Boundary)
 
+	// part is set if the job is one part of a step.
+	part *partLaunch
 	// afresh discards all that an earlier visit of a child job left in the stores.
 	afresh bool
 }
@@ -160,6 +165,9 @@ func (j *Job) Run(ctx context.Context, launch Launch) (Instance, error) {
 	}
 	result, settled, err := j.settled(instance, launch.Token)
 	if !settled {
+		if launch.part != nil {
+			launch.part.prepare(&instance, j.Steps[0].Name)
+		}
 		result, err = newExecution(j, graph, launch, instance).run(ctx)
 	}
 	result.claim = 0

@@ -60,7 +60,12 @@ func (j *journal) commit(ctx context.Context, change func(*Instance)) error {
 }
 
 // confirm fails unless this attempt still holds the ledger.
-func (j *journal) confirm(ctx context.Context) error { return j.commit(ctx, func(*Instance) {}) }
+func (j *journal) confirm(ctx context.Context) error {
+	if part, ok := j.ledger.(*partLedger); ok {
+		return part.confirm(ctx)
+	}
+	return j.commit(ctx, func(*Instance) {})
+}
 
 func (j *journal) save(ctx context.Context) error {
 	j.saving.Lock()

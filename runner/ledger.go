@@ -82,6 +82,10 @@ type StepRecord struct {
 	Checkpoint json.RawMessage `json:"checkpoint,omitempty"`
 	// Child is the instance of the job that an unfinished job step runs.
 	Child *Instance `json:"child,omitempty"`
+	// Parts holds a partitioned step's unfinished parts, by index.
+	Parts map[int]*PartRecord `json:"parts,omitempty"`
+	// Errand is what an unfinished step has asked of other pods.
+	Errand *Errand `json:"errand,omitempty"`
 }
 
 // Progress is how much of its input a step has committed, in its reader's unit.
@@ -118,8 +122,8 @@ func (i *Instance) Step(name string) *StepRecord {
 	return nil
 }
 
-// clone copies what the engine changes in place. Failures, pins, checkpoints
-// and children are only ever replaced.
+// clone copies what the engine changes in place. Failures, pins, checkpoints,
+// children, parts and errands are only ever replaced.
 func (i *Instance) clone() Instance {
 	c := *i
 	c.Context = maps.Clone(i.Context)

@@ -66,6 +66,9 @@ func (e *execution) jobScope(lastStep string) *scope {
 	s := *e.scope
 	s.stepContext, s.jobContext = &Context{}, &Context{}
 	e.journal.read(func(i *Instance) { s.jobContext.inherited = i.Context })
+	if part := e.launch.part; part != nil {
+		s.jobContext.inherited = part.context
+	}
 	s.step = func() StepInfo {
 		r := e.journal.record(lastStep)
 		return StepInfo{Name: r.Name, Visit: r.Visit, Status: r.Status, Exit: r.Exit, Failure: r.Failure, Counts: r.Counts}

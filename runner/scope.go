@@ -33,6 +33,8 @@ type RunInfo struct {
 type StepInfo struct {
 	Name  string
 	Visit int
+	// Part is set within a part of a partitioned step.
+	Part Part
 	// Resumed is set if the step continues from a checkpoint.
 	Resumed bool
 	// Status, Exit and Failure are final in AfterStep.

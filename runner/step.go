@@ -75,7 +75,7 @@ func newStepRun(e *execution, n *node) *stepRun {
 		e: e, store: n.worker.store(), retry: s.retry.transientOnly(), pins: digests(n.Pins),
 		claim: Claim{Key: e.key(n.Name, record.Visit), Attempt: e.attempt()}, inDoubt: true,
 	}
-	s.info = StepInfo{Name: n.Name, Visit: record.Visit, Status: Started, Exit: record.Exit, Counts: record.Counts}
+	s.info = StepInfo{Name: n.Name, Part: e.part(), Visit: record.Visit, Status: Started, Exit: record.Exit, Counts: record.Counts}
 	s.scope.log = s.scope.log.With("step", n.Name)
 	s.scope.step = func() StepInfo {
 		s.mu.Lock()
@@ -125,7 +125,7 @@ func (s *stepRun) run(ctx context.Context, at Cursor, wasVisible bool) (Cursor, 
 		record.Counts.Rollback += s.rollbacks
 		record.Visible = wasVisible || opened && s.visible()
 		if result.Status == Completed {
-			record.Checkpoint, record.Child, record.Pins = nil, nil, nil
+			record.Checkpoint, record.Child, record.Pins, record.Parts, record.Errand = nil, nil, nil, nil, nil
 		}
 		counts = record.Counts
 		i.Context = merged(i.Context, s.scope.jobContext.snapshot())
@@ -154,15 +154,15 @@ func (s *stepRun) resume(ctx context.Context, record StepRecord) error {
 	}
 	s.rollbacks = max(0, record.Counts.Rollback-s.durable.Counts.Rollback)
 	s.restoreContexts(s.durable)
-	s.tell(func(info *StepInfo) { info.Counts, info.Resumed = s.durable.Counts, s.sequence > 0 })
+	resumed := s.sequence > 0 || record.Errand != nil && record.Errand.Start == record.Starts
+	s.tell(func(info *StepInfo) { info.Counts, info.Resumed = s.durable.Counts, resumed })
 	s.e.journal.update(func(i *Instance) { s.describe(i.Step(s.Name)) })
 	s.scope.log.Info("step started", "guarantee", s.worker.guarantee(), "resumedAfter", s.durable.Counts.Read)
 	return nil
 }
 
 func (s *stepRun) perform(ctx context.Context) error {
-	// A child job has an ending of its own to record.
-	if _, hasChild := s.worker.(ChildJob); s.e.launch.Fail != nil && !hasChild {
+	if _, delegates := s.worker.(delegator); s.e.launch.Fail != nil && !delegates {
 		return s.e.launch.Fail
 	}
 	if err := forward(s.listeners, func(l *Listener) error { return hear(ctx, l.BeforeStep) }); err != nil {
@@ -207,6 +207,9 @@ func (s *stepRun) conclude(ctx context.Context, cause error) (Cursor, error) {
 		result = s.e.unsuccessful(ctx, s.Name, cause)
 		if child, ok := errors.AsType[*childError](cause); ok && result.Status == Failed {
 			result.Exit.Code = result.Exit.And(child.exit).Code
+		}
+		if coded, ok := errors.AsType[*codedError](cause); ok && !result.Final {
+			result.Exit.Code = coded.code
 		}
 		if err := s.publishRejects(lasting); err != nil {
 			return Cursor{}, err

@@ -28,6 +28,7 @@ func SubJob(job *Job) Action {
 	return ChildJob{Job: func(Parameters) (*Job, error) { return job, nil }}
 }
 
+func (ChildJob) delegates()                     {}
 func (ChildJob) isAction()                      {}
 func (ChildJob) store() Store                   { return nil }
 func (ChildJob) outputs() map[string]Rewindable { return nil }
@@ -82,7 +83,7 @@ func (c ChildJob) work(ctx context.Context, s *stepRun) error {
 			Ledger: childLedger{s}, Token: fmt.Sprint(record.Starts),
 			Stop: parent.Stop, Interrupt: parent.Interrupt, Fail: parent.Fail,
 			SaveEvery: parent.SaveEvery, CheckpointEvery: parent.CheckpointEvery,
-			Logger: parent.Logger, Redact: parent.Redact, AtBoundary: parent.AtBoundary,
+			Logger: parent.Logger, Redact: parent.Redact, AtBoundary: parent.AtBoundary, Cluster: parent.Cluster,
 		})
 		if err != nil {
 			s.exposed = true

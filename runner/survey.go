@@ -155,20 +155,28 @@ func (e *execution) rewind(ctx context.Context, instance *Instance, from *node) 
 }
 
 // giveUp fences a visit that will never be resumed and deletes what it staged.
-func (e *execution) giveUp(ctx context.Context, n *node, record StepRecord) (err error) {
-	claim, row := Claim{Key: e.key(n.Name, record.Visit), Attempt: e.attempt()}, Row{Data: record.Checkpoint}
+func (e *execution) giveUp(ctx context.Context, n *node, record StepRecord) error {
+	last, err := e.discardVisit(ctx, n, e.key(n.Name, record.Visit), record.Checkpoint)
+	if parted, ok := n.worker.(*partitioned); ok && err == nil {
+		return parted.giveUp(ctx, e, n, record, last)
+	}
+	return err
+}
+
+// discardVisit returns the visit's last checkpoint, which is inLedger unless the step has a store.
+func (e *execution) discardVisit(ctx context.Context, n *node, key Key, inLedger []byte) (last checkpoint, err error) {
+	claim, row := Claim{Key: key, Attempt: e.attempt()}, Row{Data: inLedger}
 	if store := n.worker.store(); store != nil {
 		if row, claim.Attempt, err = e.claim(ctx, store, claim.Key, e.retrier(n).transientOnly()); err != nil {
-			return err
+			return last, err
 		}
 	}
-	last, err := decodeCheckpoint(row.Data)
-	if err == nil {
+	if last, err = decodeCheckpoint(row.Data); err == nil {
 		ctx = WithClaim(ctx, claim)
 		err = n.eachOutput(last.States, func(output Rewindable, state State) error { return output.Discard(ctx, state) })
 	}
 	e.warn(e.scope.log, "staged files were left behind", err)
-	return nil
+	return last, nil
 }
 
 // checkRecords refuses to go on from records that no longer hold.

@@ -17,7 +17,7 @@ const (
 	MaxStatusBytes = 768 << 10
 )
 
-// BatchLedger remembers one instance of a job. The operator writes its spec and the runner its status.
+// BatchLedger remembers one instance of a job, or one part of a step. The operator writes its spec and the runner its status.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Job",type=string,JSONPath=`.spec.jobName`
@@ -100,6 +100,8 @@ type Execution struct {
 	Deadline *metav1.Time `json:"deadline,omitempty"`
 	// Pod is the latest attempt to run it.
 	Pod PodAttempt `json:"pod"`
+	// Errands answer those in the status.
+	Errands []ErrandState `json:"errands,omitempty"`
 	// Stop asks the runner to stop at a chunk boundary.
 	Stop bool `json:"stop,omitempty"`
 	// ReplacedBy is the run for whose sake it was asked to stop.
@@ -164,6 +166,9 @@ type BatchLedgerStatus struct {
 	Report Report `json:"report,omitzero"`
 	// Visible is set if others may be able to see what the instance has written.
 	Visible bool `json:"visible,omitempty"`
+	// Errands are what its unfinished steps have asked of other pods.
+	// +kubebuilder:validation:MaxItems=200
+	Errands []Errand `json:"errands,omitempty"`
 	// State is the engine's own record. It is JSON in a string, because the API server rounds untyped numbers.
 	State string `json:"state,omitempty"`
 }

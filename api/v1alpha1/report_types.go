@@ -110,3 +110,11 @@ type Failure struct {
 	// Message is the cause.
 	Message string `json:"message"`
 }
+
+// Plus returns the sum of two counts.
+func (c Counts) Plus(o Counts) Counts {
+	return Counts{
+		c.Read + o.Read, c.Write + o.Write, c.Filter + o.Filter, c.ReadSkip + o.ReadSkip,
+		c.ProcessSkip + o.ProcessSkip, c.WriteSkip + o.WriteSkip, c.Commit + o.Commit, c.Rollback + o.Rollback,
+	}
+}

@@ -3,8 +3,8 @@ package v1alpha1
 import "github.com/tranche-dev/tranche/api/v1alpha1/options"
 
 // Step is one node of a job's flow: a chunk step (reader and writers), a
-// tasklet (sql, files, http, exec or custom), a decider, a split or a job.
-// +kubebuilder:validation:ExactlyOneOf=reader;sql;files;http;exec;custom;decide;decider;split;job
+// tasklet (sql, files, http, exec or custom), a container, a decider, a split or a job.
+// +kubebuilder:validation:ExactlyOneOf=reader;sql;files;http;exec;custom;container;decide;decider;split;job
 // +kubebuilder:validation:XValidation:rule="has(self.reader) == has(self.writers)",message="a step with a reader needs writers, and the other way round"
 type Step struct {
 	// Name is unique in the job, and part of the checkpoint's key.
@@ -28,6 +28,12 @@ type Step struct {
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000000
 	ChunkSize int32 `json:"chunkSize,omitempty"`
+	// Concurrency is how many copies of the processors work on a chunk at once. Items keep their order.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=256
+	Concurrency int32 `json:"concurrency,omitempty"`
+	// Partition splits a chunk step or tasklet into parts that work at the same time.
+	Partition *Partition `json:"partition,omitempty"`
 	// Skip lets a chunk step pass over bad records.
 	Skip *Skip `json:"skip,omitempty"`
 
@@ -43,6 +49,9 @@ type Step struct {
 	Exec *options.Exec `json:"exec,omitempty"`
 	// Custom runs a Go tasklet.
 	Custom *options.Custom `json:"custom,omitempty"`
+
+	// Container runs any image.
+	Container *Container `json:"container,omitempty"`
 
 	// Decide computes an exit code for the transitions.
 	Decide options.Expression `json:"decide,omitempty"`

@@ -15,13 +15,22 @@ import (
 // since unrelated pods would share its rights.
 func buildAccess(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, pod *v1alpha1.Pod) []client.Object {
 	name := accessName(run, ledger.Spec.Execution.Token)
-	rule := func(resource string, verbs ...string) rbacv1.PolicyRule {
-		return rbacv1.PolicyRule{
-			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{resource},
-			ResourceNames: []string{ledger.Name}, Verbs: verbs,
-		}
+	objects := buildRights(run, name, accountName(run, ledger, pod), []string{ledger.Name})
+	if pod.ServiceAccountName == "" {
+		objects = append([]client.Object{&corev1.ServiceAccount{ObjectMeta: childMeta(run, name)}}, objects...)
 	}
-	objects := []client.Object{
+	return objects
+}
+
+func accountName(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, pod *v1alpha1.Pod) string {
+	return cmp.Or(pod.ServiceAccountName, accessName(run, ledger.Spec.Execution.Token))
+}
+
+func buildRights(run *v1alpha1.BatchJobRun, name, account string, ledgers []string) []client.Object {
+	rule := func(resource string, verbs ...string) rbacv1.PolicyRule {
+		return rbacv1.PolicyRule{APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{resource}, ResourceNames: ledgers, Verbs: verbs}
+	}
+	return []client.Object{
 		&rbacv1.Role{
 			ObjectMeta: childMeta(run, name),
 			Rules:      []rbacv1.PolicyRule{rule("batchledgers", "get", "watch"), rule("batchledgers/status", "patch")},
@@ -29,13 +38,7 @@ func buildAccess(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, pod *v
 		&rbacv1.RoleBinding{
 			ObjectMeta: childMeta(run, name),
 			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name},
-			Subjects: []rbacv1.Subject{
-				{Kind: rbacv1.ServiceAccountKind, Namespace: run.Namespace, Name: cmp.Or(pod.ServiceAccountName, name)},
-			},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: run.Namespace, Name: account}},
 		},
 	}
-	if pod.ServiceAccountName == "" {
-		objects = append([]client.Object{&corev1.ServiceAccount{ObjectMeta: childMeta(run, name)}}, objects...)
-	}
-	return objects
 }

@@ -35,7 +35,7 @@ func buildJob(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, definitio
 	grace := ptr.Deref(pod.TerminationGracePeriodSeconds, defaultGracePeriod)
 	spec := corev1.PodSpec{
 		RestartPolicy:                 corev1.RestartPolicyNever,
-		ServiceAccountName:            cmp.Or(pod.ServiceAccountName, accessName(run, execution.Token)),
+		ServiceAccountName:            accountName(run, ledger, &pod),
 		AutomountServiceAccountToken:  new(true),
 		EnableServiceLinks:            new(false),
 		TerminationGracePeriodSeconds: &grace,

@@ -37,7 +37,10 @@ func addJobReconciler(ctx context.Context, mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).For(&v1alpha1.BatchJob{}).WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.parents), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	jobOf := func(_ context.Context, object client.Object) []reconcile.Request {
-		return []reconcile.Request{request(object.GetNamespace(), jobNameOf(object))}
+		if name := jobNameOf(object); name != "" {
+			return []reconcile.Request{request(object.GetNamespace(), name)}
+		}
+		return nil
 	}
 	for _, kind := range []client.Object{&v1alpha1.BatchJobRun{}, &v1alpha1.BatchLedger{}} {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, jobIndex, func(o client.Object) []string { return []string{jobNameOf(o)} }); err != nil {
@@ -53,7 +56,9 @@ func jobNameOf(object client.Object) string {
 	case *v1alpha1.BatchJobRun:
 		return object.Spec.JobName
 	case *v1alpha1.BatchLedger:
-		return object.Spec.JobName
+		if partOf(object) == "" {
+			return object.Spec.JobName
+		}
 	}
 	return ""
 }

@@ -35,7 +35,7 @@ func addLedgerReconciler(mgr manager.Manager) error {
 
 func (r *ledgerReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	ledger, err := find[v1alpha1.BatchLedger](ctx, r.client, req.Namespace, req.Name)
-	if ledger == nil || ledger.Spec.Format > v1alpha1.LedgerFormat || instanceStatus(ledger).Ended() {
+	if ledger == nil || partOf(ledger) != "" || ledger.Spec.Format > v1alpha1.LedgerFormat || instanceStatus(ledger).Ended() {
 		return reconcile.Result{}, err
 	}
 	// A run that the cache lacks may only be new.

@@ -28,10 +28,7 @@ type attempt struct {
 
 func (s *situation) attempt() attempt {
 	name := jobName(s.run, &s.ledger.Spec.Execution)
-	a := attempt{pods: s.podsOf(name)}
-	if i := slices.IndexFunc(s.jobs, func(job batchv1.Job) bool { return job.Name == name }); i >= 0 {
-		a.job = &s.jobs[i]
-	}
+	a := attempt{job: s.jobNamed(name), pods: s.podsOf(name)}
 	for _, pod := range a.pods {
 		if loss := lossOf(pod, s.now); loss != "" {
 			a.loss = fmt.Sprintf("pod %s %s", pod.Name, loss)
@@ -66,6 +63,13 @@ func (a attempt) suspension() *batchv1.JobCondition {
 				return &a.job.Status.Conditions[i]
 			}
 		}
+	}
+	return nil
+}
+
+func (s *situation) jobNamed(name string) *batchv1.Job {
+	if i := slices.IndexFunc(s.jobs, func(job batchv1.Job) bool { return job.Name == name }); i >= 0 {
+		return &s.jobs[i]
 	}
 	return nil
 }

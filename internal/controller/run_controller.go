@@ -33,6 +33,19 @@ func turnOf(job string) string { return "turn/" + job }
 // runIndex finds a run's children in the cache, which would scan the namespace for a label.
 const runIndex = "run"
 
+// partIndex finds the ledgers of parts by the UID of their instance's.
+const partIndex = "partOf"
+
+func partOf(ledger client.Object) string { return ledger.GetLabels()[labelPartOf] }
+
+// instanceLedger names a ledger or, for a part's, its owner.
+func instanceLedger(ledger client.Object) string {
+	if owner := metav1.GetControllerOf(ledger); owner != nil && partOf(ledger) != "" {
+		return owner.Name
+	}
+	return ledger.GetName()
+}
+
 // runReconciler carries out [planRun].
 type runReconciler struct {
 	client      client.Client
@@ -46,6 +59,9 @@ func addRunReconciler(ctx context.Context, mgr manager.Manager, runnerImage stri
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.BatchJobRun{}, awaitsIndex, awaits); err != nil {
 		return fmt.Errorf("watching BatchJobRuns (are the CRDs installed?): %w", err)
 	}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.BatchLedger{}, partIndex, func(o client.Object) []string { return []string{partOf(o)} }); err != nil {
+		return err
+	}
 	runName := func(child client.Object) []string { return []string{child.GetLabels()[labelRun]} }
 	for _, kind := range append(ownedKinds(), &corev1.Pod{}) {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, runIndex, runName); err != nil {
@@ -58,7 +74,7 @@ func addRunReconciler(ctx context.Context, mgr manager.Manager, runnerImage stri
 	b := builder.ControllerManagedBy(mgr).For(&v1alpha1.BatchJobRun{}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(runOf)).
-		Watches(&v1alpha1.BatchLedger{}, r.awaiting(client.Object.GetName)).
+		Watches(&v1alpha1.BatchLedger{}, r.awaiting(instanceLedger)).
 		Watches(&v1alpha1.BatchJob{}, r.awaiting(func(client.Object) string { return anyJob }), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.affectedByTurn))
 	for _, kind := range ownedKinds() {

@@ -25,6 +25,8 @@ type situation struct {
 	job *v1alpha1.BatchJob
 	// ledger is that of the run's instance, if it has both.
 	ledger *v1alpha1.BatchLedger
+	// parts are the ledgers of its parts, by name, if the run is its holder.
+	parts map[string]*v1alpha1.BatchLedger
 	// taken is set if another run holds the ledger.
 	taken bool
 	// resolved is loaded until the open execution has frozen it.
@@ -62,6 +64,10 @@ func (r *runReconciler) observe(ctx context.Context, reader client.Reader, key c
 		if err := load(ctx, reader); err != nil {
 			return nil, err
 		}
+	}
+	// A part's ledger only ever moves on, so the cache can delay a decision but not spoil one.
+	if err := s.loadParts(ctx, r.client); err != nil {
+		return nil, err
 	}
 	if err := s.loadWarning(ctx, r.live); err != nil {
 		return nil, err
@@ -104,6 +110,19 @@ func (s *situation) loadLedger(ctx context.Context, reader client.Reader) (err e
 	s.ledger, err = find[v1alpha1.BatchLedger](ctx, reader, s.run.Namespace, ledgerName(s.run.Spec.JobName, s.run.Status.Instance))
 	if s.ledger != nil && s.ledger.Spec.Holder.UID != s.run.UID {
 		s.taken, err = held(ctx, reader, s.ledger)
+	}
+	return err
+}
+
+func (s *situation) loadParts(ctx context.Context, cache client.Reader) error {
+	if s.ledger == nil || s.ledger.Spec.Holder.UID != s.run.UID {
+		return nil
+	}
+	var parts v1alpha1.BatchLedgerList
+	err := cache.List(ctx, &parts, client.InNamespace(s.run.Namespace), client.MatchingFields{partIndex: string(s.ledger.UID)}, client.UnsafeDisableDeepCopy)
+	s.parts = map[string]*v1alpha1.BatchLedger{}
+	for _, part := range pointers(parts.Items) {
+		s.parts[part.Name] = part
 	}
 	return err
 }

@@ -40,6 +40,7 @@ func (p *planner) supervise() {
 		} else {
 			s := supervisor{p, &p.ledger.Spec.Execution, definition, definition.Pod(), p.attempt()}
 			s.steer()
+			s.runErrands()
 		}
 	}
 	p.show(cmp.Or(p.update, p.ledger))
@@ -197,16 +198,20 @@ func (s *supervisor) provide() {
 		s.poll(s.execution.Pod.NotBefore.Time)
 		return
 	}
-	for _, wanted := range buildAccess(s.run, s.ledger, &s.settings) {
+	s.ensure(buildAccess(s.run, s.ledger, &s.settings))
+	if !s.attempt.created() {
+		s.create = append(s.create, buildJob(s.run, s.ledger, s.definition))
+	}
+}
+
+func (s *supervisor) ensure(access []client.Object) {
+	for _, wanted := range access {
 		same := func(have client.Object) bool {
 			return have.GetName() == wanted.GetName() && reflect.TypeOf(have) == reflect.TypeOf(wanted)
 		}
-		if !slices.ContainsFunc(s.access, same) {
+		if s.rejected == nil && !slices.ContainsFunc(s.access, same) {
 			s.create = append(s.create, wanted)
 		}
-	}
-	if !s.attempt.created() {
-		s.create = append(s.create, buildJob(s.run, s.ledger, s.definition))
 	}
 }
 

@@ -19,15 +19,22 @@ const (
 // sweep removes the children that the run has no more use for. It goes by the
 // stored status, so that a result is safe before its evidence is gone.
 func (p *planner) sweep() {
-	var current, access string
+	inUse, errands := map[string]bool{}, p.errandJobs()
 	if open := openExecution(&p.run.Status); open != nil {
-		access = accessName(p.run, token(p.run, open.Number))
+		inUse[accessName(p.run, token(p.run, open.Number))] = true
 	}
 	if holds(p.run, p.ledger) {
-		current = jobName(p.run, &p.ledger.Spec.Execution)
+		inUse[jobName(p.run, &p.ledger.Spec.Execution)] = true
+		for name := range errands {
+			inUse[name] = true
+		}
+		for _, errand := range awaited(p.ledger) {
+			inUse[partAccessName(p.run, p.ledger, errand)] = true
+		}
 	}
+	p.sweepParts()
 	for _, object := range p.access {
-		if object.GetName() != access && object.GetDeletionTimestamp() == nil {
+		if !inUse[object.GetName()] && object.GetDeletionTimestamp() == nil {
 			p.remove = append(p.remove, object)
 		}
 	}
@@ -37,8 +44,9 @@ func (p *planner) sweep() {
 	kept := 0
 	for i := range newestFirst {
 		switch job := &newestFirst[i]; {
-		case job.Name == current || job.DeletionTimestamp != nil:
-		case kept < keptJobs && p.worthKeeping(job):
+		case inUse[job.Name] || job.DeletionTimestamp != nil:
+		case errands[job.Name] && p.worthKeeping(job):
+		case !isErrandJob(job) && kept < keptJobs && p.worthKeeping(job):
 			kept++
 		default:
 			p.remove = append(p.remove, job)

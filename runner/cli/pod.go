@@ -37,6 +37,7 @@ type podRun struct {
 	// terminate is closed on SIGTERM.
 	terminate <-chan struct{}
 	launch    runner.Launch
+	part      partFlags
 }
 
 func (a *app) podCommand() *cobra.Command {
@@ -70,6 +71,7 @@ func (a *app) podCommand() *cobra.Command {
 	flags.StringVar((*string)(&p.ticket.UID), "uid", "", "its UID")
 	flags.Int64Var(&p.ticket.Attempt, "attempt", 0, "its spec.attempt")
 	flags.DurationVar(&p.grace, "grace", 30*time.Second, "the time between SIGTERM and SIGKILL")
+	p.part.add(flags)
 	return cmd
 }
 
@@ -81,6 +83,9 @@ func (p *podRun) run(ctx context.Context, config *rest.Config) (runner.BatchStat
 	defer cancel(nil)
 	helpers.Go(func() { p.leaveBeforeKill(ctx, cancel) })
 
+	if p.part.errand != "" {
+		return p.runPart(ctx, config, func(ledger *kube.Ledger) { helpers.Go(func() { cancel(ledger.Watch(ctx, func() {})) }) })
+	}
 	ledger, err := kube.Open(ctx, config, p.ticket, p.app.logger(nil))
 	if err != nil {
 		return "", err
@@ -92,7 +97,7 @@ func (p *podRun) run(ctx context.Context, config *rest.Config) (runner.BatchStat
 	}
 	helpers.Go(func() { cancel(ledger.Watch(ctx, askToStop)) })
 	p.launch = launchOf(p.ticket.Namespace, ledger.Spec())
-	p.launch.Ledger, p.launch.Stop, p.launch.Interrupt = ledger, stop, p.terminate
+	p.launch.Ledger, p.launch.Stop, p.launch.Interrupt, p.launch.Cluster = ledger, stop, p.terminate, ledger
 
 	instance, err := p.execute(ctx, ledger.Spec())
 	if refusal, ok := errors.AsType[*runner.Failure](err); ok {

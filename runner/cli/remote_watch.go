@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -100,7 +99,7 @@ func (v *runView) lines(run *v1alpha1.BatchJobRun, now time.Time) []string {
 	}
 	for _, step := range steps {
 		at := reading{time: now, counts: runner.Counts(step.Counts)}
-		if percent, err := strconv.ParseInt(strings.TrimSuffix(step.Progress, "%"), 10, 64); err == nil {
+		if percent, known := v1alpha1.Percent(step.Progress); known {
 			at.progress = runner.Progress{Done: percent, Total: 100}
 		}
 		name := fmt.Sprintf("  %-*s", width, step.Name)

@@ -159,6 +159,10 @@ func runVariable(run Run) member {
 var stepMembers = []member{
 	fileMember,
 	textLeaf("name", func(ctx context.Context) string { return runner.StepFrom(ctx).Name }),
+	textLeaf("partition", func(ctx context.Context) string { return runner.StepFrom(ctx).Part.Name }),
+	{name: "partitionData", kind: record.Dynamic, get: func(f *frame) (record.Value, error) {
+		return record.DecodeJSON(cmp.Or(runner.StepFrom(f.ctx).Part.Data, "null"))
+	}},
 	leaf("visit", record.Int, func(f *frame) record.Value { return record.IntValue(int64(runner.StepFrom(f.ctx).Visit)) }),
 	textLeaf("batchStatus", func(ctx context.Context) string { return string(runner.StepFrom(ctx).Status) }),
 	textLeaf("exitCode", func(ctx context.Context) string { return runner.StepFrom(ctx).Exit.Code }),

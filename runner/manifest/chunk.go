@@ -19,19 +19,49 @@ type recordProcessor = runner.Processor[record.Record, record.Record]
 
 func (b *builder) chunk(field string, spec *v1alpha1.Step, listeners []itemListener) runner.Action {
 	key, reader, err := b.reader(spec.Reader)
+	if err == nil {
+		reader, err = b.share(reader, spec.Partition)
+	}
 	b.blame(field+".reader."+key, err)
 	if spec.GroupBy != nil && err == nil {
 		reader = shape.Group(reader, *spec.GroupBy)
 	}
 
-	processors := &pipeline{source: reader}
+	totals := shape.NewTotals(spec.Totals)
+	processors := b.pipeline(field, spec, reader, totals)
+	writers := make([]recordWriter, len(spec.Writers))
+	for i := range spec.Writers {
+		writers[i] = b.routedWriter(index(field+".writers", i), &spec.Writers[i], processors)
+	}
+
+	chunk := runner.Chunk(reader, processors.process, writers...)
+	switch {
+	case spec.Concurrency > 1 && len(b.problems) == 0:
+		// Each copy has its own components, so none needs to be safe for concurrent use.
+		copies := []runner.Stream{}
+		workers := []runner.BatchProcessor[record.Record, record.Record]{processors.processChunk}
+		for range spec.Concurrency - 1 {
+			another := b.pipeline(field, spec, reader, totals)
+			copies, workers = append(copies, another), append(workers, another.processChunk)
+		}
+		chunk = runner.Batched(reader, runner.Share(workers...), writers...).Track(copies...)
+	case slices.ContainsFunc(processors.stages, stage.takesChunks):
+		chunk = runner.Batched(reader, processors.processChunk, writers...)
+	}
+	if chunk.Track(processors).Tally(totals.Add).Listen(listeners...); b.mayOverlap(spec) {
+		chunk.Overlap()
+	}
+	return chunk
+}
+
+func (b *builder) pipeline(field string, spec *v1alpha1.Step, source record.Source, totals *shape.Totals) *pipeline {
+	processors := &pipeline{source: source}
 	for i := range spec.Processors {
 		stage, err := b.processor(&spec.Processors[i])
 		stage.field = index(field+".processors", i)
 		b.blame(stage.field, err)
 		processors.stages = append(processors.stages, stage)
 	}
-	totals := shape.NewTotals(spec.Totals)
 	if len(spec.Totals) > 0 {
 		processors.stages = append(processors.stages, stage{
 			field: field + ".totals",
@@ -40,20 +70,7 @@ func (b *builder) chunk(field string, spec *v1alpha1.Step, listeners []itemListe
 			},
 		})
 	}
-
-	writers := make([]recordWriter, len(spec.Writers))
-	for i := range spec.Writers {
-		writers[i] = b.routedWriter(index(field+".writers", i), &spec.Writers[i], processors)
-	}
-
-	chunk := runner.Chunk(reader, processors.process, writers...)
-	if slices.ContainsFunc(processors.stages, stage.takesChunks) {
-		chunk = runner.Batched(reader, processors.processChunk, writers...)
-	}
-	if chunk.Track(processors).Tally(totals.Add).Listen(listeners...); b.mayOverlap(spec) {
-		chunk.Overlap()
-	}
-	return chunk
+	return processors
 }
 
 // routedWriter builds a writer with its when and forEach.

@@ -15,8 +15,8 @@ import (
 )
 
 // Component is Go code that a manifest names with `custom`. [Reader],
-// [Processor], [Writer], [Tasklet], [Decider], [Listener] and [ItemListener]
-// make one from a constructor, which gets the manifest's config decoded as JSON.
+// [Processor], [Writer], [Tasklet], [Decider], [Partitioner], [Listener] and
+// [ItemListener] make one from a constructor, which gets the manifest's config decoded as JSON.
 // It is called for each place that names the component, before that job starts.
 type Component struct {
 	name string
@@ -28,12 +28,13 @@ type Component struct {
 type componentKind string
 
 const (
-	readerKind    componentKind = "reader"
-	processorKind componentKind = "processor"
-	writerKind    componentKind = "writer"
-	taskletKind   componentKind = "tasklet"
-	deciderKind   componentKind = "decider"
-	listenerKind  componentKind = "listener"
+	readerKind      componentKind = "reader"
+	processorKind   componentKind = "processor"
+	writerKind      componentKind = "writer"
+	taskletKind     componentKind = "tasklet"
+	deciderKind     componentKind = "decider"
+	listenerKind    componentKind = "listener"
+	partitionerKind componentKind = "partitioner"
 )
 
 // made is a component ready to run. Only the field of its kind is set.
@@ -44,6 +45,7 @@ type made struct {
 	tasklet   runner.Tasklet
 	decide    func(context.Context) (string, error)
 	listener  handlers
+	plan      planner
 }
 
 // NoConfig is the configuration of a component that takes none.
@@ -165,6 +167,9 @@ func (b *builder) checkComponents() {
 		checkListeners(field, step.Listeners)
 		if step.Decider != nil {
 			check(field+".decider", deciderKind, &step.Decider.Custom)
+		}
+		if step.Partition != nil {
+			check(field+".partition", partitionerKind, step.Partition.Custom)
 		}
 		if step.Reader != nil {
 			check(field+".reader", readerKind, step.Reader.Custom)

@@ -35,6 +35,17 @@ type Program struct {
 	Redact func(string) string
 
 	connections *connections
+	compilation *compilation
+}
+
+// Child builds one of the jobs that the program's steps run, or its own, for a part's pod.
+func (p *Program) Child(name string, parameters runner.Parameters) (*runner.Job, error) {
+	for _, job := range p.compilation.definition.Jobs() {
+		if job.Name == name {
+			return p.compilation.job(job, parameters)
+		}
+	}
+	return nil, fmt.Errorf("the definition has no BatchJob %q", name)
 }
 
 // Close closes the program's connections.
@@ -50,7 +61,7 @@ func Compile(definition check.Definition, env Environment) (*Program, error) {
 	if len(problems) == 0 {
 		job, err := shared.job(&definition.Job, env.Parameters)
 		if err == nil {
-			return &Program{Job: job, Redact: secrets.redact, connections: shared.connections}, nil
+			return &Program{Job: job, Redact: secrets.redact, connections: shared.connections, compilation: shared}, nil
 		}
 		problems, _ = errors.AsType[check.Problems](err)
 	}
@@ -102,6 +113,8 @@ type builder struct {
 	parameters runner.Parameters
 	compiler   *expr.Compiler
 	problems   check.Problems
+	// part is set in a builder of one part of a step.
+	part runner.Part
 }
 
 func (c *compilation) builder(job *v1alpha1.BatchJob, parameters runner.Parameters) *builder {

@@ -37,8 +37,10 @@ func (b *builder) step(field string, spec *v1alpha1.Step, inherited []itemListen
 			runner.Transition{ExitCode: t.ExitCode, To: string(t.To), End: runner.Ending(t.End), JobExitCode: t.JobExitCode})
 	}
 	switch {
-	case spec.Reader != nil:
-		step.Do = b.chunk(field, spec, slices.Concat(inherited, listeners.ofItems))
+	case spec.Partition != nil:
+		step.Do, step.Skip.Rejects = b.partitioned(field, spec, slices.Concat(inherited, listeners.ofItems)), nil
+	case spec.Container != nil:
+		step.Do = b.container(spec.Container)
 	case spec.Decide != "":
 		step.Do = b.decision(field+".decide", spec.Decide)
 	case spec.Decider != nil:
@@ -54,11 +56,19 @@ func (b *builder) step(field string, spec *v1alpha1.Step, inherited []itemListen
 	case spec.Job != nil:
 		step.Do = b.childJob(field+".job", spec.Job)
 	default:
-		key, tasklet, err := b.tasklet(spec)
-		b.blame(field+"."+key, err)
-		step.Do = runner.Task(tasklet)
+		step.Do = b.work(field, spec, slices.Concat(inherited, listeners.ofItems))
 	}
 	return step
+}
+
+// work builds a chunk step's or a tasklet's action.
+func (b *builder) work(field string, spec *v1alpha1.Step, listeners []itemListener) runner.Action {
+	if spec.Reader != nil {
+		return b.chunk(field, spec, listeners)
+	}
+	key, tasklet, err := b.tasklet(spec)
+	b.blame(field+"."+key, err)
+	return runner.Task(tasklet)
 }
 
 func retry(spec *v1alpha1.Retry) runner.Retry {
@@ -93,6 +103,7 @@ func (b *builder) pins(step *v1alpha1.Step) map[string]string {
 			pins[setting.Field] = setting.Text + b.looseParameters(setting)
 		}
 	}
+	partitionPins(step.Partition, pins)
 	if step.Job != nil {
 		pins["job.name"] = step.Job.Name
 	}

@@ -25,6 +25,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
@@ -53,7 +54,7 @@ func install() error {
 	}
 	kinds := runtime.NewScheme()
 	access, err := config.GetConfig()
-	if err := errors.Join(err, corev1.AddToScheme(kinds), v1alpha1.AddToScheme(kinds)); err != nil {
+	if err := errors.Join(err, corev1.AddToScheme(kinds), policyv1.AddToScheme(kinds), v1alpha1.AddToScheme(kinds)); err != nil {
 		return err
 	}
 	cluster, err = client.NewWithWatch(access, client.Options{Scheme: kinds})

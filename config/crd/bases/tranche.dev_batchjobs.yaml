@@ -2189,7 +2189,7 @@ spec:
                 items:
                   description: |-
                     Step is one node of a job's flow: a chunk step (reader and writers), a
-                    tasklet (sql, files, http, exec or custom), a decider, a split or a job.
+                    tasklet (sql, files, http, exec or custom), a container, a decider, a split or a job.
                   properties:
                     allowStartIfComplete:
                       description: AllowStartIfComplete runs the step again when the instance is restarted.
@@ -2219,6 +2219,122 @@ spec:
                       maximum: 1000000
                       minimum: 1
                       type: integer
+                    concurrency:
+                      description: Concurrency is how many copies of the processors work on a chunk at once. Items keep their order.
+                      format: int32
+                      maximum: 256
+                      minimum: 1
+                      type: integer
+                    container:
+                      description: Container runs any image.
+                      properties:
+                        args:
+                          description: Args replace its arguments.
+                          items:
+                            description: Template is text in which $(expression) inserts a value.
+                            maxLength: 4096
+                            type: string
+                          maxItems: 64
+                          type: array
+                        command:
+                          description: Command replaces the image's entry point.
+                          items:
+                            description: Template is text in which $(expression) inserts a value.
+                            maxLength: 4096
+                            type: string
+                          maxItems: 64
+                          type: array
+                        env:
+                          description: Env adds variables to TRANCHE_PARAM_NAME, which holds each parameter.
+                          items:
+                            description: NamedText gives a name to a template's text.
+                            properties:
+                              name:
+                                description: Name is the key.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              value:
+                                description: Value is the text.
+                                maxLength: 4096
+                                type: string
+                            required:
+                            - name
+                            - value
+                            type: object
+                          maxItems: 64
+                          type: array
+                        image:
+                          description: Image is what to run. It runs as the job's user, never as root.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        resources:
+                          description: Resources replace those of the job's pod.
+                          properties:
+                            claims:
+                              description: |-
+                                Claims lists the names of resources, defined in spec.resourceClaims,
+                                that are used by this container.
+
+                                This field depends on the
+                                DynamicResourceAllocation feature gate.
+
+                                This field is immutable. It can only be set for containers.
+                              items:
+                                description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                                properties:
+                                  name:
+                                    description: |-
+                                      Name must match the name of one entry in pod.spec.resourceClaims of
+                                      the Pod where this field is used. It makes that resource available
+                                      inside a container.
+                                    type: string
+                                  request:
+                                    description: |-
+                                      Request is the name chosen for a request in the referenced claim.
+                                      If empty, everything from the claim is made available, otherwise
+                                      only the result of this request.
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - name
+                              x-kubernetes-list-type: map
+                            limits:
+                              additionalProperties:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                x-kubernetes-int-or-string: true
+                              description: |-
+                                Limits describes the maximum amount of compute resources allowed.
+                                More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                              type: object
+                            requests:
+                              additionalProperties:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                x-kubernetes-int-or-string: true
+                              description: |-
+                                Requests describes the minimum amount of compute resources required.
+                                If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                                otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                                More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                              type: object
+                          type: object
+                        workingDir:
+                          description: WorkingDir replaces the image's.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - image
+                      type: object
                     custom:
                       description: Custom runs a Go tasklet.
                       properties:
@@ -2775,6 +2891,82 @@ spec:
                       maxLength: 63
                       pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                       type: string
+                    partition:
+                      description: Partition splits a chunk step or tasklet into parts that work at the same time.
+                      properties:
+                        custom:
+                          description: Custom asks a Go component for the parts.
+                          properties:
+                            config:
+                              description: Config is decoded into the component's configuration struct.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            name:
+                              description: Name is the one that the component was registered under.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        files:
+                          description: Files makes a part of each file that the reader's path matches.
+                          type: object
+                        lines:
+                          description: Lines cuts the reader's file between records.
+                          properties:
+                            count:
+                              description: Count is the most parts.
+                              format: int32
+                              maximum: 64
+                              minimum: 1
+                              type: integer
+                          required:
+                          - count
+                          type: object
+                        mode:
+                          description: Mode says whether parts are goroutines of the runner, the default, or pods of their own.
+                          enum:
+                          - Local
+                          - Pods
+                          type: string
+                        parallelism:
+                          description: 'Parallelism is how many parts work at once: by default 4, and at most 32, or in pods by default 16.'
+                          format: int32
+                          maximum: 1000
+                          minimum: 1
+                          type: integer
+                        range:
+                          description: Range divides the rows of an sql reader by a key.
+                          properties:
+                            count:
+                              description: Count is the most parts.
+                              format: int32
+                              maximum: 1000
+                              minimum: 1
+                              type: integer
+                            key:
+                              description: Key is a column of numbers, dates, timestamps or UUIDs, which must not change meanwhile.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                          required:
+                          - count
+                          - key
+                          type: object
+                        values:
+                          description: Values makes a part of each, which expressions see as step.partition.
+                          items:
+                            maxLength: 128
+                            minLength: 1
+                            type: string
+                          maxItems: 1000
+                          minItems: 1
+                          type: array
+                      type: object
+                      x-kubernetes-validations:
+                      - message: exactly one of the fields in [range files lines values custom] must be set
+                        rule: (has(self.range)?1:0)+(has(self.files)?1:0)+(has(self.lines)?1:0)+(has(self.values)?1:0)+(has(self.custom)?1:0) == 1
                     processors:
                       description: Processors are applied to each item in order.
                       items:
@@ -5087,8 +5279,8 @@ spec:
                   x-kubernetes-validations:
                   - message: a step with a reader needs writers, and the other way round
                     rule: has(self.reader) == has(self.writers)
-                  - message: exactly one of the fields in [reader sql files http exec custom decide decider split job] must be set
-                    rule: (has(self.reader)?1:0)+(has(self.sql)?1:0)+(has(self.files)?1:0)+(has(self.http)?1:0)+(has(self.exec)?1:0)+(has(self.custom)?1:0)+(has(self.decide)?1:0)+(has(self.decider)?1:0)+(has(self.split)?1:0)+(has(self.job)?1:0) == 1
+                  - message: exactly one of the fields in [reader sql files http exec custom container decide decider split job] must be set
+                    rule: (has(self.reader)?1:0)+(has(self.sql)?1:0)+(has(self.files)?1:0)+(has(self.http)?1:0)+(has(self.exec)?1:0)+(has(self.custom)?1:0)+(has(self.container)?1:0)+(has(self.decide)?1:0)+(has(self.decider)?1:0)+(has(self.split)?1:0)+(has(self.job)?1:0) == 1
                 maxItems: 100
                 minItems: 1
                 type: array

@@ -33,8 +33,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: BatchLedger remembers one instance of a job. The operator writes
-          its spec and the runner its status.
+        description: BatchLedger remembers one instance of a job, or one part of a
+          step. The operator writes its spec and the runner its status.
         properties:
           apiVersion:
             description: |-
@@ -123,6 +123,133 @@ spec:
                     - batchStatus
                     - time
                     type: object
+                  errands:
+                    description: Errands answer those in the status.
+                    items:
+                      description: ErrandState is how far the operator has taken one
+                        start of an errand.
+                      properties:
+                        baseline:
+                          description: Baseline is the work done before this round.
+                          format: int64
+                          type: integer
+                        counts:
+                          description: Counts sum those of the parts.
+                          properties:
+                            commit:
+                              description: Commit counts chunks and tasklet calls
+                                that took effect.
+                              format: int64
+                              type: integer
+                            filter:
+                              description: Filter counts items that a processor dropped.
+                              format: int64
+                              type: integer
+                            processSkip:
+                              description: ProcessSkip counts items skipped in processing.
+                              format: int64
+                              type: integer
+                            read:
+                              description: Read counts items read without error.
+                              format: int64
+                              type: integer
+                            readSkip:
+                              description: ReadSkip counts records that could not
+                                be read.
+                              format: int64
+                              type: integer
+                            rollback:
+                              description: Rollback counts chunks and tasklet calls
+                                that failed at least once.
+                              format: int64
+                              type: integer
+                            write:
+                              description: Write counts items written.
+                              format: int64
+                              type: integer
+                            writeSkip:
+                              description: WriteSkip counts items that a writer refused.
+                              format: int64
+                              type: integer
+                          required:
+                          - commit
+                          - filter
+                          - processSkip
+                          - read
+                          - readSkip
+                          - rollback
+                          - write
+                          - writeSkip
+                          type: object
+                        id:
+                          description: ID is the errand's.
+                          type: string
+                        percent:
+                          description: Percent sums each part's.
+                          format: int64
+                          type: integer
+                        result:
+                          description: Result is set once none of its pods works any
+                            more.
+                          properties:
+                            exitCode:
+                              description: ExitCode is a container's.
+                              format: int32
+                              type: integer
+                            failure:
+                              description: Failure is set if they could not start,
+                                or kept being lost.
+                              properties:
+                                line:
+                                  description: Line is where that record began.
+                                  format: int64
+                                  type: integer
+                                message:
+                                  description: Message is the cause.
+                                  type: string
+                                reason:
+                                  description: Reason is the kind of failure, in one
+                                    word.
+                                  type: string
+                                source:
+                                  description: Source is the input that held the record
+                                    at fault.
+                                  type: string
+                                step:
+                                  description: Step is the one that failed, if any.
+                                  type: string
+                              required:
+                              - message
+                              - reason
+                              type: object
+                            message:
+                              description: Message is its termination message.
+                              type: string
+                            stopped:
+                              description: Stopped is set if they were ended because
+                                the run is.
+                              type: boolean
+                          type: object
+                        round:
+                          description: Round counts its Jobs from 1.
+                          format: int32
+                          type: integer
+                        start:
+                          description: Start is the errand's.
+                          format: int32
+                          type: integer
+                        updated:
+                          description: Updated is when the round began, or its counts
+                            were last written.
+                          format: date-time
+                          type: string
+                      required:
+                      - id
+                      - round
+                      - start
+                      - updated
+                      type: object
+                    type: array
                   fail:
                     description: Fail asks the runner to do no work, record this failure
                       and tell the listeners.
@@ -322,6 +449,65 @@ spec:
                   the ledger.
                 format: int64
                 type: integer
+              errands:
+                description: Errands are what its unfinished steps have asked of other
+                  pods.
+                items:
+                  description: |-
+                    Errand is work that a runner asks to have done in other pods. The image and
+                    all else about those pods come from the frozen definition, not from here.
+                  properties:
+                    args:
+                      description: Args are the container's.
+                      items:
+                        type: string
+                      type: array
+                    awaited:
+                      description: Awaited is set while the step waits. Otherwise
+                        the errand only keeps its parts' ledgers.
+                      type: boolean
+                    command:
+                      description: Command is the container's.
+                      items:
+                        type: string
+                      type: array
+                    env:
+                      description: Env holds the container's NAME=value.
+                      items:
+                        type: string
+                      type: array
+                    id:
+                      description: ID is the same for all starts of a step's visit.
+                      pattern: ^[0-9a-f]{20}$
+                      type: string
+                    job:
+                      description: Job is the step's BatchJob.
+                      type: string
+                    parallelism:
+                      description: Parallelism is how many work at once.
+                      format: int32
+                      type: integer
+                    parts:
+                      description: Parts is their number, or zero for a container.
+                      format: int32
+                      maximum: 1000
+                      minimum: 0
+                      type: integer
+                    start:
+                      description: Start tells those starts apart.
+                      format: int32
+                      type: integer
+                    step:
+                      description: Step is its name.
+                      type: string
+                  required:
+                  - id
+                  - job
+                  - start
+                  - step
+                  type: object
+                maxItems: 200
+                type: array
               format:
                 description: Format is the version of this status.
                 format: int32

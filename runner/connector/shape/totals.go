@@ -2,6 +2,7 @@ package shape
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -88,4 +89,21 @@ func (t *Totals) Add(ctx context.Context, items []record.Record) error {
 		}
 	}
 	return nil
+}
+
+// AddTotal adds a part's total, as its context holds it, to the step's. It is for [runner.Partitioning.Add].
+func AddTotal(ctx context.Context, name string, total json.RawMessage) error {
+	var part runner.Context
+	if err := runner.Put(&part, name, total); err != nil {
+		return err
+	}
+	term, _, err := record.Lookup(&part, name)
+	if err != nil {
+		return err
+	}
+	sum := Totals{
+		declared: []options.Total{{Name: options.FieldName(name)}},
+		terms:    []record.Func{func(context.Context, record.Record) (record.Value, error) { return term, nil }},
+	}
+	return sum.Add(ctx, make([]record.Record, 1))
 }

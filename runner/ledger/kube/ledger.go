@@ -34,7 +34,8 @@ type Ledger struct {
 	process string
 	spec    v1alpha1.BatchLedgerSpec
 	// status is what this process wrote last.
-	status v1alpha1.BatchLedgerStatus
+	status  v1alpha1.BatchLedgerStatus
+	answers answers
 }
 
 // Open reads the ledger. It returns [*runner.SupersededError] if the ticket is out of date.
@@ -114,6 +115,7 @@ func (l *Ledger) Save(ctx context.Context, instance runner.Instance) error {
 	}
 	status := l.status
 	status.Token, status.Report, status.Visible, status.State = instance.Token, ledger.Report(&instance), instance.Visible(), string(state)
+	status.Errands = errandsOf(&instance)
 	return l.write(ctx, status)
 }
 

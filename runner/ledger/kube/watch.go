@@ -36,9 +36,7 @@ func (l *Ledger) watchOnce(ctx context.Context, stop func()) error {
 	if err != nil {
 		return err
 	}
-	if current.Spec.Execution.Stop {
-		stop()
-	}
+	l.heed(&current.Spec.Execution, stop)
 	events, err := l.client.Get().Namespace(l.ticket.Namespace).Resource(resource).
 		Param("watch", "true").Param("resourceVersion", current.ResourceVersion).
 		Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", l.ticket.Name).String()).Watch(ctx)
@@ -53,9 +51,15 @@ func (l *Ledger) watchOnce(ctx context.Context, stop func()) error {
 			return nil
 		case event.Type == watch.Deleted || !l.admits(current):
 			return &runner.SupersededError{}
-		case current.Spec.Execution.Stop:
-			stop()
 		}
+		l.heed(&current.Spec.Execution, stop)
 	}
 	return nil
+}
+
+func (l *Ledger) heed(execution *v1alpha1.Execution, stop func()) {
+	if execution.Stop {
+		stop()
+	}
+	l.answers.set(execution.Errands)
 }

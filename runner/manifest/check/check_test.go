@@ -59,6 +59,18 @@ func TestEachMistakeIsNamedWithItsField(t *testing.T) {
 			"steps[3].writers[0].csv.path", "replace the other's",
 		},
 
+		{`steps: [{name: a, READ, writers: [{csv: {path: o}}], partition: {files: {}}}]`, "steps[0].writers[0].csv.path", "all parts would write"},
+		{`steps: [{name: a, READ, LOG, skip: {limit: 1, rejects: {path: r}}, partition: {lines: {count: 2}}}]`, "steps[0].skip.rejects.path", "all parts would write"},
+		{`steps: [{name: a, READ, LOG, partition: {values: [EU, US]}}]`, "steps[0].partition", "the same work"},
+		{`steps: [{name: a, READ, LOG, partition: {range: {key: id, count: 2}}}]`, "steps[0].partition.range", "needs an sql reader"},
+		{`steps: [{name: a, TASK, partition: {files: {}}}]`, "steps[0].partition", "a reader of files"},
+		{`steps: [{name: a, READ, LOG, partition: {files: {}, parallelism: 33}}]`, "steps[0].partition.parallelism", "mode: Pods"},
+		{`steps: [{name: a, reader: {csv: {path: "*.csv", files: {onlyNew: true}}}, LOG, partition: {files: {}}}]`, "steps[0].reader.csv.files", "drop folder"},
+		{`steps: [{name: a, READ, LOG, concurrency: 2}]`, "steps[0].concurrency", "without processors"},
+		{`steps: [{name: a, container: {image: "$(params.x)"}}]`, "steps[0].container.image", "must not choose"},
+		{`steps: [{name: a, container: {image: i, args: ["$(params.x)"]}}]`, "steps[0].container.args[0]", "x"},
+		{`steps: [{name: a, container: {image: i}, retry: {maxAttempts: 2}}]`, "steps[0].retry", "does nothing in a container step"},
+
 		{`{schedule: {cron: "0 0 31 2 *"}, steps: [{name: a, TASK}]}`, "schedule.cron", "never fires"},
 		{`{schedule: {cron: "@daily", timeZone: Berlin}, steps: [{name: a, TASK}]}`, "schedule.timeZone", "IANA"},
 		{`{schedule: {cron: "@daily", catchUp: All}, concurrencyPolicy: Replace, steps: [{name: a, TASK}]}`, "schedule.catchUp", "the one before"},

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -21,13 +22,8 @@ func (c *checker) sharedOutputs() {
 	var all []output
 	for i := range c.job.Spec.Steps {
 		step := &c.job.Spec.Steps[i]
-		for w, writer := range step.Writers {
-			for file, field := range files(options.Settings(index(stepField(i)+".writers", w), writer)) {
-				all = append(all, output{step.Name, file, field, false})
-			}
-		}
-		for file, field := range files(options.Settings(stepField(i)+".skip", step.Skip)) {
-			all = append(all, output{step.Name, file, field, true})
+		for _, out := range OutputPaths(stepField(i), step) {
+			all = append(all, output{step.Name, string(out.Connection) + ":" + path.Clean(out.Text), out.Field, out.Parent == "rejects"})
 		}
 	}
 	for i, later := range all {

@@ -13,11 +13,12 @@ import (
 type stepKind string
 
 const (
-	chunkStep   stepKind = "chunk step"
-	taskletStep stepKind = "tasklet"
-	jobStep     stepKind = "job step"
-	deciderStep stepKind = "decider"
-	splitStep   stepKind = "split"
+	chunkStep     stepKind = "chunk step"
+	taskletStep   stepKind = "tasklet"
+	jobStep       stepKind = "job step"
+	containerStep stepKind = "container step"
+	deciderStep   stepKind = "decider"
+	splitStep     stepKind = "split"
 )
 
 func kindOf(step *v1alpha1.Step) stepKind {
@@ -30,6 +31,8 @@ func kindOf(step *v1alpha1.Step) stepKind {
 		return splitStep
 	case step.Job != nil:
 		return jobStep
+	case step.Container != nil:
+		return containerStep
 	}
 	return taskletStep
 }
@@ -46,8 +49,11 @@ func (c *checker) step(field string, step *v1alpha1.Step) {
 	case taskletStep, jobStep:
 		action := v1alpha1.Step{SQL: step.SQL, Files: step.Files, HTTP: step.HTTP, Exec: step.Exec, Job: step.Job}
 		c.settings(options.Settings(field, action), noItem)
+	case containerStep:
+		c.container(field+".container", step.Container)
 	case splitStep:
 	}
+	c.partition(field, step)
 	for i := range step.Assert {
 		c.rule(index(field+".assert", i), &step.Assert[i], noItem)
 	}
@@ -69,11 +75,11 @@ func (c *checker) idleFields(field string, step *v1alpha1.Step) {
 	if kind != chunkStep {
 		refuse("a step with a reader", map[string]bool{
 			"processors": step.Processors != nil, "chunkSize": step.ChunkSize != 0, "skip": step.Skip != nil,
-			"groupBy": step.GroupBy != nil, "totals": step.Totals != nil,
+			"groupBy": step.GroupBy != nil, "totals": step.Totals != nil, "concurrency": step.Concurrency != 0,
 		})
 	}
 	if kind != chunkStep && kind != taskletStep {
-		refuse("a chunk step or tasklet", map[string]bool{"retry": step.Retry != nil})
+		refuse("a chunk step or tasklet", map[string]bool{"retry": step.Retry != nil, "partition": step.Partition != nil})
 	}
 	if kind == deciderStep || kind == splitStep {
 		refuse("the steps that do the work", map[string]bool{

@@ -1,0 +1,219 @@
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+const (
+	// keptErrands is how many ended errands an execution keeps the Jobs of, for their logs.
+	keptErrands = 8
+	// countsEvery is how often progress alone is passed to the runner, for each 250 parts.
+	countsEvery = 3 * time.Second
+)
+
+// errandPlanner takes one errand a step further. Its state in the ledger's spec
+// names a Job for each round, and in the end tells the runner the result.
+type errandPlanner struct {
+	*supervisor
+	errand *v1alpha1.Errand
+	state  v1alpha1.ErrandState
+	// job is nil until the round's is created, and once it is gone.
+	job  *batchv1.Job
+	pods []*corev1.Pod
+}
+
+// awaited returns the errands that the execution's runner waits for.
+func awaited(ledger *v1alpha1.BatchLedger) (errands []*v1alpha1.Errand) {
+	for i := range ledger.Status.Errands {
+		if errand := &ledger.Status.Errands[i]; errand.Awaited && reported(ledger) {
+			errands = append(errands, errand)
+		}
+	}
+	return errands
+}
+
+func answers(state v1alpha1.ErrandState, errand *v1alpha1.Errand) bool {
+	return state.ID == errand.ID && state.Start == errand.Start
+}
+
+func (s *supervisor) runErrands() {
+	errands := awaited(s.ledger)
+	// Those that nobody waits for are dropped at once if unfinished, which ends their pods.
+	var states []v1alpha1.ErrandState
+	for _, state := range s.execution.Errands {
+		if state.Result != nil && !slices.ContainsFunc(errands, func(e *v1alpha1.Errand) bool { return answers(state, e) }) {
+			states = append(states, v1alpha1.ErrandState{ID: state.ID, Start: state.Start, Round: state.Round, Updated: state.Updated, Result: &v1alpha1.ErrandResult{}})
+		}
+	}
+	states = states[max(0, len(states)-keptErrands):]
+	for _, errand := range errands {
+		e := errandPlanner{supervisor: s, errand: errand}
+		e.advance()
+		states = append(states, e.state)
+	}
+	if !equality.Semantic.DeepEqual(states, s.execution.Errands) {
+		s.amend().Execution.Errands = states
+	}
+}
+
+func (e *errandPlanner) advance() {
+	at := slices.IndexFunc(e.execution.Errands, func(state v1alpha1.ErrandState) bool { return answers(state, e.errand) })
+	if at < 0 {
+		e.state = v1alpha1.ErrandState{ID: e.errand.ID, Start: e.errand.Start}
+		e.nextRound(e.tallyParts())
+		return
+	}
+	e.state = e.execution.Errands[at]
+	name := errandJobName(e.run, e.execution, &e.state)
+	e.job, e.pods = e.jobNamed(name), e.podsOf(name)
+	if e.errand.Parts > 0 {
+		e.ensure(buildPartAccess(e.run, e.ledger, &e.settings, e.errand))
+	}
+	switch {
+	case e.state.Result != nil:
+	case e.errand.Parts > 0:
+		e.advanceParts()
+	default:
+		e.advanceContainer()
+	}
+}
+
+func (e *errandPlanner) nextRound(tally partTally) {
+	e.state.Round++
+	e.state.Baseline, e.state.Updated = tally.work, moment(e.now)
+	e.state.Counts, e.state.Percent = tally.counts, tally.percent
+}
+
+func (e *errandPlanner) fail(reason, format string, args ...any) {
+	e.state.Result = &v1alpha1.ErrandResult{Failure: &v1alpha1.Failure{Reason: reason, Message: clip(fmt.Sprintf(format, args...), mostFailureText)}}
+}
+
+func (e *errandPlanner) stopping() bool { return e.execution.Stop || e.execution.Fail != nil }
+
+// stop deletes the Job, whose pods then get their grace period, and waits for them.
+func (e *errandPlanner) stop() {
+	if e.job != nil && e.job.DeletionTimestamp == nil {
+		e.remove = append(e.remove, e.job)
+	} else if !e.anyAlive() {
+		e.state.Result = &v1alpha1.ErrandResult{Stopped: true}
+	}
+}
+
+func (e *errandPlanner) anyAlive() (alive bool) {
+	for _, pod := range e.pods {
+		if lossOf(pod, e.now) == "" {
+			if alive = true; pod.DeletionTimestamp != nil {
+				e.wakeAt(pod.DeletionTimestamp.Time)
+			}
+		}
+	}
+	return alive
+}
+
+func (e *errandPlanner) advanceContainer() {
+	loss := ""
+	for _, pod := range e.pods {
+		if loss = lossOf(pod, e.now); exitedByItself(pod) {
+			exit := runnerState(pod).Terminated
+			e.state.Result = &v1alpha1.ErrandResult{ExitCode: exit.ExitCode, Message: clip(exit.Message, mostFailureText)}
+			if exit.Reason == "OOMKilled" {
+				e.state.Result.Message = "it ran out of memory; see container.resources"
+			}
+			return
+		}
+	}
+	switch job, err := buildContainerJob(e.run, e.ledger, e.definition, e.errand, &e.state); {
+	case err != nil:
+		e.fail(reasonInvalidJob, "%v", err)
+	case e.stopping():
+		e.stop()
+	case e.anyAlive() || e.job != nil && (e.queued() || loss == "" && !jobEnded(e.job)):
+		e.awaitStart()
+	case e.job == nil:
+		e.launch(job)
+	case e.state.Round > ptr.Deref(e.settings.RecoveryLimit, defaultRecoveryLimit):
+		e.fail(reasonRecoveryLimit, "more of the container's pods (%d) were lost than spec.pod.recoveryLimit allows; the last %s", e.state.Round, cmp.Or(loss, "was deleted"))
+	default:
+		e.nextRound(partTally{})
+	}
+}
+
+// exitedByItself does not hold for a program that exits 0 because it was told to end.
+func exitedByItself(pod *corev1.Pod) bool {
+	evicted := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue
+	})
+	exit := runnerState(pod).Terminated
+	return exit != nil && exit.Reason != "ContainerStatusUnknown" && pod.DeletionTimestamp == nil && pod.Status.Reason == "" && !evicted
+}
+
+func (e *errandPlanner) queued() bool { return attempt{job: e.job}.queued() }
+
+func (e *errandPlanner) launch(job *batchv1.Job) {
+	switch {
+	case e.rejected == nil:
+		e.create = append(e.create, job)
+	case e.rejected.lasting() || e.due(e.state.Updated.Add(e.startDeadline())):
+		e.fail(reasonPodCannotStart, "the step's pods cannot be created: %v", e.rejected)
+	default:
+		e.note = note{reasonPodCannotStart, e.rejected.Error()}
+		e.poll(e.state.Updated.Time)
+	}
+}
+
+// awaitStart fails the errand once none of its pods has run for the start deadline.
+func (e *errandPlanner) awaitStart() {
+	waiting := attempt{job: e.job}
+	since := waiting.admitted(e.state.Updated.Time)
+	for _, pod := range e.pods {
+		switch state := runnerState(pod); {
+		case state.Running != nil:
+			return
+		case state.Terminated != nil && state.Terminated.FinishedAt.After(since):
+			since = state.Terminated.FinishedAt.Time
+		case lossOf(pod, e.now) == "":
+			waiting.alive = pod
+		}
+	}
+	if e.state.Updated.After(since) { // A pod that has since been deleted was at work then.
+		since = e.state.Updated.Time
+	}
+	switch obstacle := waiting.obstacle(); {
+	case e.queued():
+		e.note = note{"Queued", fmt.Sprintf("Job %s is suspended, as a queue does until it has room", e.job.Name)}
+	case e.job != nil && (waiting.alive != nil || len(e.pods) == 0) && e.due(since.Add(e.startDeadline())):
+		e.fail(reasonPodCannotStart, "no pod of the step started within spec.pod.startDeadlineSeconds (%s): %s",
+			e.startDeadline(), cmp.Or(obstacle, waiting.silence()+"; see the events of Job "+e.job.Name))
+	case obstacle != "":
+		e.note = note{reasonPodCannotStart, fmt.Sprintf("step %s: %s", e.errand.Step, obstacle)}
+	}
+}
+
+// errandJobs says which of the run's Jobs belong to errands that the execution
+// still knows of, and whether each has run its course.
+func (p *planner) errandJobs() map[string]bool {
+	ended := map[string]bool{}
+	if p.ledger != nil && p.ledger.Spec.Holder.UID == p.run.UID {
+		execution := &p.ledger.Spec.Execution
+		for i := range execution.Errands {
+			state := &execution.Errands[i]
+			if state.Result == nil || state.Result.Failure == nil {
+				ended[errandJobName(p.run, execution, state)] = state.Result != nil
+			}
+		}
+	}
+	return ended
+}
+
+func isErrandJob(job metav1.Object) bool { return job.GetLabels()[labelErrand] != "" }

@@ -1,0 +1,145 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/record"
+	"github.com/tranche-dev/tranche/runner/storage"
+)
+
+// Matches returns the names of the files that the reader would read.
+func (r *Reader) Matches(ctx context.Context) (names []string, err error) {
+	backend, err := r.env.Storage(r.source.Connection)
+	if err != nil {
+		return nil, err
+	}
+	path, err := r.env.Path(ctx, r.source.Path)
+	if err != nil {
+		return nil, err
+	}
+	files, err := backend.Glob(ctx, path)
+	if err != nil || len(files) == 0 {
+		return nil, cmp.Or(err, noMatch(path))
+	}
+	for _, file := range files {
+		names = append(names, file.Name)
+	}
+	return names, nil
+}
+
+// Only confines the reader to one of its [Reader.Matches], before it is opened.
+func (r *Reader) Only(name string) *Reader {
+	if strings.ContainsAny(name, "*?[") {
+		name = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", `\`, `[\\]`).Replace(name)
+	}
+	r.source.Path, r.env.Compiler = options.Path(name), nil // The name is no template.
+	return r
+}
+
+// Span is a run of records, good and bad.
+type Span struct {
+	// From is the reader's state before the first, and To after the last. Without To it runs to the end.
+	From    runner.State `json:"from,omitempty"`
+	To      runner.State `json:"to,omitempty"`
+	Records int64        `json:"records"`
+}
+
+// Cut reads the whole input, and divides it into at most count spans of about the
+// same size. Only parsing can tell a line break between records from one inside quotes.
+func (r *Reader) Cut(ctx context.Context, count int) (spans []Span, err error) {
+	if err := r.Open(ctx, nil); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, r.Close()) }()
+	var span Span
+	for {
+		switch _, err := r.Read(ctx); {
+		case err == io.EOF && span.Records == 0 && len(spans) > 0: //nolint:errorlint // A wrapped EOF is a lost connection.
+			spans[len(spans)-1].To = nil
+			return spans, nil
+		case err == io.EOF: //nolint:errorlint // Likewise.
+			return append(spans, span), nil
+		case err != nil && !runner.IsBadItem(err), ctx.Err() != nil:
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+		span.Records++
+		if done, total := r.Progress(); len(spans) < count-1 && done*int64(count) >= total*int64(len(spans)+1) {
+			if span.To, err = r.Save(ctx); err != nil {
+				return nil, err
+			}
+			spans, span = append(spans, span), Span{From: span.To}
+		}
+	}
+}
+
+// SpanReader reads one [Span].
+type SpanReader struct {
+	*Reader
+	span Span
+	read int64
+}
+
+type spanState struct {
+	Read   int64        `json:"read"`
+	Reader runner.State `json:"reader"`
+}
+
+// Within returns a reader of a span that [Reader.Cut] gave.
+func (r *Reader) Within(span Span) *SpanReader { return &SpanReader{Reader: r, span: span} }
+
+// Open refuses a file that has changed before the span's end, which would no longer meet the next span's start.
+func (r *SpanReader) Open(ctx context.Context, state runner.State) error {
+	at := spanState{Reader: r.span.From}
+	if state != nil {
+		at.Reader = nil
+		if err := json.Unmarshal(state, &at); err != nil {
+			return err
+		}
+	}
+	if r.span.To != nil {
+		if err := r.Reader.Open(ctx, r.span.To); errors.Is(err, storage.ErrChanged) {
+			return runner.WithReason(runner.ReasonInputChanged, runner.At(runner.LocationOf(err), errCutMoved))
+		} else if err = errors.Join(err, r.Close()); err != nil {
+			return err
+		}
+	}
+	r.read = at.Read
+	return r.Reader.Open(ctx, at.Reader)
+}
+
+var errCutMoved = errors.New("the file has changed since it was cut into parts; put it back and let skip pass over bad records, " +
+	"or undo what the step wrote and set restartFrom to it")
+
+// Read implements [runner.Reader].
+func (r *SpanReader) Read(ctx context.Context) (record.Record, error) {
+	if r.span.To != nil && r.read == r.span.Records {
+		return record.Record{}, io.EOF
+	}
+	item, err := r.Reader.Read(ctx)
+	if err == nil || runner.IsBadItem(err) {
+		r.read++
+	}
+	return item, err
+}
+
+// Save implements [runner.Stream].
+func (r *SpanReader) Save(ctx context.Context) (runner.State, error) {
+	state, err := r.Reader.Save(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(spanState{r.read, state})
+}
+
+// Progress implements [runner.Meter], in records.
+func (r *SpanReader) Progress() (done, total int64) { return r.read, max(r.read, r.span.Records) }
+
+// Archive does nothing: other parts may still be reading the file.
+func (*SpanReader) Archive(context.Context, runner.State) error { return nil }

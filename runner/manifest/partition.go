@@ -1,0 +1,157 @@
+package manifest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/connector/shape"
+	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/manifest/check"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+type planner = func(context.Context) ([]runner.Part, error)
+
+// Partitioner returns a component for a step's `partition`. Expressions see each
+// part as step.partition and step.partitionData, and Go code in [runner.StepFrom].
+func Partitioner[C any](name string, construct func(Setup, C) (func(context.Context) ([]runner.Part, error), error)) Component {
+	return newComponent(name, partitionerKind, construct, func(plan planner) (made, error) { return made{plan: plan}, nil })
+}
+
+func (b *builder) partitioned(field string, spec *v1alpha1.Step, listeners []itemListener) runner.Action {
+	// Parts are built while others work, so each gets a builder of its own.
+	forPart := func(part runner.Part) *builder {
+		return &builder{compilation: b.compilation, job: b.job, parameters: b.parameters, compiler: b.compiler, part: part}
+	}
+	p := runner.Partitioning{
+		Parallelism: int(spec.Partition.Parallelism), InPods: spec.Partition.Mode == v1alpha1.InPods, Add: shape.AddTotal,
+		Work: func(part runner.Part) (runner.PartWork, error) {
+			b := forPart(part)
+			return runner.PartWork{Do: b.work(field, spec, listeners), Rejects: b.skip(spec.Skip).Rejects}, b.problems.Err()
+		},
+		Outputs: func(ctx context.Context) (names []string, _ error) {
+			for _, output := range check.OutputPaths(field, spec) {
+				name, err := b.env().Text(ctx, options.Template(output.Text))
+				if err != nil {
+					return nil, err
+				}
+				names = append(names, path.Join(string(output.Connection), name))
+			}
+			return names, nil
+		},
+	}
+	for _, total := range spec.Totals {
+		p.Totals = append(p.Totals, string(total.Name))
+	}
+	var err error
+	p.Plan, err = b.planner(spec)
+	b.blame(field+".partition", err)
+
+	b.work(field, spec, listeners) // Its mistakes are the job's, before any work.
+	return runner.Partition(p)
+}
+
+func (b *builder) planner(step *v1alpha1.Step) (planner, error) {
+	spec := step.Partition
+	switch {
+	case spec.Custom != nil:
+		made, err := b.custom(partitionerKind, spec.Custom)
+		return made.plan, err
+	case spec.Values != nil:
+		return func(context.Context) (parts []runner.Part, _ error) {
+			for _, value := range spec.Values {
+				parts = append(parts, runner.Part{Name: value})
+			}
+			return parts, nil
+		}, nil
+	}
+	_, reader, _ := b.reader(step.Reader) // Its error is reported with the step's.
+	return func(ctx context.Context) ([]runner.Part, error) {
+		switch reader := reader.(type) {
+		case *sql.Reader:
+			ranges, err := reader.Ranges(ctx, string(spec.Range.Key), int(spec.Range.Count))
+			bounds := make([]record.Stored, len(ranges))
+			for i, r := range ranges {
+				bounds[i] = record.Stored{r.From, r.To}
+			}
+			return numbered(bounds, err)
+		case *format.Reader:
+			if spec.Lines != nil {
+				return numbered(reader.Cut(ctx, int(spec.Lines.Count)))
+			}
+			return fileParts(reader.Matches(ctx))
+		}
+		return nil, errors.New("this reader cannot be partitioned")
+	}, nil
+}
+
+// numbered names parts from 0, with leading zeros, so that their files sort in order.
+func numbered[T any](shares []T, err error) ([]runner.Part, error) {
+	parts, digits := make([]runner.Part, len(shares)), len(strconv.Itoa(len(shares)-1))
+	for i, share := range shares {
+		data, encodeErr := json.Marshal(share)
+		parts[i], err = runner.Part{Name: fmt.Sprintf("%0*d", digits, i), Data: string(data)}, errors.Join(err, encodeErr)
+	}
+	return parts, err
+}
+
+// fileParts names each part after its file, with as much of its folders' names as tells them apart.
+func fileParts(files []string, err error) ([]runner.Part, error) {
+	if err != nil {
+		return nil, err
+	}
+	folder, _ := path.Split(files[0])
+	for slices.ContainsFunc(files, func(file string) bool { return !strings.HasPrefix(file, folder) }) {
+		folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
+	}
+	parts, err := numbered(files, nil)
+	for i, file := range files {
+		parts[i].Name = strings.ReplaceAll(strings.TrimPrefix(file, folder), "/", "_")
+	}
+	return parts, err
+}
+
+// share confines a reader to the builder's part.
+func (b *builder) share(reader recordReader, spec *v1alpha1.Partition) (recordReader, error) {
+	data := []byte(b.part.Data)
+	rows, _ := reader.(*sql.Reader)
+	files, _ := reader.(*format.Reader)
+	switch {
+	case b.part.Name == "":
+	case spec.Range != nil:
+		bounds := make(record.Stored, 2)
+		err := json.Unmarshal(data, &bounds)
+		return rows.Within(sql.Range{Key: string(spec.Range.Key), From: bounds[0], To: bounds[1]}), err
+	case spec.Lines != nil:
+		var span format.Span
+		err := json.Unmarshal(data, &span)
+		return files.Within(span), err
+	case spec.Files != nil:
+		var name string
+		err := json.Unmarshal(data, &name)
+		return files.Only(name), err
+	}
+	return reader, nil
+}
+
+// partitionPins hold a half-done step to the way in which it was split. Its parts stay as they were planned.
+func partitionPins(spec *v1alpha1.Partition, pins map[string]string) {
+	if spec == nil {
+		return
+	}
+	pins["partition"] = fmt.Sprint(spec.Files != nil, spec.Lines != nil, spec.Values != nil, spec.Custom != nil)
+	pins["partition.mode"] = strconv.FormatBool(spec.Mode == v1alpha1.InPods)
+	if spec.Range != nil {
+		pins["partition.range.key"] = string(spec.Range.Key)
+	}
+}
