@@ -25,6 +25,7 @@ type Errand struct {
 	Visit      int                        `json:"visit"`
 	Parameters Parameters                 `json:"parameters,omitempty"`
 	Context    map[string]json.RawMessage `json:"context,omitempty"`
+	State      map[string]string          `json:"state,omitempty"`
 
 	Plan        State `json:"plan,omitempty"`
 	Parts       int   `json:"parts,omitempty"`
@@ -117,7 +118,7 @@ func (p *partitioned) runInPods(ctx context.Context, s *stepRun, parts []Part) (
 		return tally, nil
 	}
 	errand := &Errand{
-		Parameters: s.e.launch.Parameters, Context: s.scope.jobContext.All(),
+		Parameters: s.e.launch.Parameters, Context: s.scope.jobContext.All(), State: s.e.info().State,
 		Plan: s.durable.States[planState], Parts: len(parts), Parallelism: cmp.Or(max(p.Parallelism, 0), defaultPodParallelism),
 	}
 	result, err := s.dispatch(ctx, errand)

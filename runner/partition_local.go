@@ -126,7 +126,7 @@ func (c *crew) run(ctx context.Context, i int) error {
 	launch.Token, launch.RestartFrom, launch.InsteadOf, launch.afresh = "", "", "", false
 	launch.Ledger = &partLedger{crew: c, index: i}
 	launch.part = &partLaunch{
-		Part: c.parts[i], visit: s.claim.Key.Visit, context: s.scope.jobContext.All(),
+		Part: c.parts[i], visit: s.claim.Key.Visit, context: s.scope.jobContext.All(), state: s.e.info().State,
 		skips: func(own int64) int64 { return c.skipsBeside(i, own) },
 	}
 	launch.Observe = func(instance Instance) { c.show(i, &instance) }

@@ -14,8 +14,9 @@ import (
 type partLaunch struct {
 	Part
 	visit int
-	// context is the job's, as the step found it.
+	// context and state are the job's, as the step found them.
 	context entries
+	state   map[string]string
 	// skips is told how many items the part has skipped, and returns how many the others have.
 	skips func(own int64) (elsewhere int64)
 }
@@ -75,7 +76,10 @@ func (j *Job) RunPart(ctx context.Context, launch Launch, errand Errand, index i
 		return Instance{}, err
 	}
 	launch.Instance, launch.Parameters = errand.Instance, errand.Parameters
-	launch.part = &partLaunch{Part: parts[index], visit: errand.Visit, context: errand.Context, skips: func(int64) int64 { return skipped }}
+	launch.part = &partLaunch{
+		Part: parts[index], visit: errand.Visit, context: errand.Context, state: errand.State,
+		skips: func(int64) int64 { return skipped },
+	}
 	return job.Run(ctx, launch)
 }
 

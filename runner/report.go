@@ -54,7 +54,9 @@ func (e *execution) info() (info RunInfo) {
 			Execution: i.Execution, Parameters: e.launch.Parameters, Started: i.Started, Recovered: e.recovered, Resumed: e.resumed,
 			Status: i.Status, Exit: i.Exit, Failure: i.Failure, Counts: i.Counts(),
 		}
-		if i.Taken != nil {
+		if part := e.launch.part; part != nil {
+			info.State = part.state
+		} else if i.Taken != nil {
 			info.State = i.Taken.Values
 		}
 	})

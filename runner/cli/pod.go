@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/runner"
@@ -31,9 +32,10 @@ const (
 
 // podRun is one attempt at a BatchLedger's latest execution.
 type podRun struct {
-	app    *app
-	ticket kube.Ticket
-	grace  time.Duration
+	app        *app
+	ticket     kube.Ticket
+	grace      time.Duration
+	kubeconfig string
 	// terminate is closed on SIGTERM.
 	terminate <-chan struct{}
 	launch    runner.Launch
@@ -48,7 +50,7 @@ func (a *app) podCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			config, err := rest.InClusterConfig()
+			config, err := p.apiServer()
 			if err != nil {
 				return err
 			}
@@ -71,8 +73,16 @@ func (a *app) podCommand() *cobra.Command {
 	flags.StringVar((*string)(&p.ticket.UID), "uid", "", "its UID")
 	flags.Int64Var(&p.ticket.Attempt, "attempt", 0, "its spec.attempt")
 	flags.DurationVar(&p.grace, "grace", 30*time.Second, "the time between SIGTERM and SIGKILL")
+	flags.StringVar(&p.kubeconfig, "kubeconfig", "", "how to reach the API server from outside a pod")
 	p.part.add(flags)
 	return cmd
+}
+
+func (p *podRun) apiServer() (*rest.Config, error) {
+	if p.kubeconfig == "" {
+		return rest.InClusterConfig()
+	}
+	return clientcmd.BuildConfigFromFlags("", p.kubeconfig)
 }
 
 // run returns the ending that it recorded in the ledger, or why it recorded none.
@@ -189,7 +199,12 @@ func (p *podRun) lastWords(err error) {
 	}
 	log := p.app.logger(nil)
 	log.Error("leaving without a result", "cause", text)
-	if err := os.WriteFile(terminationLog, []byte(text), 0o600); err != nil {
+	file, err := os.OpenFile(terminationLog, os.O_WRONLY|os.O_TRUNC, 0) // Only a kubelet creates it.
+	if err == nil {
+		_, err = file.WriteString(text)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
 		log.Warn("the cause will not show in the run's status", "error", err)
 	}
 }

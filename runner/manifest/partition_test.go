@@ -103,9 +103,10 @@ func TestValuesAndGoPartitionersChooseEachPartsInput(t *testing.T) {
 			return []runner.Part{{Name: "x", Data: `{"id": 10}`}, {Name: "y", Data: `{"id": 20}`}}, nil
 		}, nil
 	})}
-	s.run(`steps:
+	s.run(`state: [{name: mark, type: int, initial: "1", next: state.mark + 1}]
+steps:
 - `+createTarget+`
-- {name: values, partition: {values: [EU, "U'S"]}, sql: {connection: db, statements: [{text: "INSERT INTO t VALUES (1, ?)", args: [step.partition]}]}}
+- {name: values, partition: {values: [EU, "U'S"]}, sql: {connection: db, statements: [{text: "INSERT INTO t VALUES (?, ?)", args: [state.mark, step.partition]}]}}
 - {name: custom, partition: {custom: {name: tens}}, reader: {sql: {connection: db, query: "SELECT ? AS id", args: [step.partitionData.id]}}, `+intoTarget+`}`, runner.Completed)
 	assert.Equal(t, []string{"EU1", "U'S1", "x10", "y20"}, s.query("SELECT part || id FROM t ORDER BY 1"))
 }
