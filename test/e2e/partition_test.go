@@ -60,17 +60,18 @@ func TestSixteenPartsOutliveAThirdOfTheirPodsAndTheirRunner(t *testing.T) {
 func TestPartsInPodsAreStoppedFailAloneAndRestarted(t *testing.T) {
 	t.Parallel()
 	l := newSpace(t).newPartedLoad(3, 2)
+	l.db.exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no room' USING errcode = 'undefined_table'; END $$;
+		CREATE TRIGGER refuse BEFORE INSERT ON payments FOR EACH ROW WHEN (NEW.id = 5990) EXECUTE FUNCTION refuse()`)
+	l.pace(2)
 	l.start("load")
 	l.awaitMore(0)
 	l.patch("batchjobrun", "load", `"suspend": true`)
 	l.assertCountsMatchTable(l.awaitEnding("load", v1alpha1.Stopped))
 
 	l.pace(0)
-	l.db.exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no room' USING errcode = 'undefined_table'; END $$;
-		CREATE TRIGGER refuse BEFORE INSERT ON payments FOR EACH ROW WHEN (NEW.id = 3990) EXECUTE FUNCTION refuse()`)
 	l.patch("batchjobrun", "load", `"suspend": false`)
 	failed := l.awaitEnding("load", v1alpha1.Failed)
-	assert.Regexp(t, `^1 of 3 parts failed and 2 completed; part "1": .*no room`, failed.Failure.Message)
+	assert.Regexp(t, `^1 of 3 parts failed and 2 completed; part "2": .*no room`, failed.Failure.Message)
 	l.assertCountsMatchTable(failed)
 
 	l.db.exec("DROP TRIGGER refuse ON payments")

@@ -3,15 +3,12 @@ package operate_test
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
@@ -27,23 +24,18 @@ const byDay = `parameters: [{name: day, type: date, default: "$(run.date)"}]`
 // desk is a namespace, and a kubeconfig whose context names it.
 type desk struct {
 	operator.Space
-	dir binary.Dir
+	dir        binary.Dir
+	kubeconfig string
 }
 
 func newDesk(t *testing.T) desk {
-	d, access := desk{operator.NewSpace(t), binary.In(t)}, operator.Server.Config
-	require.NoError(t, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: access.Host, CertificateAuthorityData: access.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {ClientCertificateData: access.CertData, ClientKeyData: access.KeyData}},
-		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test", Namespace: d.Namespace}},
-		CurrentContext: "test",
-	}, filepath.Join(d.dir.Path, "kubeconfig")))
-	return d
+	s := operator.NewSpace(t)
+	return desk{s, binary.In(t), operator.Kubeconfig(t, operator.Server.Config.Host, s.Namespace, "")}
 }
 
 func (d desk) tranche(line string) *binary.Process {
 	p := d.dir.Command(strings.Fields(line)...)
-	p.Env = append(os.Environ(), "KUBECONFIG=kubeconfig")
+	p.Env = append(os.Environ(), "KUBECONFIG="+d.kubeconfig)
 	return p
 }
 

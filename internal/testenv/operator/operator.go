@@ -11,8 +11,11 @@ import (
 	"testing"
 
 	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/yaml"
@@ -72,4 +75,20 @@ func start(root string, started apiserver.Server) (func(), error) {
 		}
 	}()
 	return func() { cancel(); <-stopped }, nil
+}
+
+// Kubeconfig writes a file for reaching the server at a URL: as a ServiceAccount or, without one, as its administrator.
+func Kubeconfig(t *testing.T, url, namespace, account string) (path string) {
+	access := Server.Config
+	if account != "" {
+		access = Server.As(namespace, account)
+	}
+	path = filepath.Join(t.TempDir(), "kubeconfig")
+	require.NoError(t, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: url, CertificateAuthorityData: access.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {ClientCertificateData: access.CertData, ClientKeyData: access.KeyData, Impersonate: access.Impersonate.UserName}},
+		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test", Namespace: namespace}},
+		CurrentContext: "test",
+	}, path))
+	return path
 }

@@ -70,7 +70,7 @@ func (s Space) Key(name string) client.ObjectKey {
 // Eventually waits for a check to pass.
 func (s Space) Eventually(check func(*assert.CollectT)) {
 	s.Helper()
-	require.EventuallyWithT(s, check, 45*time.Second, 50*time.Millisecond)
+	require.EventuallyWithT(s, check, 45*time.Second, 20*time.Millisecond)
 }
 
 // Await returns the run once it is in a state.

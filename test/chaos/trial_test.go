@@ -1,0 +1,227 @@
+//go:build chaos
+
+package chaos_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/testenv/operator"
+)
+
+// patience is far more than any trial needs. One that takes longer has hung.
+const patience = 2 * time.Minute
+
+// trial is one seeded job and one fault.
+type trial struct {
+	operator.Space
+	lab   *lab
+	seed  int
+	fault fault
+
+	in, out         string
+	toTable, toFile bool
+
+	// The fault strikes at the nth of these events in a process, and may then wait for delay.
+	event string
+	nth   int
+	delay time.Duration
+	// armed is how often it may yet strike.
+	armed, strikes atomic.Int64
+	failures       []string
+
+	served    map[types.UID]bool
+	succeeded func()
+	// successor is closed when a later pod is about to commit, and over when the run has ended.
+	successor, over chan struct{}
+	working         sync.WaitGroup
+	log             journal
+}
+
+type journal struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (j *journal) Write(text []byte) (int, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.text.Write(text)
+}
+
+func (j *journal) String() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.text.String()
+}
+
+func (l *lab) newTrial(test *testing.T, seed int, fault fault) *trial {
+	t := &trial{
+		Space: operator.NewSpace(test), lab: l, seed: seed, fault: fault, in: test.TempDir(), out: test.TempDir(),
+		served: map[types.UID]bool{}, successor: make(chan struct{}), over: make(chan struct{}),
+	}
+	t.succeeded = sync.OnceFunc(func() { close(t.successor) })
+	lock := l.alone.RLocker()
+	if fault.crashesServer {
+		lock = &l.alone
+	}
+	lock.Lock()
+	t.Cleanup(func() { t.working.Wait(); lock.Unlock() })
+
+	random := rand.New(rand.NewPCG(uint64(seed), 8))
+	t.toTable = fault.needsTable || random.IntN(4) > 0
+	t.toFile = !t.toTable || random.IntN(3) > 0
+	t.aim(random)
+	t.writeInput(random)
+	if fault.smallDisk {
+		t.toFile = true
+		require.NoError(t, syscall.Mount("tmpfs", t.out, "tmpfs", 0, fmt.Sprintf("size=%dk", 4+4*random.IntN(3))))
+		t.Cleanup(func() { t.working.Wait(); assert.NoError(t, syscall.Unmount(t.out, syscall.MNT_DETACH)) })
+	}
+	// A user of its own tells its sessions apart. The table has no key that could hide a repeated row.
+	t.exec(fmt.Sprintf(`CREATE ROLE %[1]s LOGIN; CREATE SCHEMA AUTHORIZATION %[1]s
+		CREATE TABLE payments (id bigint, amount numeric CHECK (amount < 1000), note text)`, t.user()))
+	t.createJob(random)
+	return t
+}
+
+func (t *trial) aim(random *rand.Rand) {
+	t.delay, t.nth = time.Duration(random.Float64()*random.Float64()*float64(200*time.Millisecond)), 1
+	if t.armed.Store(1); t.fault.again {
+		t.armed.Add(random.Int64N(3))
+	}
+	if len(t.fault.events) > 0 {
+		t.event = t.fault.events[random.IntN(len(t.fault.events))]
+	}
+	switch {
+	case !slices.Contains(append([]string{"COPY", "COMMIT"}, commits...), t.event):
+	case t.toTable:
+		t.nth += random.IntN(8)
+	default: // Without a table, only the end of the step is sure to commit.
+		t.nth += random.IntN(2)
+	}
+}
+
+func (t *trial) writeInput(random *rand.Rand) {
+	var input strings.Builder
+	input.WriteString("id,amount,note\n")
+	for id := range 2000 + random.IntN(2000) {
+		amount, note := fmt.Sprintf("%d.%02d", 1+random.IntN(900), random.IntN(100)), []string{"plain", "Zürich", `"a, ""b"""`}[random.IntN(3)]
+		if spoilt := []string{"0", "lots", "-1.00", "5000.00"}; random.IntN(150) == 0 || id == 1 {
+			amount = spoilt[(id+random.IntN(2))%len(spoilt)]
+		}
+		fmt.Fprintf(&input, "%d,%s,%s\n", id, amount, note)
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(t.in, "in.csv"), []byte(input.String()), 0o600))
+}
+
+func (t *trial) createJob(random *rand.Rand) {
+	var writers []string
+	if t.toTable {
+		writers = append(writers, `{sql: {connection: db, table: payments}}`)
+	}
+	if t.toFile {
+		writers = append(writers, `{csv: {path: "`+t.out+`/out$(step.partition).csv"}}`)
+	}
+	t.Create("BatchJob", "load", fmt.Sprintf(`concurrencyPolicy: Allow, parameters: [{name: batch, default: "1"}],
+		connections: [{name: db, urlFrom: {secretKeyRef: {name: db, key: uri}}}],
+		pod: {volumes: [{name: out, persistentVolumeClaim: {claimName: out}}], volumeMounts: [{name: out, mountPath: %[2]s}]},
+		steps: [{name: load, chunkSize: %[3]d, %[4]s retry: {backoff: 100ms},
+			reader: {csv: {path: %[1]s/in.csv, fields: [{name: id, type: int}, {name: amount, type: decimal}, {name: note}]}},
+			processors: [{keep: item.amount != 0}, {validate: {rule: item.amount > 0}}], writers: [%[5]s],
+			skip: {limit: 1000, rejects: {path: "%[2]s/rejects$(step.partition).jsonl"}}}]`,
+		t.in, t.out, 60+random.IntN(100), []string{"", "", "partition: {lines: {count: 3}, parallelism: 2},"}[random.IntN(3)], strings.Join(writers, ", ")))
+}
+
+func (t *trial) user() string { return strings.ReplaceAll(t.Namespace, "-", "_") }
+
+func (t *trial) url(address string) string {
+	return fmt.Sprintf("postgres://%s@%s/postgres?sslmode=disable", t.user(), address)
+}
+
+// connect waits for a server that has been crashed.
+func (t *trial) connect() (conn *pgx.Conn) {
+	assert.EventuallyWithT(t, func(c *assert.CollectT) {
+		var err error
+		conn, err = pgx.Connect(t.Context(), fmt.Sprintf("postgres://postgres@%s/postgres?sslmode=disable&search_path=%s", t.lab.postgres, t.user()))
+		assert.NoError(c, err)
+	}, patience, 50*time.Millisecond)
+	return conn
+}
+
+func (t *trial) exec(statements string) {
+	conn := t.connect()
+	defer conn.Close(context.Background())
+	_, err := conn.Exec(t.Context(), statements)
+	assert.NoError(t, err)
+}
+
+// run takes the job to its end, mending the failures that its fault may cause, and returns what is wrong then.
+func (t *trial) run() (damage []string) {
+	t.Create("BatchJobRun", "a", "jobName: load")
+	if t.fault.rivals {
+		t.Create("BatchJobRun", "b", "jobName: load")
+		t.strikes.Add(1)
+	}
+	result, damage := t.await()
+	close(t.over)
+	if damage != nil {
+		return damage
+	}
+	gone := make(chan struct{})
+	go func() { t.working.Wait(); close(gone) }()
+	select {
+	case <-gone:
+	case <-time.After(patience):
+		return []string{"a runner hangs after its run has ended"}
+	}
+	return t.check(result)
+}
+
+func (t *trial) await() (result *v1alpha1.BatchJobRun, damage []string) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(40 * time.Millisecond) {
+		t.serve()
+		var runs v1alpha1.BatchJobRunList
+		require.NoError(t, operator.Server.List(t.Context(), &runs, client.InNamespace(t.Namespace)))
+		ended := 0
+		for i := range runs.Items {
+			switch run, status := &runs.Items[i], &runs.Items[i].Status; {
+			case status.ObservedGeneration != run.Generation || !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionFinished):
+			case status.BatchStatus == v1alpha1.Completed:
+				if ended++; result == nil || result.Status.Counts.Read == 0 {
+					result = run
+				}
+			case t.fault.rivals && status.Failure.Reason == "AlreadyRunning":
+				ended++
+			case status.BatchStatus == v1alpha1.Failed && status.Failure.Reason == t.fault.failure && len(t.failures) < 3:
+				t.failures = append(t.failures, status.Failure.Reason)
+				t.fault.mend(t, run)
+			default:
+				return nil, []string{fmt.Sprintf("run %s is %s: %+v", run.Name, status.BatchStatus, status.Failure)}
+			}
+		}
+		if ended == len(runs.Items) && result != nil {
+			return result, nil
+		}
+	}
+	return nil, []string{"the run hangs"}
+}
