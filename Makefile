@@ -33,13 +33,15 @@ IMAGE = go run ./cmd/tranche-image --arch $(ARCH) --version $(VERSION) --add ope
 # `make lint` runs vet. Under go test it would analyze every dependency a second time.
 GO_TEST := go test -vet=off
 JOBS ?= 1000
+TRIALS ?= 1000
+CLUSTER_TRIALS ?= 50
 
 # $(call tagged,TAG) lists the packages that have tests behind a build tag.
 tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' --exclude-dir=bin '^//go:build .*\b$(1)\b' .)))
 # $(call manifests,IMAGE) prints everything that installs the operator.
 manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
 
-.PHONY: help generate test test-services conformance e2e lint bench dist deploy tools
+.PHONY: help generate test test-services conformance chaos chaos-processes chaos-cluster e2e lint bench dist deploy tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -62,12 +64,20 @@ test-services: ## Run the tests that need real servers
 conformance: ## Compare JOBS random jobs with Spring Batch; needs a JDK and Maven
 	$(GO_TEST) -count=1 -timeout 30m -v -tags conformance ./test/conformance -jobs $(JOBS)
 
+chaos: chaos-processes chaos-cluster ## Run the fault campaign; needs root and the cluster of e2e
+
+chaos-processes: $(KUBEBUILDER_ASSETS)/kube-apiserver
+	$(GO_TEST) -count=1 -timeout 2h -v -parallel 6 -tags chaos ./test/chaos -trials $(TRIALS) -scale $(TRIALS)
+
+chaos-cluster:
+	$(GO_TEST) -count=1 -timeout 1h -v -tags e2e ./test/e2e -run FaultsOnTheCluster -trials $(CLUSTER_TRIALS)
+
 e2e: $(HELM) ## Test each way of installing, and then dist/install.yaml on the cluster in KUBECONFIG
 	$(GO_TEST) -count=1 -timeout 20m -v -p 1 -tags e2e $(call tagged,e2e)
 
 lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, import rules, generated files and go.mod
 	$(GOLANGCI_LINT) run
-	go vet -tags services,e2e,conformance ./...
+	go vet -tags services,e2e,conformance,chaos ./...
 	$(GO_TEST) -count=1 ./test/imports
 	hack/check-generated BIN=$(BIN)
 	go mod tidy -diff
