@@ -49,6 +49,8 @@ type chunkRun[I, O any] struct {
 	queue   Queue
 	// strict is set if the stages take turns, and so may all use the contexts.
 	strict bool
+	// wary is set if the next chunk is to begin as a search.
+	wary bool
 
 	readers, tracked, written streams
 

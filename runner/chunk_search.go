@@ -18,10 +18,13 @@ func (w *chunkWrite[I, O]) writeTarget(t *target[O], write func([]O) error) (ref
 		}
 	}
 	s := search[I, O]{chunkWrite: w, write: write}
-	if t == w.suspect && len(w.items) > 1 {
+	switch {
+	case t == w.suspect && len(w.items) > 1:
 		w.suspect = nil
 		err = s.divide(0, len(w.items), asBadItem(w.cause))
-	} else {
+	case w.wary:
+		err = s.inSlices(0, len(w.items))
+	default:
 		err = s.attempt(0, len(w.items))
 	}
 	w.drop(s.bad)
@@ -76,8 +79,7 @@ func (s *search[I, O]) divide(from, to int, hint *badItemError) error {
 	return s.attempt(middle, to)
 }
 
-// around tries a suspect alone, after what precedes it. What follows goes in
-// slices, so that many bad items do not cost a whole write each.
+// around tries a suspect alone, after what precedes it.
 func (s *search[I, O]) around(from, suspect, to int) error {
 	if suspect > from {
 		if err := s.attempt(from, suspect); err != nil {
@@ -87,17 +89,30 @@ func (s *search[I, O]) around(from, suspect, to int) error {
 	if err := s.attempt(suspect, suspect+1); err != nil {
 		return err
 	}
-	const firstSlice, largestSlice = 512, 2048
-	for at, size := suspect+1, firstSlice; at < to; {
-		end, found := min(at+size, to), len(s.bad)
-		if err := s.attempt(at, end); err != nil {
+	return s.inSlices(suspect+1, to)
+}
+
+// inSlices writes a range so that a bad item costs a slice, and not all of it.
+func (s *search[I, O]) inSlices(from, to int) error {
+	const smallest, largest = 512, 2048
+	for size := smallest; from < to; {
+		end, found := min(from+size, to), len(s.bad)
+		if err := s.attempt(from, end); err != nil {
 			return err
 		}
-		if at = end; len(s.bad) == found {
-			size = min(2*size, largestSlice)
+		if from = end; len(s.bad) == found {
+			size = largest
 		}
 	}
 	return nil
+}
+
+// expectsBadItems reports whether the next chunk should begin as a search. Bad
+// items seldom come alone, and a whole write that fails is paid for twice. Only
+// where chunks are the engine's choice can nobody tell the difference.
+func (w *chunkWrite[I, O]) expectsBadItems() bool {
+	return w.sizer.adaptive && !w.strict && w.s.retry.If == nil && len(w.targets) == 1 && w.targets[0].kind == transactional &&
+		slices.ContainsFunc(w.skips, func(bad skip) bool { return bad.phase == PhaseWrite })
 }
 
 // drop removes the items at the given places, which are in order.

@@ -52,11 +52,12 @@ func (w *chunkWrite[I, O]) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	w.items = w.out
+	w.items, w.searching = w.out, w.wary
 	contexts := w.s.withContexts(checkpoint{})
 	for attempt := 1; ; attempt++ {
 		if err = w.try(ctx); err == nil {
 			w.logSkips(w.chunk)
+			w.wary = w.expectsBadItems()
 			return nil
 		}
 		w.s.rollbacks = earlierRollbacks + 1
