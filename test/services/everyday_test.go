@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -121,6 +123,34 @@ func TestTheInvoicesSampleSurvivesKills(t *testing.T) {
 		}
 	})
 	assert.EqualValues(t, 5000, counts.Write)
+}
+
+func TestThePartnerDropSampleSurvivesKills(t *testing.T) {
+	counts := sameWhenKilled(t, "partner-drop", func(s *scene) func() string {
+		// The files cannot be backdated, so the job does not wait for them to age.
+		sample, err := os.ReadFile(s.args[2])
+		require.NoError(t, err)
+		s.Write("job.yaml", strings.Replace(string(sample), "minAge: 2m", "minAge: 0s", 1))
+		s.args[2] = "job.yaml"
+		pager := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a kill is no failure, and pages nobody") }))
+		t.Cleanup(pager.Close)
+		s.args = append(s.args, "--connection", "pager="+pager.URL)
+		inbox := s.withBucket(t, "inbox")
+		s.db.exec("CREATE TABLE revenue (shop text, day date, revenue numeric, PRIMARY KEY (shop, day))")
+		for file := range 3 { // Each corrects half of the one before it.
+			text := []byte("Ums\xe4tze\r\n\r\nFiliale;Umsatz (\x80);Datum\r\n")
+			for shop := range 30000 {
+				text = fmt.Appendf(text, "K\xf6ln %d;1.00%d,50;30.12.2026\r\n", file*15000+shop, file)
+			}
+			inbox.Put(fmt.Sprintf("in/%d.csv", file), string(text))
+		}
+		return func() string {
+			assert.Equal(t, []string{"archive/0.csv", "archive/1.csv", "archive/2.csv"}, inbox.Names())
+			assert.Equal(t, []int64{60000, 15000*100050 + 15000*100150 + 30000*100250}, s.db.numbers("SELECT count(*), sum(revenue) * 100 FROM revenue"))
+			return s.db.digest("revenue")
+		}
+	})
+	assert.EqualValues(t, 90000, counts.Write)
 }
 
 // exported returns the first column of every file in a bucket, sorted.
