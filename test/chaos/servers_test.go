@@ -28,7 +28,7 @@ type lab struct {
 }
 
 func newLab(t *testing.T, runner string) *lab {
-	dir, err := os.MkdirTemp("", "tranche-chaos-")
+	dir, err := os.MkdirTemp("", "tranche-chaos-") //nolint:usetesting // Another user must be able to reach it.
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
 	free, err := net.Listen("tcp", "127.0.0.1:0")
@@ -114,7 +114,8 @@ func (p *proxy) relay(client net.Conn, address string, judge func([]byte) verdic
 		fate := judge(buffer[:n])
 		if fate == cutBefore {
 			return
-		} else if fate == cutAfter {
+		}
+		if fate == cutAfter {
 			client.Close()
 		}
 		if _, err := server.Write(buffer[:n]); err != nil || fate == cutAfter {
