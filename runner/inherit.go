@@ -56,20 +56,24 @@ func (c *ChunkStep[I, O]) inherit(ctx context.Context, s *stepRun) error {
 		return nil
 	}
 	withheld := len(c.finishers()) + len(c.outputs())
+	insisted := false
+	s.e.journal.read(func(i *Instance) { insisted = i.Flow.RestartFrom == s.Name })
 	// What the last visit's state is worth depends on how much of its work shows.
-	worth := func(last checkpoint) State {
+	worth := func(last checkpoint) (State, error) {
 		switch {
 		case last.Stage == working && withheld == len(c.writers):
-			return nil
-		case last.Stage == working && withheld > 0:
-			s.scope.log.Warn("an unfinished run is taken over; files and replaced tables will lack its items", "items", last.Counts.Write)
+			return nil, nil
+		case last.Stage == working && withheld > 0 && last.Counts.Write > 0 && !insisted:
+			return nil, fmt.Errorf("an earlier run of this step is unfinished: its %d records are in the database, but not yet in "+
+				"its files or replaced tables; restart that run, or give that output up by restarting this one with restartFrom %s",
+				last.Counts.Write, s.Name)
 		}
-		return last.States[readerState]
+		return last.States[readerState], nil
 	}
 	return s.keeper.retry.do(ctx, func() error { return guard(func() error { return s.takeOver(ctx, heir, worth) }) })
 }
 
-func (s *stepRun) takeOver(ctx context.Context, heir Heir, worth func(checkpoint) State) error {
+func (s *stepRun) takeOver(ctx context.Context, heir Heir, worth func(checkpoint) (State, error)) error {
 	own, shared := s.claim.Key, s.claim.Key
 	shared.Instance, shared.Visit = LineageInstance, 1
 	row, attempt, err := s.seize(ctx, shared)
@@ -86,12 +90,8 @@ func (s *stepRun) takeOver(ctx context.Context, heir Heir, worth func(checkpoint
 	}
 	var last State
 	if line.Instance != own.Instance || line.Visit != own.Visit {
-		found, err := s.lastCheckpoint(ctx, line)
-		if err != nil {
+		if last, err = s.lastState(ctx, line, worth); err != nil {
 			return err
-		}
-		if found.States != nil {
-			last = worth(found)
 		}
 		line.Format, line.Instance, line.Visit, line.After = Format, own.Instance, own.Visit, s.sequence
 	}
@@ -119,23 +119,35 @@ func (s *stepRun) takeOver(ctx context.Context, heir Heir, worth func(checkpoint
 	return nil
 }
 
-// lastCheckpoint fences the visit that the reader last advanced in, and returns how
+// lastState fences the visit that the reader last advanced in, and returns how
 // far it came. One that restartFrom has discarded counts for nothing.
-func (s *stepRun) lastCheckpoint(ctx context.Context, line lineage) (checkpoint, error) {
+func (s *stepRun) lastState(ctx context.Context, line lineage, worth func(checkpoint) (State, error)) (State, error) {
 	discarded := false
 	s.e.journal.read(func(i *Instance) {
 		discarded = line.Instance == s.claim.Key.Instance && line.Visit <= i.Flow.Discarded[s.Name]
 	})
 	if line.Visit == 0 || discarded {
-		return checkpoint{}, nil
+		return nil, nil
 	}
 	key := s.claim.Key
 	key.Instance, key.Visit = line.Instance, line.Visit
-	row, _, err := s.seize(ctx, key)
-	if err != nil || row.Sequence <= line.After {
-		return checkpoint{}, err
+	judge := func(row Row, err error) (State, error) {
+		if err != nil || row.Visit != line.Visit || row.Sequence <= line.After {
+			return nil, err
+		}
+		last, err := decodeCheckpoint(row.Data)
+		if err != nil {
+			return nil, err
+		}
+		return worth(last)
 	}
-	return decodeCheckpoint(row.Data)
+	// A look comes first, so that a visit that must be left to finish is not fenced.
+	if _, err := judge(s.store.Load(ctx, key)); err != nil {
+		return nil, err
+	}
+	row, _, err := s.seize(ctx, key)
+	row.Visit = line.Visit
+	return judge(row, err)
 }
 
 // seize claims a row whose holder is of another instance, and so numbered on another scale.

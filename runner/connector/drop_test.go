@@ -142,6 +142,35 @@ func TestARunThatStartsMeanwhileFencesTheOther(t *testing.T) {
 	assert.Equal(t, "1 2 3 4 5 6 7", d.loaded())
 }
 
+// tableAndFile writes to both, and the file shows only when the step completes.
+func (d *drop) tableAndFile(name string) *runner.Job {
+	reader := csv.NewReader(options.CSVReader{Path: d.pattern, Files: &d.files, Fields: []options.Field{{Name: "n", Type: "int"}}}, d.env())
+	file := csv.NewWriter(options.CSVWriter{Path: "/data/out/" + options.Path(name), Header: new(false)}, reader, d.env())
+	return jobOf(runner.Step{ChunkSize: 2, Do: runner.Copy[record.Record](reader, d.table, file)})
+}
+
+func TestARunWhoseFilesAreStillToAppearIsLeftToFinish(t *testing.T) {
+	failHalfway := func() (*drop, runner.Launch, runner.Launch) {
+		d := newDrop(t, options.Files{OnlyNew: true}, map[string]string{"in/a.csv": "n\n1\n2\nx\n"})
+		first, second := runnertest.Launch(t), runnertest.Launch(t)
+		run(t, d.tableAndFile("1"), first, runner.Failed)
+		d.put("in/a.csv", "n\n1\n2\n3\n")
+		assert.Contains(t, run(t, d.tableAndFile("2"), second, runner.Failed).Failure.Message, "its 2 records are in the database")
+		first.Token, second.Token = "restart", "restart"
+		return d, first, second
+	}
+
+	d, first, _ := failHalfway()
+	run(t, d.tableAndFile("1"), first, runner.Completed)
+	assert.Equal(t, []string{"1 2 3", "1\n2\n3\n"}, []string{d.loaded(), d.volume.files()["out/1"]})
+
+	d, _, second := failHalfway()
+	job := d.tableAndFile("2")
+	second.RestartFrom = job.Steps[0].Name
+	run(t, job, second, runner.Completed)
+	assert.Equal(t, []string{"1 2 3", "3\n"}, []string{d.loaded(), d.volume.files()["out/2"]})
+}
+
 func TestDropFolderWithoutADatabaseSurvivesEveryCrash(t *testing.T) {
 	runnertest.CrashEverywhere(t, func(t *testing.T) runnertest.Trial {
 		d := newDrop(t, options.Files{OnlyNew: true}, twoFiles)
