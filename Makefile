@@ -59,7 +59,7 @@ test: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the unit and envtest tests
 	else echo "The race detector needs a C compiler; not run."; fi
 
 test-services: ## Run the tests that need real servers
-	hack/with-servers $(GO_TEST) -count=1 -tags services $(call tagged,services)
+	hack/servers/with hack/with-servers $(GO_TEST) -count=1 -tags services $(call tagged,services)
 
 conformance: ## Compare JOBS random jobs with Spring Batch; needs a JDK and Maven
 	$(GO_TEST) -count=1 -timeout 30m -v -tags conformance ./test/conformance -jobs $(JOBS)

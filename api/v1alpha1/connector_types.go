@@ -3,7 +3,7 @@ package v1alpha1
 import "github.com/tranche-dev/tranche/api/v1alpha1/options"
 
 // Reader is the source of a chunk step.
-// +kubebuilder:validation:ExactlyOneOf=csv;fixed;text;json;jsonl;xml;xlsx;sql;list;custom
+// +kubebuilder:validation:ExactlyOneOf=csv;fixed;text;json;jsonl;xml;xlsx;sql;list;mongo;neo4j;amqp;jms;http;custom
 type Reader struct {
 	// CSV reads delimited text.
 	CSV *options.CSVReader `json:"csv,omitempty"`
@@ -23,6 +23,16 @@ type Reader struct {
 	SQL *options.SQLReader `json:"sql,omitempty"`
 	// List reads items written in the manifest.
 	List *options.ListReader `json:"list,omitempty"`
+	// Mongo reads a MongoDB collection.
+	Mongo *options.MongoReader `json:"mongo,omitempty"`
+	// Neo4j reads the rows of a Cypher query.
+	Neo4j *options.Neo4jReader `json:"neo4j,omitempty"`
+	// AMQP drains a queue over AMQP 0-9-1.
+	AMQP *options.QueueReader `json:"amqp,omitempty"`
+	// JMS drains a JMS queue over AMQP 1.0.
+	JMS *options.QueueReader `json:"jms,omitempty"`
+	// HTTP reads the pages of a JSON API.
+	HTTP *options.HTTPReader `json:"http,omitempty"`
 	// Custom reads from a Go component.
 	Custom *options.Custom `json:"custom,omitempty"`
 }
@@ -55,7 +65,7 @@ type Processor struct {
 }
 
 // Writer is a target of a chunk step.
-// +kubebuilder:validation:ExactlyOneOf=sql;csv;fixed;text;json;jsonl;xml;xlsx;log;custom
+// +kubebuilder:validation:ExactlyOneOf=sql;csv;fixed;text;json;jsonl;xml;xlsx;log;mongo;neo4j;geode;amqp;jms;mail;http;custom
 type Writer struct {
 	// When selects the items that this writer gets. Default all.
 	When options.Expression `json:"when,omitempty"`
@@ -79,6 +89,20 @@ type Writer struct {
 	XLSX *options.XLSXWriter `json:"xlsx,omitempty"`
 	// Log logs each item.
 	Log *options.Log `json:"log,omitempty"`
+	// Mongo writes to a MongoDB collection.
+	Mongo *options.MongoWriter `json:"mongo,omitempty"`
+	// Neo4j runs Cypher for each item.
+	Neo4j *options.Neo4jWriter `json:"neo4j,omitempty"`
+	// Geode writes to a Geode region.
+	Geode *options.GeodeWriter `json:"geode,omitempty"`
+	// AMQP publishes over AMQP 0-9-1.
+	AMQP *options.AMQPWriter `json:"amqp,omitempty"`
+	// JMS sends JMS messages over AMQP 1.0.
+	JMS *options.JMSWriter `json:"jms,omitempty"`
+	// Mail sends a mail an item.
+	Mail *options.MailWriter `json:"mail,omitempty"`
+	// HTTP sends a request an item.
+	HTTP *options.HTTPWriter `json:"http,omitempty"`
 	// Custom writes to a Go component.
 	Custom *options.Custom `json:"custom,omitempty"`
 }

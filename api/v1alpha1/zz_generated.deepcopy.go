@@ -1329,6 +1329,31 @@ func (in *Reader) DeepCopyInto(out *Reader) {
 		*out = new(options.ListReader)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.Mongo != nil {
+		in, out := &in.Mongo, &out.Mongo
+		*out = new(options.MongoReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Neo4j != nil {
+		in, out := &in.Neo4j, &out.Neo4j
+		*out = new(options.Neo4jReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.AMQP != nil {
+		in, out := &in.AMQP, &out.AMQP
+		*out = new(options.QueueReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.JMS != nil {
+		in, out := &in.JMS, &out.JMS
+		*out = new(options.QueueReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.HTTP != nil {
+		in, out := &in.HTTP, &out.HTTP
+		*out = new(options.HTTPReader)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.Custom != nil {
 		in, out := &in.Custom, &out.Custom
 		*out = new(options.Custom)
@@ -1821,6 +1846,41 @@ func (in *Writer) DeepCopyInto(out *Writer) {
 		in, out := &in.Log, &out.Log
 		*out = new(options.Log)
 		**out = **in
+	}
+	if in.Mongo != nil {
+		in, out := &in.Mongo, &out.Mongo
+		*out = new(options.MongoWriter)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Neo4j != nil {
+		in, out := &in.Neo4j, &out.Neo4j
+		*out = new(options.Neo4jWriter)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Geode != nil {
+		in, out := &in.Geode, &out.Geode
+		*out = new(options.GeodeWriter)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.AMQP != nil {
+		in, out := &in.AMQP, &out.AMQP
+		*out = new(options.AMQPWriter)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.JMS != nil {
+		in, out := &in.JMS, &out.JMS
+		*out = new(options.JMSWriter)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Mail != nil {
+		in, out := &in.Mail, &out.Mail
+		*out = new(options.MailWriter)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.HTTP != nil {
+		in, out := &in.HTTP, &out.HTTP
+		*out = new(options.HTTPWriter)
+		(*in).DeepCopyInto(*out)
 	}
 	if in.Custom != nil {
 		in, out := &in.Custom, &out.Custom

@@ -3,6 +3,7 @@ package manifest
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -23,10 +24,11 @@ type connections struct {
 
 	mu        sync.Mutex
 	databases map[string]*sql.DB
+	stores    map[string]io.Closer
 }
 
 func newConnections(env Environment, secrets *secrets) *connections {
-	return &connections{env: env, secrets: secrets, databases: map[string]*sql.DB{}}
+	return &connections{env: env, secrets: secrets, databases: map[string]*sql.DB{}, stores: map[string]io.Closer{}}
 }
 
 func (c *connections) url(job *v1alpha1.BatchJob, name options.Name) (string, error) {
@@ -100,6 +102,9 @@ func (c *connections) openDatabase(url string) (*sql.DB, error) {
 func (c *connections) close() (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for _, store := range c.stores {
+		err = errors.Join(err, store.Close())
+	}
 	for _, db := range c.databases {
 		err = errors.Join(err, db.Close())
 	}

@@ -48,7 +48,7 @@ func (b *builder) reader(spec *v1alpha1.Reader) (key string, reader recordReader
 		made, err := b.custom(readerKind, spec.Custom)
 		return "custom", made.reader, err
 	}
-	return FileReader(spec, b.env())
+	return b.serverReader(spec)
 }
 
 func (b *builder) writer(spec *v1alpha1.Writer, source record.Source) (key string, writer recordWriter, err error) {
@@ -65,7 +65,7 @@ func (b *builder) writer(spec *v1alpha1.Writer, source record.Source) (key strin
 		made, err := b.custom(writerKind, spec.Custom)
 		return "custom", made.writer, err
 	}
-	return FileWriter(spec, source, b.env())
+	return b.serverWriter(spec, source)
 }
 
 func (b *builder) skip(spec *v1alpha1.Skip) (skip runner.Skip) {

@@ -19,6 +19,9 @@ const (
 
 var userInfo = regexp.MustCompile(`(://[^\s:/@]*:)\S*@`)
 
+// moreHosts matches all but the first of a replica set's hosts, which no URL parser expects.
+var moreHosts = regexp.MustCompile(`^(mongodb://(?:[^/@]*@)?[^/@,]*),[^/@]*(/|$)`)
+
 // secrets are the values that must not reach logs, status or rejects. Connectors
 // keep them out of their errors; this catches what servers and programs echo.
 type secrets struct {
@@ -41,13 +44,19 @@ func (s *secrets) add(shortest int, values ...string) {
 // addURL hides a URL's password and, if it is a web address from a Secret, the
 // tokens that a webhook carries in its user name, path and query.
 func (s *secrets) addURL(address string, fromSecret bool) {
-	parsed, err := url.Parse(address)
+	parsed, err := url.Parse(moreHosts.ReplaceAllString(address, "$1$2"))
 	if err != nil {
 		s.add(shortestPassword, address)
 		return
 	}
 	password, _ := parsed.User.Password()
-	for _, value := range []string{password, parsed.Query().Get("password"), parsed.Query().Get("sslpassword")} {
+	passwords := []string{password}
+	for name, values := range parsed.Query() {
+		if name = strings.ToLower(name); strings.HasSuffix(name, "password") || name == "authmechanismproperties" {
+			passwords = append(passwords, values...)
+		}
+	}
+	for _, value := range passwords {
 		s.add(shortestPassword, value, url.QueryEscape(value), url.User(value).String())
 	}
 	if !fromSecret || !strings.HasPrefix(parsed.Scheme, "http") {

@@ -3205,6 +3205,82 @@ spec:
                     reader:
                       description: Reader yields the items of a chunk step.
                       properties:
+                        amqp:
+                          description: AMQP drains a queue over AMQP 0-9-1.
+                          properties:
+                            connection:
+                              description: Connection names the broker.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            fields:
+                              description: Fields are read from a JSON body. Without them, the field body has its text.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            idField:
+                              description: IDField receives the message's id.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            idleTimeout:
+                              description: IdleTimeout without a message ends the step. Default 5s.
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                              type: string
+                            prefetch:
+                              description: Prefetch is the most messages held unacknowledged. Default 1000.
+                              format: int32
+                              maximum: 65535
+                              minimum: 1
+                              type: integer
+                            queue:
+                              description: Queue is the source.
+                              maxLength: 4096
+                              type: string
+                          required:
+                          - connection
+                          - queue
+                          type: object
                         csv:
                           description: CSV reads delimited text.
                           properties:
@@ -3685,6 +3761,230 @@ spec:
                           required:
                           - path
                           type: object
+                        http:
+                          description: HTTP reads the pages of a JSON API.
+                          properties:
+                            at:
+                              description: At is the array's place, such as data.orders. Default the whole reply.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            connection:
+                              description: Connection gives the base URL and any credentials.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            fields:
+                              description: Fields are read from each object. A column may be a dotted path.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            headers:
+                              description: Headers are sent with each request.
+                              items:
+                                description: NamedText gives a name to a template's text.
+                                properties:
+                                  name:
+                                    description: Name is the key.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  value:
+                                    description: Value is the text.
+                                    maxLength: 4096
+                                    type: string
+                                required:
+                                - name
+                                - value
+                                type: object
+                              maxItems: 64
+                              type: array
+                            paging:
+                              description: Paging finds the next page. Default the Link header.
+                              properties:
+                                cursor:
+                                  description: Cursor is the query parameter that takes next, if that is no URL.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                first:
+                                  description: First is the first page's number, or item's offset. Default 1, or 0.
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
+                                next:
+                                  description: Next is the place in a reply of the next page's URL or cursor.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                offset:
+                                  description: Offset is the query parameter that counts items.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                page:
+                                  description: Page is the query parameter that numbers pages.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                              type: object
+                              x-kubernetes-validations:
+                              - message: exactly one of the fields in [page offset next] must be set
+                                rule: (has(self.page)?1:0)+(has(self.offset)?1:0)+(has(self.next)?1:0) == 1
+                            path:
+                              description: Path is added to the connection's.
+                              maxLength: 4096
+                              type: string
+                            query:
+                              description: Query parameters are added to the connection's.
+                              items:
+                                description: NamedText gives a name to a template's text.
+                                properties:
+                                  name:
+                                    description: Name is the key.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  value:
+                                    description: Value is the text.
+                                    maxLength: 4096
+                                    type: string
+                                required:
+                                - name
+                                - value
+                                type: object
+                              maxItems: 64
+                              type: array
+                            requestsPerMinute:
+                              description: RequestsPerMinute spaces requests evenly. Default no limit.
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            timeout:
+                              description: Timeout bounds each request. Default 30s.
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                              type: string
+                          required:
+                          - connection
+                          - fields
+                          type: object
+                        jms:
+                          description: JMS drains a JMS queue over AMQP 1.0.
+                          properties:
+                            connection:
+                              description: Connection names the broker.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            fields:
+                              description: Fields are read from a JSON body. Without them, the field body has its text.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            idField:
+                              description: IDField receives the message's id.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            idleTimeout:
+                              description: IdleTimeout without a message ends the step. Default 5s.
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                              type: string
+                            prefetch:
+                              description: Prefetch is the most messages held unacknowledged. Default 1000.
+                              format: int32
+                              maximum: 65535
+                              minimum: 1
+                              type: integer
+                            queue:
+                              description: Queue is the source.
+                              maxLength: 4096
+                              type: string
+                          required:
+                          - connection
+                          - queue
+                          type: object
                         json:
                           description: JSON reads an array.
                           properties:
@@ -4016,6 +4316,156 @@ spec:
                               type: array
                           required:
                           - items
+                          type: object
+                        mongo:
+                          description: Mongo reads a MongoDB collection.
+                          properties:
+                            collection:
+                              description: Collection is the source.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            connection:
+                              description: Connection names the server and database.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            fields:
+                              description: Fields are read from each object. A column may be a dotted path.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            filter:
+                              description: 'Filter is a query in Extended JSON. {$param: NAME} stands for a value of params.'
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            keys:
+                              description: Keys give the order, with _id after them.
+                              items:
+                                description: FieldName names a field of a record.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              maxItems: 16
+                              type: array
+                            params:
+                              description: Params are values for the filter.
+                              items:
+                                description: NamedExpression gives a name to the value of an expression.
+                                properties:
+                                  expr:
+                                    description: Expr computes the value.
+                                    maxLength: 4096
+                                    minLength: 1
+                                    type: string
+                                  name:
+                                    description: Name is the field that receives the value.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - expr
+                                - name
+                                type: object
+                              maxItems: 64
+                              type: array
+                            projection:
+                              description: Projection shapes documents on the server. Default what fields need.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - collection
+                          - connection
+                          - fields
+                          type: object
+                        neo4j:
+                          description: Neo4j reads the rows of a Cypher query.
+                          properties:
+                            connection:
+                              description: Connection names the server and database.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            cypher:
+                              description: Cypher is never templated.
+                              maxLength: 65536
+                              minLength: 1
+                              type: string
+                            keys:
+                              description: Keys are columns that are unique together, by which rows are ordered and resumed.
+                              items:
+                                description: FieldName names a field of a record.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              maxItems: 16
+                              minItems: 1
+                              type: array
+                            params:
+                              description: Params are the values of $NAME.
+                              items:
+                                description: NamedExpression gives a name to the value of an expression.
+                                properties:
+                                  expr:
+                                    description: Expr computes the value.
+                                    maxLength: 4096
+                                    minLength: 1
+                                    type: string
+                                  name:
+                                    description: Name is the field that receives the value.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - expr
+                                - name
+                                type: object
+                              maxItems: 64
+                              type: array
+                          required:
+                          - connection
+                          - cypher
+                          - keys
                           type: object
                         sql:
                           description: SQL reads the rows of a query.
@@ -4504,8 +4954,8 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-validations:
-                      - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx sql list custom] must be set
-                        rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.custom)?1:0) == 1
+                      - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx sql list mongo neo4j amqp jms http custom] must be set
+                        rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
                     retry:
                       description: Retry says how errors are tried again.
                       properties:
@@ -4701,6 +5151,65 @@ spec:
                       items:
                         description: Writer is a target of a chunk step.
                         properties:
+                          amqp:
+                            description: AMQP publishes over AMQP 0-9-1.
+                            properties:
+                              connection:
+                                description: Connection names the broker.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              exchange:
+                                description: Exchange defaults to the one that routes to the queue named by routingKey.
+                                maxLength: 4096
+                                type: string
+                              fields:
+                                description: Fields make up a JSON body. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              headers:
+                                description: Headers are the message's own properties.
+                                items:
+                                  description: NamedText gives a name to a template's text.
+                                  properties:
+                                    name:
+                                      description: Name is the key.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    value:
+                                      description: Value is the text.
+                                      maxLength: 4096
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              id:
+                                description: ID is the message's id. Default a digest that a repeat shares.
+                                maxLength: 4096
+                                type: string
+                              routingKey:
+                                description: RoutingKey must lead to a queue.
+                                maxLength: 4096
+                                type: string
+                              text:
+                                description: Text is the body, in place of JSON.
+                                maxLength: 4096
+                                type: string
+                            required:
+                            - connection
+                            type: object
+                            x-kubernetes-validations:
+                            - message: at most one of the fields in [fields text] may be set
+                              rule: (has(self.fields)?1:0)+(has(self.text)?1:0) <= 1
                           csv:
                             description: CSV writes a delimited file.
                             properties:
@@ -4845,6 +5354,204 @@ spec:
                             maxLength: 4096
                             minLength: 1
                             type: string
+                          geode:
+                            description: Geode writes to a Geode region.
+                            properties:
+                              connection:
+                                description: Connection is the API's base URL.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              fields:
+                                description: Fields make up the value. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              key:
+                                description: Key gives an item's key, as text.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              mode:
+                                description: Mode defaults to Put.
+                                enum:
+                                - Put
+                                - Delete
+                                type: string
+                              region:
+                                description: Region is the target.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                            required:
+                            - connection
+                            - key
+                            - region
+                            type: object
+                          http:
+                            description: HTTP sends a request an item.
+                            properties:
+                              connection:
+                                description: Connection gives the base URL and any credentials.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              headers:
+                                description: Headers are sent with the request.
+                                items:
+                                  description: NamedText gives a name to a template's text.
+                                  properties:
+                                    name:
+                                      description: Name is the key.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    value:
+                                      description: Value is the text.
+                                      maxLength: 4096
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              id:
+                                description: ID is the idempotency key. Default a digest that a repeat shares.
+                                maxLength: 4096
+                                type: string
+                              idHeader:
+                                description: IDHeader carries it. Default Idempotency-Key.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              json:
+                                description: JSON sends an object with these keys as the body.
+                                items:
+                                  description: NamedExpression gives a name to the value of an expression.
+                                  properties:
+                                    expr:
+                                      description: Expr computes the value.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    name:
+                                      description: Name is the field that receives the value.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - expr
+                                  - name
+                                  type: object
+                                maxItems: 256
+                                type: array
+                              method:
+                                description: Method defaults to POST with a body and GET without.
+                                enum:
+                                - GET
+                                - POST
+                                - PUT
+                                - PATCH
+                                - DELETE
+                                type: string
+                              path:
+                                description: Path is added to the connection's. Inserted values are escaped.
+                                maxLength: 4096
+                                type: string
+                              query:
+                                description: Query parameters are added to the connection's.
+                                items:
+                                  description: NamedText gives a name to a template's text.
+                                  properties:
+                                    name:
+                                      description: Name is the key.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    value:
+                                      description: Value is the text.
+                                      maxLength: 4096
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              requestsPerMinute:
+                                description: RequestsPerMinute spaces requests evenly. Default no limit.
+                                format: int32
+                                minimum: 1
+                                type: integer
+                              timeout:
+                                description: Timeout bounds the request. Default 30s.
+                                maxLength: 32
+                                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                type: string
+                            required:
+                            - connection
+                            type: object
+                          jms:
+                            description: JMS sends JMS messages over AMQP 1.0.
+                            properties:
+                              connection:
+                                description: Connection names the broker.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              destination:
+                                description: Destination is a queue, or topic://NAME.
+                                maxLength: 4096
+                                type: string
+                              fields:
+                                description: Fields make up a JSON body. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              headers:
+                                description: Headers are the message's own properties.
+                                items:
+                                  description: NamedText gives a name to a template's text.
+                                  properties:
+                                    name:
+                                      description: Name is the key.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    value:
+                                      description: Value is the text.
+                                      maxLength: 4096
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 64
+                                type: array
+                              id:
+                                description: ID is the message's id. Default a digest that a repeat shares.
+                                maxLength: 4096
+                                type: string
+                              text:
+                                description: Text is the body, in place of JSON.
+                                maxLength: 4096
+                                type: string
+                            required:
+                            - connection
+                            - destination
+                            type: object
+                            x-kubernetes-validations:
+                            - message: at most one of the fields in [fields text] may be set
+                              rule: (has(self.fields)?1:0)+(has(self.text)?1:0) <= 1
                           json:
                             description: JSON writes an array.
                             properties:
@@ -5008,6 +5715,189 @@ spec:
                                 description: Message defaults to the item, or in a listener to the event.
                                 maxLength: 4096
                                 type: string
+                            type: object
+                          mail:
+                            description: Mail sends a mail an item.
+                            properties:
+                              attachments:
+                                description: Attachments go with each mail.
+                                items:
+                                  description: Attachment is a file in a mail.
+                                  properties:
+                                    connection:
+                                      description: Connection names the file's bucket.
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    content:
+                                      description: Content gives text or bytes.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    file:
+                                      description: File is a path to read.
+                                      maxLength: 4096
+                                      type: string
+                                    name:
+                                      description: Name is the file's name in the mail.
+                                      maxLength: 4096
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: exactly one of the fields in [file content] must be set
+                                    rule: (has(self.file)?1:0)+(has(self.content)?1:0) == 1
+                                maxItems: 32
+                                type: array
+                              bcc:
+                                description: Bcc are hidden recipients.
+                                items:
+                                  description: Template is text in which $(expression) inserts a value.
+                                  maxLength: 4096
+                                  type: string
+                                maxItems: 100
+                                type: array
+                              cc:
+                                description: Cc are further recipients.
+                                items:
+                                  description: Template is text in which $(expression) inserts a value.
+                                  maxLength: 4096
+                                  type: string
+                                maxItems: 100
+                                type: array
+                              connection:
+                                description: Connection is an smtp:// or smtps:// server.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              from:
+                                description: From is the sender's address.
+                                maxLength: 4096
+                                type: string
+                              html:
+                                description: HTML is the rich body. Inserted values are escaped.
+                                maxLength: 4096
+                                type: string
+                              id:
+                                description: ID identifies the mail in its Message-ID. Default the item and its place.
+                                maxLength: 4096
+                                type: string
+                              replyTo:
+                                description: ReplyTo is the address for answers.
+                                maxLength: 4096
+                                type: string
+                              subject:
+                                description: Subject is the subject line.
+                                maxLength: 4096
+                                type: string
+                              text:
+                                description: Text is the plain body. Default the subject.
+                                maxLength: 4096
+                                type: string
+                              to:
+                                description: To are the recipients, one address each.
+                                items:
+                                  description: Template is text in which $(expression) inserts a value.
+                                  maxLength: 4096
+                                  type: string
+                                maxItems: 100
+                                minItems: 1
+                                type: array
+                            required:
+                            - connection
+                            - from
+                            - subject
+                            - to
+                            type: object
+                          mongo:
+                            description: Mongo writes to a MongoDB collection.
+                            properties:
+                              collection:
+                                description: Collection is the target.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              connection:
+                                description: Connection names the server and database.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              fields:
+                                description: Fields are written. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              keys:
+                                description: Keys are what Upsert and Delete match on. Default _id.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 16
+                                type: array
+                              mode:
+                                description: Mode defaults to Insert.
+                                enum:
+                                - Insert
+                                - Upsert
+                                - Delete
+                                type: string
+                              objectIds:
+                                description: ObjectIDs are the fields whose text is an ObjectId.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 64
+                                type: array
+                            required:
+                            - collection
+                            - connection
+                            type: object
+                          neo4j:
+                            description: Neo4j runs Cypher for each item.
+                            properties:
+                              connection:
+                                description: Connection names the server and database.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              cypher:
+                                description: Cypher is never templated.
+                                maxLength: 65536
+                                minLength: 1
+                                type: string
+                              params:
+                                description: Params are the values of $NAME.
+                                items:
+                                  description: NamedExpression gives a name to the value of an expression.
+                                  properties:
+                                    expr:
+                                      description: Expr computes the value.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    name:
+                                      description: Name is the field that receives the value.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - expr
+                                  - name
+                                  type: object
+                                maxItems: 64
+                                type: array
+                            required:
+                            - connection
+                            - cypher
                             type: object
                           sql:
                             description: SQL writes to a database.
@@ -5268,8 +6158,8 @@ spec:
                             type: object
                         type: object
                         x-kubernetes-validations:
-                        - message: exactly one of the fields in [sql csv fixed text json jsonl xml xlsx log custom] must be set
-                          rule: (has(self.sql)?1:0)+(has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.log)?1:0)+(has(self.custom)?1:0) == 1
+                        - message: exactly one of the fields in [sql csv fixed text json jsonl xml xlsx log mongo neo4j geode amqp jms mail http custom] must be set
+                          rule: (has(self.sql)?1:0)+(has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.log)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.geode)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.mail)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
                       maxItems: 16
                       minItems: 1
                       type: array

@@ -2,10 +2,14 @@
 package smtp
 
 import (
+	"bytes"
 	"crypto/tls"
+	"encoding/base64"
+	"errors"
 	"io"
 	"log"
 	"mime"
+	"mime/multipart"
 	"mime/quotedprintable"
 	"net"
 	"net/mail"
@@ -26,9 +30,14 @@ type Message struct {
 	Header  mail.Header
 	Subject string
 	Text    string
+	// Parts are those of a multipart mail, however they were nested.
+	Parts []Part
 	// Encrypted says that it came over TLS.
 	Encrypted bool
 }
+
+// Part is a body or an attachment.
+type Part struct{ Type, Name, Content string }
 
 // Config is how a server differs from an open relay.
 type Config struct {
@@ -45,6 +54,7 @@ type Server struct {
 	// Address is the listener's host and port.
 	Address string
 
+	server   *smtp.Server
 	config   Config
 	mu       sync.Mutex
 	messages []Message
@@ -65,10 +75,14 @@ func Serve(t testing.TB, listener net.Listener, config Config) *Server {
 		return &session{server: s, conn: conn}, nil
 	}))
 	server.TLSConfig, server.AllowInsecureAuth, server.ErrorLog = config.StartTLS, true, log.New(io.Discard, "", 0)
+	s.server = server
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _, _ = server.Close(), listener.Close() })
 	return s
 }
+
+// Stop drops every connection and stops listening.
+func (s *Server) Stop() { _ = s.server.Close() }
 
 // URL is the server as a connection.
 func (s *Server) URL() string { return "smtp://" + s.Address }
@@ -129,6 +143,9 @@ func (s *session) Data(r io.Reader) error {
 	if s.message.Subject, err = new(mime.WordDecoder).DecodeHeader(parsed.Header.Get("Subject")); err != nil {
 		return err
 	}
+	if s.message.Parts, err = partsOf(parsed.Header.Get("Content-Type"), text); err != nil {
+		return err
+	}
 	s.message.Header = parsed.Header
 	s.message.Text = strings.TrimSuffix(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
 	_, s.message.Encrypted = s.conn.TLSConnectionState()
@@ -136,6 +153,32 @@ func (s *session) Data(r io.Reader) error {
 	defer s.server.mu.Unlock()
 	s.server.messages = append(s.server.messages, s.message)
 	return nil
+}
+
+func partsOf(contentType string, body []byte) (parts []Part, _ error) {
+	_, params, _ := mime.ParseMediaType(contentType)
+	for reader := multipart.NewReader(bytes.NewReader(body), params["boundary"]); params["boundary"] != ""; {
+		part, err := reader.NextPart()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		var encoded io.Reader = part
+		if part.Header.Get("Content-Transfer-Encoding") == "base64" {
+			encoded = base64.NewDecoder(base64.StdEncoding, part)
+		}
+		content, err := io.ReadAll(encoded)
+		inner, innerErr := partsOf(part.Header.Get("Content-Type"), content)
+		if err := errors.Join(err, innerErr); err != nil {
+			return nil, err
+		}
+		if parts = append(parts, inner...); inner == nil {
+			kind, _, _ := strings.Cut(part.Header.Get("Content-Type"), ";")
+			parts = append(parts, Part{kind, part.FileName(), string(content)})
+		}
+	}
+	return parts, nil
 }
 
 func (s *session) Reset()      { s.message = Message{} }

@@ -1,4 +1,4 @@
-// Package http sends a request as a tasklet or as a listener's action.
+// Package http calls web services: as a reader, a writer, a tasklet or a listener's action.
 package http
 
 import (
@@ -29,28 +29,14 @@ var client = &http.Client{CheckRedirect: checkRedirect}
 
 // NewAction returns a listener's action. Item is nil if its events have none.
 func NewAction(address string, o options.HTTP, item *record.Schema, env connector.Env) (func(context.Context, record.Record) error, error) {
-	template, err := compile(address, o, item, env)
+	c, err := NewClient(address, o, options.Pace{}, item, env)
 	if err != nil {
 		return nil, err
 	}
-	timeout := cmp.Or(o.Timeout.Or(0), defaultTimeout)
 	return func(ctx context.Context, item record.Record) error {
-		request, err := template.render(ctx, item)
-		if err != nil {
-			return err
-		}
-		bounded, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s", timeout))
-		defer cancel()
-		transient, err := send(request.WithContext(bounded))
+		request, err := c.render(ctx, item)
 		if err == nil {
-			return nil
-		} else if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		// The cause is dropped, since whatever unwraps it would find the URL.
-		err = fmt.Errorf("%s to %s: %s", request.Method, request.URL.Host, template.redact(request, err.Error()))
-		if transient {
-			return runner.Transient(err)
+			_, err = c.once(ctx, request, 0)
 		}
 		return err
 	}, nil
@@ -68,28 +54,35 @@ func NewTasklet(address string, o options.HTTP, env connector.Env) (runner.Taskl
 	}), nil
 }
 
-func send(request *http.Request) (transient bool, err error) {
+func send(request *http.Request, limit int64) (reply Reply, transient bool, err error) {
 	response, err := client.Do(request)
 	if err != nil {
 		if timeout := context.Cause(request.Context()); timeout != nil {
-			return true, timeout
+			return reply, true, timeout
 		}
 		cause := cmp.Or(errors.Unwrap(err), err)
 		_, refused := errors.AsType[redirectError](cause)
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](cause)
-		return !refused && !untrusted && !errors.Is(cause, http.ErrSchemeMismatch), cause
+		return reply, !refused && !untrusted && !errors.Is(cause, http.ErrSchemeMismatch), cause
 	}
 	defer response.Body.Close()
+	reply = Reply{Status: response.StatusCode, Header: response.Header}
+	if limit > 0 && response.StatusCode/100 == 2 {
+		if reply.Body, err = io.ReadAll(io.LimitReader(response.Body, limit+1)); int64(len(reply.Body)) > limit {
+			return reply, false, fmt.Errorf("the reply has more than %d MiB; ask for smaller pages", limit>>20)
+		}
+		return reply, true, err
+	}
 	// The status is the answer, so a body that breaks off changes nothing.
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
 	if response.StatusCode/100 == 2 {
-		return false, nil
+		return reply, false, nil
 	}
 	message := "the server answered " + response.Status
-	if reply := strings.Join(strings.Fields(string(body)), " "); reply != "" && len(body) <= maxReply {
-		message += ": " + strings.ToValidUTF8(reply, "?")
+	if text := strings.Join(strings.Fields(string(body)), " "); text != "" && len(body) <= maxReply {
+		message += ": " + strings.ToValidUTF8(text, "?")
 	}
-	return isTransient(response.StatusCode), errors.New(message)
+	return reply, isTransient(response.StatusCode), errors.New(message)
 }
 
 func isTransient(status int) bool {

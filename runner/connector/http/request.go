@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/record"
 )
@@ -103,12 +104,20 @@ func (t *template) render(ctx context.Context, item record.Record) (*http.Reques
 			return nil, fmt.Errorf("header %q: %w", header.name, err)
 		}
 		if value = strings.TrimSpace(value); !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fmt.Errorf("header %q: the value holds a line break or another control character", header.name)
+			return nil, blame(item, fmt.Errorf("header %q: the value holds a line break or another control character", header.name))
 		}
 		request.Header.Add(header.name, value)
 	}
 	t.addDefaults(request)
 	return request, nil
+}
+
+// blame makes a request that cannot be spelt the fault of its item, if it has one.
+func blame(item record.Record, err error) error {
+	if item.Schema == nil {
+		return err
+	}
+	return runner.BadItem(err)
 }
 
 func (t *template) addDefaults(request *http.Request) {

@@ -1,4 +1,4 @@
-// Package mail sends a message over SMTP as a listener's action.
+// Package mail sends messages over SMTP, as a writer or as a listener's action.
 package mail
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/outbox"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
@@ -31,25 +32,43 @@ func NewAction(address string, o options.Mail, item *record.Schema, env connecto
 		if err != nil {
 			return err
 		}
-		return server.send(ctx, message)
+		once := session{server: server}
+		defer once.Close()
+		return once.send(ctx, message)
 	}, nil
 }
 
 // template makes a message for an item.
 type template struct {
-	from, subject, text record.TextFunc
-	to                  []record.TextFunc
+	subject, text record.TextFunc
+	addresses     []addressField
+}
+
+type addressField struct {
+	name    string
+	render  record.TextFunc
+	set     func(*mail.Msg, string) error
+	perItem bool
+}
+
+// address adds a field that holds addresses.
+func (t *template) address(name string, set func(*mail.Msg, string) error, item *record.Schema, env connector.Env, sources ...options.Template) (err error) {
+	for i, source := range sources {
+		field := addressField{name: name, set: set, perItem: outbox.PerItem(source)}
+		if name != "from" && name != "replyTo" {
+			field.name = fmt.Sprintf("%s[%d]", name, i)
+		}
+		if field.render, err = compileAddress(source, item, env); err != nil {
+			return fmt.Errorf("%s: %w", field.name, err)
+		}
+		t.addresses = append(t.addresses, field)
+	}
+	return nil
 }
 
 func compile(o options.Mail, item *record.Schema, env connector.Env) (t template, err error) {
-	if t.from, err = compileAddress(o.From, item, env); err != nil {
-		return t, fmt.Errorf("from: %w", err)
-	}
-	t.to = make([]record.TextFunc, len(o.To))
-	for i, to := range o.To {
-		if t.to[i], err = compileAddress(to, item, env); err != nil {
-			return t, fmt.Errorf("to[%d]: %w", i, err)
-		}
+	if err := cmp.Or(t.address("from", (*mail.Msg).From, item, env, o.From), t.address("to", (*mail.Msg).AddTo, item, env, o.To...)); err != nil {
+		return t, err
 	}
 	if t.subject, err = env.Template(o.Subject, item); err != nil {
 		return t, fmt.Errorf("subject: %w", err)
@@ -62,19 +81,13 @@ func compile(o options.Mail, item *record.Schema, env connector.Env) (t template
 
 func (t template) render(ctx context.Context, item record.Record) (*mail.Msg, error) {
 	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
-	setAddress := func(address record.TextFunc, set func(string) error) error {
-		text, err := address(ctx, item)
-		if err != nil {
-			return err
+	for _, field := range t.addresses {
+		text, err := field.render(ctx, item)
+		if err == nil {
+			err = field.set(message, text)
 		}
-		return set(text)
-	}
-	if err := setAddress(t.from, message.From); err != nil {
-		return nil, fmt.Errorf("from: %w", err)
-	}
-	for i, to := range t.to {
-		if err := setAddress(to, message.AddTo); err != nil {
-			return nil, fmt.Errorf("to[%d]: %w", i, err)
+		if err != nil {
+			return nil, blameIf(field.perItem, fmt.Errorf("%s: %w", field.name, err))
 		}
 	}
 	subject, err := t.subject(ctx, item)

@@ -2,20 +2,13 @@ package mail
 
 import (
 	"cmp"
-	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
-	"io"
 	"net"
-	"net/textproto"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/wneessen/go-mail"
-
-	"github.com/tranche-dev/tranche/runner"
 )
 
 const defaultTimeout = 30 * time.Second
@@ -64,61 +57,4 @@ func parseServer(address string) (*server, error) {
 			mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlainNoEnc, mail.SMTPAuthLoginNoEnc, mail.SMTPAuthSCRAMSHA256, mail.SMTPAuthCramMD5))
 	}
 	return s, nil
-}
-
-func (s *server) send(ctx context.Context, message *mail.Msg) error {
-	bounded, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	cause := s.deliver(bounded, message)
-	switch {
-	case cause == nil:
-		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case bounded.Err() != nil:
-		return runner.Transient(fmt.Errorf("mail through %s: no answer within %s", s.address, s.timeout))
-	}
-	text := cause.Error()
-	if s.password != "" {
-		text = strings.ReplaceAll(text, s.password, "***")
-	}
-	err := fmt.Errorf("mail through %s: %s", s.address, text)
-	if isTransient(cause) {
-		return runner.Transient(err)
-	}
-	return err
-}
-
-// deliver needs a ctx that ends, as that is what closes the connection.
-func (s *server) deliver(ctx context.Context, message *mail.Msg) error {
-	dial := (&net.Dialer{}).DialContext
-	if s.implicitTLS {
-		dial = (&tls.Dialer{}).DialContext
-	}
-	conn, err := dial(ctx, "tcp", s.address)
-	if err != nil {
-		return err
-	}
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	dialed := mail.WithDialContextFunc(func(context.Context, string, string) (net.Conn, error) { return conn, nil })
-	client, err := mail.NewClient(s.host, append([]mail.Option{dialed}, s.options...)...)
-	if err == nil {
-		err = client.DialAndSendWithContext(ctx, message)
-	}
-	if message.IsDelivered() {
-		return nil // A failed goodbye must not send it twice.
-	}
-	return err
-}
-
-// isTransient is true of a 4xx reply and of a lost connection.
-func isTransient(err error) bool {
-	if failure, ok := errors.AsType[*mail.SendError](err); ok {
-		return failure.ErrorCode() < 500
-	}
-	if reply, ok := errors.AsType[*textproto.Error](err); ok {
-		return reply.Code < 500
-	}
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF)
 }

@@ -10,7 +10,7 @@ import (
 
 var (
 	bucketSchemes = []string{"s3", "gs", "azblob", "file"}
-	bucketUsers   = []string{"csv", "fixed", "text", "json", "jsonl", "xml", "xlsx", "rejects", "seen", "files", "move", "copy"}
+	bucketUsers   = []string{"csv", "fixed", "text", "json", "jsonl", "xml", "xlsx", "rejects", "seen", "files", "move", "copy", "attachments"}
 )
 
 // TakesBucket reports whether the connector, named by its key in a manifest, works on files.

@@ -19,6 +19,11 @@ var schemes = map[string][]string{
 	"lookup": databaseSchemes,
 	"http":   {"http", "https"},
 	"mail":   {"smtp", "smtps"},
+	"mongo":  {"mongodb", "mongodb+srv"},
+	"neo4j":  {"neo4j", "neo4j+s", "bolt", "bolt+s"},
+	"geode":  {"http", "https"},
+	"amqp":   {"amqp", "amqps"},
+	"jms":    {"amqp", "amqps"},
 }
 
 // Scheme returns a connection URL's scheme if the connector takes it. The error

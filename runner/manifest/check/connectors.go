@@ -13,7 +13,7 @@ func (c *checker) reader(field string, reader *v1alpha1.Reader) shape {
 			return shape{schema: schema, open: len(reader.List.Items) == 0}
 		}
 	}
-	return c.fileReader(field, reader)
+	return c.serverReader(field, reader)
 }
 
 // writer checks what is particular to a writer.
@@ -22,5 +22,6 @@ func (c *checker) writer(field string, writer *v1alpha1.Writer, item shape) {
 		c.blame(field+".sql", sql.CheckWriter(*writer.SQL))
 		c.fieldNames(field+".sql.fields", writer.SQL.Fields, item)
 	}
+	c.serverWriter(field, writer, item)
 	c.fileWriter(field, writer, item)
 }

@@ -1,0 +1,116 @@
+// Package document reads declared fields from the objects that servers return.
+package document
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/format"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// Picker makes records of objects. It is a [record.Source].
+type Picker struct {
+	fields []connector.Field
+	schema *record.Schema
+	slab   record.Slab
+	// found says which fields any object has had. It is nil before the first.
+	found []bool
+}
+
+// NewPicker returns a picker of the fields, whose columns may be dotted paths.
+func NewPicker(declared []options.Field) (*Picker, error) {
+	fields, err := connector.Fields(declared, nil)
+	return &Picker{fields: fields, schema: connector.SchemaOf(fields)}, err
+}
+
+// Schema implements [record.Source].
+func (p *Picker) Schema() *record.Schema { return p.schema }
+
+// Find returns the value at a dotted path. A key that holds dots wins.
+func Find(in record.Value, path string) (record.Value, bool) {
+	if in.Type() != record.Object {
+		return record.Value{}, false
+	}
+	value, found := in.Object().Get(path)
+	head, rest, nested := strings.Cut(path, ".")
+	if found || !nested {
+		return value, found
+	}
+	value, _ = in.Object().Get(head)
+	return Find(value, rest)
+}
+
+// Pick returns an object's record, or a [runner.BadInput] with the object's text.
+func (p *Picker) Pick(object record.Value, origin runner.Location) (record.Record, error) {
+	item, err := p.pick(object)
+	if err != nil {
+		return record.Record{}, format.Blame(object.Text(), err)
+	}
+	item.Origin = origin
+	return item, nil
+}
+
+func (p *Picker) pick(object record.Value) (item record.Record, err error) {
+	if object.Type() != record.Object {
+		return item, fmt.Errorf("the record is a %s, not an object", object.Type())
+	}
+	if p.found == nil {
+		p.found = make([]bool, len(p.fields))
+	}
+	item = record.Record{Schema: p.schema, Values: p.slab.Take(len(p.fields))}
+	none := len(p.fields) > 1
+	for i := range p.fields {
+		field := &p.fields[i]
+		value, found := Find(object, field.Column)
+		none, p.found[i] = none && !found, p.found[i] || found
+		if item.Values[i], err = field.Convert(value); err != nil {
+			return item, fmt.Errorf("%q: %w", field.Column, err)
+		}
+	}
+	if none {
+		return item, fmt.Errorf("the record has none of the fields, but %s", format.QuoteAll(object.Object().Schema.Names()))
+	}
+	return item, nil
+}
+
+// WarnOfUnseen logs the fields that no object had, which may be misspelt.
+func (p *Picker) WarnOfUnseen(ctx context.Context) {
+	for i, found := range p.found {
+		if !found {
+			runner.Logger(ctx).WarnContext(ctx, "no record had this field; check its spelling", "column", p.fields[i].Column)
+		}
+	}
+	p.found = nil
+}
+
+// Params evaluates named expressions that see no item.
+func Params(ctx context.Context, env connector.Env, params []options.NamedExpression) (map[string]record.Value, error) {
+	values := make(map[string]record.Value, len(params))
+	for _, param := range params {
+		if _, repeated := values[string(param.Name)]; repeated {
+			return nil, fmt.Errorf("params: %q is given twice", param.Name)
+		}
+		evaluate, err := env.Expression(param.Expr, nil)
+		if err == nil {
+			values[string(param.Name)], err = evaluate(ctx, record.Record{})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("params: %q: %w", param.Name, err)
+		}
+	}
+	return values, nil
+}
+
+// Project returns the values of an item's slots under a schema, as [connector.Select] gives them.
+func Project(item record.Record, schema *record.Schema, slots []int) record.Record {
+	values := make([]record.Value, len(slots))
+	for i, slot := range slots {
+		values[i] = item.Values[slot]
+	}
+	return record.Record{Schema: schema, Values: values}
+}

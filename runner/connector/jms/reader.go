@@ -1,0 +1,111 @@
+package jms
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/Azure/go-amqp"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/endpoint"
+	"github.com/tranche-dev/tranche/runner/connector/queue"
+)
+
+// Reader drains a queue of text, bytes and map messages.
+type Reader = queue.Reader[*amqp.Message]
+
+// NewReader returns a reader of a queue.
+func NewReader(address string, o options.QueueReader, env connector.Env) (*Reader, error) {
+	b, err := parse(address)
+	if err != nil {
+		return nil, err
+	}
+	return queue.NewReader(b.subscribe, o, env)
+}
+
+type subscription struct {
+	broker
+	conn     *amqp.Conn
+	receiver *amqp.Receiver
+}
+
+func (b broker) subscribe(ctx context.Context, name string, prefetch int) (_ queue.Subscription[*amqp.Message], err error) {
+	if strings.HasPrefix(name, "topic://") {
+		return nil, errors.New("queue: a topic keeps nothing for a reader that is away; have the broker forward it to a queue")
+	}
+	s := &subscription{broker: b}
+	s.conn, err = b.dial(ctx, func(ctx context.Context, session *amqp.Session) (err error) {
+		s.receiver, err = session.NewReceiver(ctx, name, &amqp.ReceiverOptions{
+			Credit: int32(prefetch), SourceCapabilities: capabilities(name), RequestedSenderSettleMode: amqp.SenderSettleModeUnsettled.Ptr(),
+		})
+		return err
+	})
+	return s, err
+}
+
+func (s *subscription) Receive(ctx context.Context) (d queue.Delivery[*amqp.Message], err error) {
+	if d.Receipt, err = s.receiver.Receive(ctx, nil); errors.Is(err, context.DeadlineExceeded) {
+		if err := s.ping(ctx); err != nil {
+			return d, err
+		} else if d.Receipt = s.receiver.Prefetched(); d.Receipt == nil {
+			return d, context.DeadlineExceeded
+		}
+	} else if err != nil {
+		return d, s.classify(err)
+	}
+	if properties := d.Receipt.Properties; properties != nil && properties.MessageID != nil {
+		d.ID = fmt.Sprint(properties.MessageID)
+	}
+	switch body := d.Receipt.Value.(type) {
+	case string:
+		d.Body = []byte(body)
+	case []byte:
+		d.Body = body
+	case map[string]any:
+		if d.Body, d.Unreadable = json.Marshal(body); d.Unreadable != nil {
+			d.Body = fmt.Append(nil, body)
+		}
+	default:
+		if d.Body = bytes.Join(d.Receipt.Data, nil); body != nil || d.Receipt.Sequence != nil {
+			d.Body, d.Unreadable = fmt.Append(nil, body, d.Receipt.Sequence), errors.New("it is not a text, bytes or map message")
+		}
+	}
+	return d, nil
+}
+
+// ping returns once the broker has read all that was sent before. So a stalled one does not
+// pass for an empty queue, and acknowledgements are not lost with this process.
+func (s *subscription) ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endpoint.ConnectTimeout)
+	defer cancel()
+	session, err := s.conn.NewSession(ctx, nil)
+	if err == nil {
+		err = session.Close(ctx)
+	}
+	if err != nil {
+		return s.classify(fmt.Errorf("it has stopped answering: %s", err.Error()))
+	}
+	return nil
+}
+
+func (s *subscription) Acknowledge(ctx context.Context, messages []*amqp.Message) error {
+	for _, message := range messages {
+		if err := s.receiver.AcceptMessage(ctx, message); err != nil {
+			return s.classify(err)
+		}
+	}
+	return s.ping(ctx)
+}
+
+// Close detaches first, whose answer shows that the acknowledgements arrived.
+func (s *subscription) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), endpoint.ConnectTimeout)
+	defer cancel()
+	_, _ = s.receiver.Close(ctx), s.conn.Close()
+	return nil
+}

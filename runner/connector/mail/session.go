@@ -1,0 +1,129 @@
+package mail
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/textproto"
+	"strings"
+	"time"
+
+	"github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
+
+	"github.com/tranche-dev/tranche/runner"
+)
+
+// Servers hang up on a connection that has sent much or has been idle.
+const (
+	maxMailsInSession = 50
+	maxIdle           = 5 * time.Second
+)
+
+// session sends mails over one connection for as long as that lasts.
+type session struct {
+	*server
+	conn   net.Conn
+	client *mail.Client
+	smtp   *smtp.Client
+	sent   int
+	used   time.Time
+}
+
+// refusal is a server's lasting objection to one mail.
+type refusal struct {
+	error
+	ofRecipient bool
+}
+
+func (s *session) send(ctx context.Context, message *mail.Msg) error {
+	bounded, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	cause := s.deliver(bounded, message)
+	if message.IsDelivered() {
+		return nil // Whatever failed after that must not send it twice.
+	}
+	s.hangUp()
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case bounded.Err() != nil:
+		return runner.Transient(fmt.Errorf("mail through %s: no answer within %s", s.address, s.timeout))
+	}
+	text := fmt.Sprint(cause)
+	if s.password != "" {
+		text = strings.ReplaceAll(text, s.password, "***")
+	}
+	err := fmt.Errorf("mail through %s: %s", s.address, text)
+	if isTransient(cause) {
+		return runner.Transient(err)
+	}
+	// 530 asks for a login, and 5.7.x at a recipient refuses to relay: neither is one mail's fault.
+	if failure, ok := errors.AsType[*mail.SendError](cause); ok && failure.ErrorCode() != 530 {
+		if failure.Reason == mail.ErrSMTPRcptTo && !strings.HasPrefix(failure.EnhancedStatusCode(), "5.7.") || failure.Reason == mail.ErrSMTPDataClose {
+			return refusal{err, failure.Reason == mail.ErrSMTPRcptTo}
+		}
+	}
+	return err
+}
+
+func (s *session) deliver(ctx context.Context, message *mail.Msg) (err error) {
+	if s.sent >= maxMailsInSession || time.Since(s.used) > maxIdle {
+		_ = s.Close()
+	}
+	if s.conn == nil {
+		dial := (&net.Dialer{}).DialContext
+		if s.implicitTLS {
+			dial = (&tls.Dialer{}).DialContext
+		}
+		if s.conn, err = dial(ctx, "tcp", s.address); err != nil {
+			return err
+		}
+	}
+	conn := s.conn
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if s.smtp == nil {
+		dialed := mail.WithDialContextFunc(func(context.Context, string, string) (net.Conn, error) { return conn, nil })
+		if s.client, err = mail.NewClient(s.host, append([]mail.Option{dialed}, s.options...)...); err != nil {
+			return err
+		}
+		if s.smtp, err = s.client.DialToSMTPClientWithContext(ctx); err != nil {
+			return err
+		}
+	}
+	s.sent, s.used = s.sent+1, time.Now()
+	_ = conn.SetDeadline(time.Time{}) // ctx bounds each mail.
+	return s.client.SendWithSMTPClient(s.smtp, message)
+}
+
+// Close says goodbye. Every mail has had its answer, so nothing can fail.
+func (s *session) Close() error {
+	if s.smtp != nil {
+		_ = s.conn.SetDeadline(time.Now().Add(time.Second))
+		_ = s.smtp.Quit()
+	}
+	s.hangUp()
+	return nil
+}
+
+func (s *session) hangUp() {
+	if s.conn != nil {
+		_ = s.conn.Close()
+	}
+	*s = session{server: s.server}
+}
+
+// isTransient is true of a 4xx reply and of a lost connection.
+func isTransient(err error) bool {
+	if failure, ok := errors.AsType[*mail.SendError](err); ok {
+		return failure.ErrorCode() < 500
+	}
+	if reply, ok := errors.AsType[*textproto.Error](err); ok {
+		return reply.Code < 500
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.EOF)
+}

@@ -1,0 +1,193 @@
+package mongo
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	driver "go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/document"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// Reader yields a collection's documents. It is a [runner.Stream],
+// [runner.Locator], [runner.Weigher] and [record.Source].
+type Reader struct {
+	*document.Picker
+	db      *DB
+	options options.MongoReader
+	env     connector.Env
+	keys    []string
+
+	cursor *mongo.Cursor
+	at     position
+	weight int
+}
+
+type position struct {
+	Read int64 `json:"read"`
+	// After has the last document's keys, as BSON.
+	After []bson.RawValue `json:"after,omitempty"`
+	// Filter is the one in force, since a position means nothing under another.
+	Filter string `json:"filter"`
+}
+
+// NewReader returns a reader of a collection.
+func NewReader(db *DB, o options.MongoReader, env connector.Env) (r *Reader, err error) {
+	r = &Reader{db: db, options: o, env: env}
+	for _, key := range o.Keys {
+		r.keys = append(r.keys, string(key))
+	}
+	if !slices.Contains(r.keys, "_id") {
+		r.keys = append(r.keys, "_id")
+	}
+	r.Picker, err = document.NewPicker(o.Fields)
+	return r, err
+}
+
+// Open implements [runner.Stream].
+func (r *Reader) Open(ctx context.Context, state runner.State) error {
+	filter, err := r.filter(ctx)
+	if err != nil {
+		return fmt.Errorf("filter: %w", err)
+	}
+	if err := r.restore(state); err != nil {
+		return err
+	}
+	if len(r.at.After) > 0 {
+		filter = bson.M{"$and": bson.A{filter, after(r.keys, r.at.After)}}
+	}
+	projection, err := r.projection()
+	if err != nil {
+		return fmt.Errorf("projection: %w", err)
+	}
+	var order bson.D
+	for _, key := range r.keys {
+		order = append(order, bson.E{Key: key, Value: 1})
+	}
+	// MongoDB reads a misspelt collection as an empty one.
+	name := string(r.options.Collection)
+	names, err := r.db.database.ListCollectionNames(ctx, bson.M{}, driver.ListCollections().SetAuthorizedCollections(true))
+	if err != nil {
+		return classify(err)
+	} else if !slices.Contains(names, name) {
+		return fmt.Errorf("the database %q has no collection %q%s", r.db.database.Name(), name, record.Suggest(name, names))
+	}
+	collection := r.db.database.Collection(name, driver.Collection().SetReadPreference(r.db.readPreference).SetReadConcern(readconcern.Majority()))
+	r.cursor, err = collection.Find(ctx, filter, driver.Find().SetSort(order).SetProjection(projection).SetAllowDiskUse(true).SetBatchSize(window))
+	return classify(err)
+}
+
+func (r *Reader) restore(state runner.State) error {
+	var filter []byte
+	if r.options.Filter != nil {
+		canonical, _ := parseObject(r.options.Filter) // Open has parsed it.
+		filter, _ = bson.MarshalExtJSON(canonical, false, false)
+	}
+	if r.at = (position{Filter: string(filter)}); state == nil {
+		return nil
+	}
+	if err := json.Unmarshal(state, &r.at); err != nil {
+		return runner.WithReason(runner.ReasonCheckpointLost, err)
+	}
+	if r.at.Filter != string(filter) || len(r.at.After) > 0 && len(r.at.After) != len(r.keys) {
+		return runner.WithReason(runner.ReasonDefinitionChanged, fmt.Errorf(
+			"the step is half done and its filter or keys have changed; change them back (the filter was %s), or restart with restartFrom", r.at.Filter))
+	}
+	return nil
+}
+
+func (r *Reader) filter(ctx context.Context) (any, error) {
+	params, err := document.Params(ctx, r.env, r.options.Params)
+	if err != nil {
+		return nil, err
+	}
+	filter, err := parseObject(r.options.Filter)
+	if err != nil {
+		return nil, err
+	}
+	return bind(filter, params, false)
+}
+
+func (r *Reader) projection() (bson.D, error) {
+	projection, err := parseObject(r.options.Projection)
+	for _, element := range projection {
+		for _, key := range r.keys {
+			kept := element.Value == true || element.Value == int32(1)
+			if root, _, _ := strings.Cut(key, "."); !kept && (element.Key == key || element.Key == root) {
+				return nil, fmt.Errorf("it must leave the key %q as it is", key)
+			}
+		}
+	}
+	if r.options.Projection != nil {
+		return projection, err
+	}
+	paths := slices.Clone(r.keys)
+	for _, field := range r.options.Fields {
+		paths = append(paths, cmp.Or(field.Column, string(field.Name)))
+	}
+	for _, path := range paths {
+		root, _, _ := strings.Cut(path, ".")
+		if !slices.ContainsFunc(projection, func(e bson.E) bool { return e.Key == root }) {
+			projection = append(projection, bson.E{Key: root, Value: 1})
+		}
+	}
+	return projection, nil
+}
+
+// Read implements [runner.Reader].
+func (r *Reader) Read(ctx context.Context) (record.Record, error) {
+	if !r.cursor.Next(ctx) {
+		if err := r.cursor.Err(); err != nil {
+			return record.Record{}, classify(err)
+		}
+		r.WarnOfUnseen(ctx)
+		return record.Record{}, io.EOF
+	}
+	raw := r.cursor.Current
+	keys := make([]bson.RawValue, len(r.keys))
+	for i, key := range r.keys {
+		value := raw.Lookup(strings.Split(key, ".")...)
+		if value.IsZero() || value.Type == bson.TypeArray {
+			return record.Record{}, fmt.Errorf("the key %q of the document %s is missing or an array, so the step could not resume; "+
+				"filter such documents out, or keep the key in the projection", key, raw.Lookup("_id"))
+		}
+		keys[i] = bson.RawValue{Type: value.Type, Value: slices.Clone(value.Value)}
+	}
+	r.at.Read, r.at.After, r.weight = r.at.Read+1, keys, 2*len(raw)
+	object, err := decodeDocument(raw)
+	if err != nil {
+		return record.Record{}, runner.BadInput(raw.String(), err)
+	}
+	return r.Pick(object, r.Location())
+}
+
+// Location implements [runner.Locator].
+func (r *Reader) Location() runner.Location {
+	return runner.Location{Source: string(r.options.Collection), Line: r.at.Read}
+}
+
+// Weight implements [runner.Weigher].
+func (r *Reader) Weight() int { return r.weight }
+
+// Save implements [runner.Stream].
+func (r *Reader) Save(context.Context) (runner.State, error) { return json.Marshal(r.at) }
+
+// Close implements [runner.Stream].
+func (r *Reader) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), selectionTimeout)
+	defer cancel()
+	_ = r.cursor.Close(ctx) // The server drops an abandoned cursor by itself.
+	return nil
+}

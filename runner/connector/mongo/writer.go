@@ -1,0 +1,166 @@
+package mongo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/document"
+	"github.com/tranche-dev/tranche/runner/connector/outbox"
+	"github.com/tranche-dev/tranche/runner/connector/replay"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+const (
+	maxDocumentBytes = 16 << 20
+	window           = 1000
+)
+
+// Writer writes a document an item. It is [runner.Transactional] unless the server is standalone.
+type Writer struct {
+	// The outbox serves where there is no transaction.
+	*outbox.Writer[mongo.WriteModel]
+	target *target
+}
+
+// NewWriter returns a writer to a collection.
+func NewWriter(db *DB, o options.MongoWriter, source record.Source) *Writer {
+	t := &target{db: db, options: o, collection: db.database.Collection(string(o.Collection))}
+	return &Writer{outbox.NewWriter(loose{t}, outbox.Config{Source: source, Window: window}), t}
+}
+
+// Store implements [runner.Transactional].
+func (w *Writer) Store() runner.Store {
+	if w.target.db.standalone() {
+		return nil
+	}
+	return w.target.db
+}
+
+// Write implements [runner.Writer].
+func (w *Writer) Write(ctx context.Context, items []record.Record) error {
+	tx, ok := runner.TxFrom(ctx, w.target.db).(*replay.Tx[*transaction, mongo.WriteModel])
+	if !ok || len(items) == 0 {
+		return w.Writer.Write(ctx, items)
+	}
+	models := make([]mongo.WriteModel, len(items))
+	for i, item := range items {
+		var err error
+		if models[i], err = w.target.model(item); err != nil {
+			return runner.BadItemAt(i, err)
+		}
+	}
+	return tx.Write(ctx, w.target, models)
+}
+
+type target struct {
+	db         *DB
+	options    options.MongoWriter
+	collection *mongo.Collection
+
+	schema *record.Schema
+	slots  []int
+	// keys and objectIDs are slots in schema.
+	keys, objectIDs []int
+}
+
+func (t *target) bind(item *record.Schema) (err error) {
+	o := t.options
+	keys, fields := o.Keys, o.Fields
+	if len(keys) == 0 && (o.Mode == "Upsert" || o.Mode == "Delete") {
+		keys = []options.FieldName{"_id"}
+	}
+	if o.Mode == "Delete" {
+		fields = keys
+	}
+	if t.schema, t.slots, err = connector.Select(item, fields); err != nil {
+		return err
+	}
+	if len(keys) > 0 {
+		if _, t.keys, err = connector.Select(t.schema, keys); err != nil {
+			return fmt.Errorf("keys: %w", err)
+		}
+	}
+	if len(o.ObjectIDs) > 0 {
+		if _, t.objectIDs, err = connector.Select(t.schema, o.ObjectIDs); err != nil {
+			return fmt.Errorf("objectIds: %w", err)
+		}
+	}
+	return nil
+}
+
+func (t *target) model(item record.Record) (mongo.WriteModel, error) {
+	item = document.Project(item, t.schema, t.slots)
+	fields, err := encodeObject(item)
+	if err != nil {
+		return nil, err
+	}
+	for _, slot := range t.objectIDs {
+		if value := item.Values[slot]; !value.IsNull() {
+			if fields[slot].Value, err = bson.ObjectIDFromHex(value.Text()); err != nil {
+				return nil, fmt.Errorf("%q: an ObjectId is 24 hexadecimal digits", fields[slot].Key)
+			}
+		}
+	}
+	var match bson.D
+	for _, slot := range t.keys {
+		if item.Values[slot].IsNull() { // It would match every document that lacks the key.
+			return nil, fmt.Errorf("the key %q is null", fields[slot].Key)
+		}
+		match = append(match, bson.E{Key: fields[slot].Key, Value: bson.M{"$eq": fields[slot].Value}})
+	}
+	raw, err := bson.Marshal(fields)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(raw) > maxDocumentBytes:
+		return nil, errors.New("the document is larger than MongoDB's limit of 16 MiB")
+	case t.options.Mode == "Upsert":
+		return mongo.NewUpdateOneModel().SetFilter(match).SetUpdate(bson.M{"$set": bson.Raw(raw)}).SetUpsert(true), nil
+	case t.options.Mode == "Delete":
+		return mongo.NewDeleteManyModel().SetFilter(match), nil
+	}
+	return mongo.NewInsertOneModel().SetDocument(bson.Raw(raw)), nil
+}
+
+// Send implements [replay.Target].
+func (t *target) Send(ctx context.Context, tx *transaction, models []mongo.WriteModel) error {
+	_, err := t.collection.BulkWrite(mongo.NewSessionContext(ctx, tx.session), models)
+	return classify(err)
+}
+
+// loose is the [outbox.Sender] that writes outside a transaction.
+type loose struct{ *target }
+
+func (l loose) Open(_ context.Context, item *record.Schema) error { return l.bind(item) }
+func (loose) Close() error                                        { return nil }
+
+func (l loose) Render(_ context.Context, item record.Record, _ string) (mongo.WriteModel, error) {
+	model, err := l.model(item)
+	return model, runner.BadItem(err)
+}
+
+func (l loose) Send(ctx context.Context, letters []outbox.Letter[mongo.WriteModel]) error {
+	models := make([]mongo.WriteModel, len(letters))
+	for i, letter := range letters {
+		models[i] = letter.Message
+	}
+	_, cause := l.collection.BulkWrite(ctx, models)
+	done, err := len(letters), classify(cause)
+	if bulk, ok := errors.AsType[mongo.BulkWriteException](cause); ok && runner.IsBadItem(err) {
+		done = bulk.WriteErrors[0].Index // The writes are ordered, and end at the first fault.
+		letters[done].Refused = err
+	} else if err != nil {
+		return err
+	}
+	for i := range done {
+		letters[i].Delivered = true
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+package check
+
+import (
+	"cmp"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/http"
+	"github.com/tranche-dev/tranche/runner/connector/queue"
+	shaping "github.com/tranche-dev/tranche/runner/connector/shape"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// serverReader checks the readers of stores, brokers and services.
+func (c *checker) serverReader(field string, reader *v1alpha1.Reader) shape {
+	known := func(key string, schema *record.Schema, err error) shape {
+		if !c.blame(field+"."+key, err) {
+			return unknownShape()
+		}
+		return shape{schema: schema}
+	}
+	switch {
+	case reader.Mongo != nil:
+		schema, err := connector.Schema(reader.Mongo.Fields)
+		return known("mongo", schema, err)
+	case reader.HTTP != nil:
+		c.blame(field+".http.paging", http.CheckPaging(reader.HTTP.Paging))
+		schema, err := connector.Schema(reader.HTTP.Fields)
+		return known("http", schema, err)
+	case reader.AMQP != nil:
+		schema, err := queue.Schema(*reader.AMQP)
+		return known("amqp", schema, err)
+	case reader.JMS != nil:
+		schema, err := queue.Schema(*reader.JMS)
+		return known("jms", schema, err)
+	}
+	return c.fileReader(field, reader)
+}
+
+func (c *checker) queueGroups(field string, step *v1alpha1.Step) {
+	if step.GroupBy != nil && step.Reader != nil && cmp.Or(step.Reader.AMQP, step.Reader.JMS) != nil {
+		c.blame(field+".groupBy", shaping.ErrGroupedQueue)
+	}
+}
+
+// serverWriter checks the writers to stores, brokers and services.
+func (c *checker) serverWriter(field string, writer *v1alpha1.Writer, item shape) {
+	switch {
+	case writer.Mongo != nil:
+		c.mongoWriter(field+".mongo", writer.Mongo, item)
+	case writer.Geode != nil:
+		c.fieldNames(field+".geode.fields", writer.Geode.Fields, item)
+		if writer.Geode.Mode == "Delete" && len(writer.Geode.Fields) > 0 {
+			c.add(field+".geode.fields", "does nothing with mode: Delete")
+		}
+	case writer.AMQP != nil:
+		c.fieldNames(field+".amqp.fields", writer.AMQP.Fields, item)
+		if writer.AMQP.Exchange == "" && writer.AMQP.RoutingKey == "" {
+			c.add(field+".amqp", "name an exchange, or a queue in routingKey")
+		}
+	case writer.JMS != nil:
+		c.fieldNames(field+".jms.fields", writer.JMS.Fields, item)
+	case writer.Mail != nil:
+		for i, attachment := range writer.Mail.Attachments {
+			if attachment.Connection != "" && attachment.File == "" {
+				c.add(index(field+".mail.attachments", i)+".connection", "does nothing without file")
+			}
+		}
+	}
+}
+
+func (c *checker) mongoWriter(field string, o *options.MongoWriter, item shape) {
+	c.fieldNames(field+".fields", o.Fields, item)
+	c.fieldNames(field+".keys", o.Keys, item)
+	c.fieldNames(field+".objectIds", o.ObjectIDs, item)
+	switch {
+	case cmp.Or(o.Mode, "Insert") == "Insert" && len(o.Keys) > 0:
+		c.add(field+".keys", "does nothing without mode: Upsert or Delete")
+	case o.Mode == "Delete" && len(o.Fields) > 0:
+		c.add(field+".fields", "does nothing with mode: Delete")
+	}
+}
