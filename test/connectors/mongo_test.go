@@ -96,6 +96,7 @@ func TestMongo(t *testing.T) {
 		assert.Equal(t, []string{`{"b":"$id","n":"2"}`}, s.read(t, fmt.Sprintf(query, "'$id'", "{$expr: {$eq: [$a.b, {$param: p}]}}")))
 		s.job(t, reading(fmt.Sprintf(query, "{'$ne': 0}", "{id: {$param: p}}")), toFile).fails("marks an operator")
 		s.job(t, reading(fmt.Sprintf(query, "1", "{id: {$bigger: 1}}")), toFile).fails(`unknown operator: \$bigger`)
+		s.job(t, reading("mongo: {connection: s, fields: [{name: ID}], collection: "+place+"}"), toFile).fails(`has no "ID" but "id"`)
 		s.job(t, reading(mongoReader(place+"s")), toFile).fails("has no collection")
 	})
 	t.Run("upsert and delete take no operator from an item", func(t *testing.T) {

@@ -4,6 +4,7 @@ package document
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -47,12 +48,40 @@ func Find(in record.Value, path string) (record.Value, bool) {
 
 // Pick returns an object's record, or a [runner.BadInput] with the object's text.
 func (p *Picker) Pick(object record.Value, origin runner.Location) (record.Record, error) {
+	if err := p.CheckSpelling(object); err != nil {
+		return record.Record{}, err
+	}
 	item, err := p.pick(object)
 	if err != nil {
 		return record.Record{}, format.Blame(object.Text(), err)
 	}
 	item.Origin = origin
 	return item, nil
+}
+
+// CheckSpelling refuses a field that no object has had yet, if this one has a
+// key that it looks like a slip for. It would be null in every record.
+func (p *Picker) CheckSpelling(object record.Value) error {
+	for i, field := range p.fields {
+		if fallback, _ := field.Missing(); p.found != nil && p.found[i] || !fallback.IsNull() {
+			continue
+		}
+		parent, prefix, key := object, field.Column[:strings.LastIndex(field.Column, ".")+1], field.Column
+		if prefix != "" {
+			parent, _ = Find(object, strings.TrimSuffix(prefix, "."))
+			key = strings.TrimPrefix(key, prefix)
+		}
+		if _, found := Find(object, field.Column); found || parent.Type() != record.Object {
+			continue
+		}
+		unread := slices.DeleteFunc(parent.Object().Schema.Names(), func(name string) bool {
+			return slices.ContainsFunc(p.fields, func(f connector.Field) bool { return strings.HasPrefix(f.Column+".", prefix+name+".") })
+		})
+		if near := record.Nearest(key, unread); near != "" && near != "_id" {
+			return fmt.Errorf("the record has no %q but %q; set the field's column to that or, if it is rare, give it a default", field.Column, prefix+near)
+		}
+	}
+	return nil
 }
 
 func (p *Picker) pick(object record.Value) (item record.Record, err error) {

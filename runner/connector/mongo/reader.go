@@ -85,6 +85,14 @@ func (r *Reader) Open(ctx context.Context, state runner.State) error {
 		return fmt.Errorf("the database %q has no collection %q%s", r.db.database.Name(), name, record.Suggest(name, names))
 	}
 	collection := r.db.database.Collection(name, driver.Collection().SetReadPreference(r.db.readPreference).SetReadConcern(readconcern.Majority()))
+	if r.options.Projection == nil && len(r.at.After) == 0 {
+		// The projection would hide the keys that a field is a slip for. Find reports any failure.
+		sample, _ := collection.FindOne(ctx, filter).Raw()
+		object, _ := decodeDocument(sample)
+		if err := r.CheckSpelling(object); err != nil {
+			return err
+		}
+	}
 	r.cursor, err = collection.Find(ctx, filter, driver.Find().SetSort(order).SetProjection(projection).SetAllowDiskUse(true).SetBatchSize(window))
 	return classify(err)
 }
