@@ -18,7 +18,7 @@ func TestPick(t *testing.T) {
 		`{"id":7,"money.amount":2}`:          `{"id":7,"amount":2}`,
 		`{"id":7,"money":null}`:              `{"id":7,"amount":null}`,
 		`{"id":7,"money":{"Amount":1}}`:      `has no "money.amount" but "money.Amount"`,
-		`{"id":7,"money":{"amuont":1}}`:     `but "money.amuont"`,
+		`{"id":7,"money":{"amuont":1}}`:      `but "money.amuont"`,
 		`{"other":1}`:                        "none of the fields",
 		`[1]`:                                "not an object",
 	} {
