@@ -8,7 +8,7 @@ import (
 // An adaptive chunk ends at whichever of these comes first.
 const (
 	maxChunkItems = 100_000
-	maxChunkBytes = 6 << 20
+	maxChunkBytes = 5 << 20
 	maxReadTime   = time.Second
 	// workTime is how long processing or writing a chunk should take.
 	workTime = time.Second

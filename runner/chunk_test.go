@@ -271,6 +271,6 @@ func TestChunksSizeThemselves(t *testing.T) {
 	}
 	assert.Equal(t, 100_000, slices.Max(sizes(t, runner.Slice(upTo(300_000)), each(time.Microsecond))), "fast items")
 	assert.Equal(t, []int{32, 10, 10}, sizes(t, runner.Slice(upTo(52)), each(100*time.Millisecond)), "slow items")
-	assert.Equal(t, 6, slices.Max(sizes(t, heavyReader{runner.Slice(upTo(50))}, each(time.Microsecond))), "large items")
+	assert.Equal(t, 5, slices.Max(sizes(t, heavyReader{runner.Slice(upTo(50))}, each(time.Microsecond))), "large items")
 	assert.Less(t, len(sizes(t, runner.Slice(upTo(10_000)), func(int) time.Duration { return 2 * time.Second })), 12, "slow commits")
 }
