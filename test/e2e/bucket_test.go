@@ -47,11 +47,11 @@ spec:
       chunkSize: 1000
       reader:
         csv: {connection: inbox, path: "in/*.csv", files: {moveTo: done/}, fields: [{name: id, type: int}, {name: amount, type: decimal}]}
-      skip: {limit: 10, rejects: {connection: lake, path: rejects.jsonl}}
+      skip: {limit: 10, rejects: {connection: lake, path: "$(run.name)/rejects.jsonl"}}
       writers:
-        - csv: {connection: lake, path: out.csv.gz}
-        - json: {connection: lake, path: out.json, maxItems: 40000}
-        - xlsx: {connection: lake, path: out.xlsx}
+        - csv: {connection: lake, path: "$(run.name)/out.csv.gz"}
+        - json: {connection: lake, path: "$(run.name)/out.json", maxItems: 40000}
+        - xlsx: {connection: lake, path: "$(run.name)/out.xlsx"}
       listeners:
         - {events: [afterChunk], sql: {connection: db, statements: [{text: SELECT pg_sleep(seconds) FROM pace}]}}
 `
@@ -76,7 +76,8 @@ func TestBucketToBucketKilledTwice(t *testing.T) {
 	}
 	wantInbox, wantLake := start("unbroken")
 	want := s.awaitEnding("unbroken", v1alpha1.Completed).Counts
-	require.Equal(t, []string{"out-00001.json", "out-00002.json", "out-00003.json", "out.csv.gz", "out.xlsx", "rejects.jsonl"}, wantLake.Names())
+	outputs := []string{"out-00001.json", "out-00002.json", "out-00003.json", "out.csv.gz", "out.xlsx", "rejects.jsonl"}
+	require.Len(t, wantLake.Names(), len(outputs))
 
 	db.exec("UPDATE pace SET seconds = 0.5")
 	inbox, lake := start("killed")
@@ -95,9 +96,9 @@ func TestBucketToBucketKilledTwice(t *testing.T) {
 	got := s.awaitEnding("killed", v1alpha1.Completed).Counts
 
 	assert.Equal(t, []int64{100_000, 10, 100_000, 10}, []int64{want.Write, want.ReadSkip, got.Write, got.ReadSkip})
-	require.Equal(t, wantLake.Names(), lake.Names())
-	for name, content := range wantLake.Files() {
-		assert.Zero(t, strings.Compare(content, lake.Get(name)), name)
+	require.Len(t, lake.Names(), len(outputs))
+	for _, name := range outputs {
+		assert.Zero(t, strings.Compare(wantLake.Get("unbroken/"+name), lake.Get("killed/"+name)), name)
 	}
 	assert.Equal(t, wantInbox.Names(), inbox.Names())
 	assert.Contains(t, inbox.Names(), "done/9.csv")

@@ -66,6 +66,8 @@ func TestEachMistakeIsNamedWithItsField(t *testing.T) {
 		{`steps: [{name: a, TASK, partition: {files: {}}}]`, "steps[0].partition", "a reader of files"},
 		{`steps: [{name: a, READ, LOG, partition: {files: {}, parallelism: 33}}]`, "steps[0].partition.parallelism", "mode: Pods"},
 		{`steps: [{name: a, reader: {csv: {path: "*.csv", files: {onlyNew: true}}}, LOG, partition: {files: {}}}]`, "steps[0].reader.csv.files", "drop folder"},
+		{`steps: [{name: a, reader: {csv: {path: "*.csv", files: {moveTo: done/}}}, LOG, skip: {limit: 1, rejects: {path: run.name}}}]`, "steps[0].skip.rejects.path", "put $(run.name)"},
+		{`steps: [{name: a, reader: {text: {path: "*", files: {onlyNew: true}}}, writers: [{csv: {path: "$(run.date).csv"}}]}]`, "steps[0].writers[0].csv.path", "put $(run.name)"},
 		{`steps: [{name: a, READ, LOG, concurrency: 2}]`, "steps[0].concurrency", "without processors"},
 		{`steps: [{name: a, container: {image: "$(params.x)"}}]`, "steps[0].container.image", "must not choose"},
 		{`steps: [{name: a, container: {image: i, args: ["$(params.x)"]}}]`, "steps[0].container.args[0]", "x"},
@@ -104,6 +106,8 @@ func TestEachMistakeIsNamedWithItsField(t *testing.T) {
 
 func TestSoundJobsPass(t *testing.T) {
 	for _, spec := range []string{
+		`steps: [{name: a, reader: {csv: {path: "*.csv", files: {moveTo: done/}}}, writers: [{csv: {path: "$(run.name)/out"}}], skip: {limit: 1, rejects: {path: "$(run.instance).bad"}}}]`,
+		`steps: [{name: a, reader: {csv: {path: "*.csv", files: {minAge: 2m, onlyNew: false}}}, writers: [{csv: {path: out}}], skip: {limit: 1, rejects: {path: bad}}}]`,
 		`steps: [{name: a, reader: {csv: {path: in.csv}}, processors: [{keep: "item.any != ''"}], writers: [{csv: {path: in.csv, fields: [any]}}]}]`,
 		`steps: [{name: a, READ, processors: [{custom: {name: tax}}, {keep: "item.tax > 0"}], LOG}]`,
 		`steps: [{name: a, READ, processors: [{set: [{name: x, expr: "item.price * 1.19"}]}], LOG, listeners: [{events: [afterProcess], when: "item.x > 1", log: {}}]}]`,
