@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
@@ -40,10 +41,10 @@ func Grouped(opts options.GroupBy, row *record.Schema) (*record.Schema, []int, e
 	return record.NewSchema(append(fields, record.Field{Name: string(opts.Into), Type: record.List, Elements: row})...), slots, nil
 }
 
-// Group returns a reader whose items are runs of rows with equal keys. It resumes
-// if rows does, and never in the middle of a group.
+// Group returns a reader whose items are runs of rows with equal keys. It fails if it
+// sees a key return. It resumes if rows does, and never in the middle of a group.
 func Group(rows Reader, opts options.GroupBy) Reader {
-	g := &grouper{rows: rows, opts: opts}
+	g := &grouper{rows: rows, opts: opts, seen: newSeenKeys()}
 	g.locator, _ = runner.As[runner.Locator](rows)
 	if g.stream, _ = runner.As[runner.Stream](rows); g.stream != nil {
 		return groupStream{g}
@@ -59,6 +60,7 @@ type grouper struct {
 
 	row, schema *record.Schema
 	keys        []int
+	seen        *seenKeys
 
 	// open is the group that is being gathered.
 	open struct {
@@ -154,6 +156,10 @@ func (g *grouper) belongs(row record.Record) bool {
 
 func (g *grouper) add(row record.Record, where runner.Location) error {
 	if len(g.open.rows) == 0 {
+		if !g.seen.add(row, g.keys) {
+			g.where = where
+			return g.unsorted(row)
+		}
 		g.open.where = where
 	}
 	g.open.rows = append(g.open.rows, record.ObjectValue(row))
@@ -161,6 +167,15 @@ func (g *grouper) add(row record.Record, where runner.Location) error {
 		return fmt.Errorf("groupBy: a group has reached %d rows and the limit of %d MB; add a key, or aggregate in the query", len(g.open.rows), maxGroupBytes>>20)
 	}
 	return nil
+}
+
+func (g *grouper) unsorted(row record.Record) error {
+	key := make([]string, len(g.keys))
+	for i, slot := range g.keys {
+		key[i] = fmt.Sprintf("%s = %.80s", g.opts.Keys[i], row.Values[slot].AppendJSON(nil))
+	}
+	return fmt.Errorf("groupBy: %s comes again after its group has ended; sort the input by the keys, or load it into a table and read that in their order, "+
+		"and start over, as a restart would keep the incomplete group", strings.Join(key, ", "))
 }
 
 // cut ends the open group. The next one begins at a state of the rows.
@@ -195,6 +210,7 @@ func (g groupStream) Open(ctx context.Context, state runner.State) (err error) {
 		return runner.WithReason(runner.ReasonInvalidJob, ErrGroupedQueue)
 	}
 	g.open.rows, g.open.weight, g.at, g.bad, g.ended = nil, 0, position{}, 0, false
+	g.seen = newSeenKeys() // The groups since the checkpoint are read again.
 	if json.Unmarshal(state, &g.at) != nil || g.at.Reported == 0 {
 		g.at = position{Rows: state}
 	}
