@@ -19,6 +19,7 @@ import (
 var modeTests = map[string]func(*testing.T, *database){
 	"the last duplicate of an upsert wins":      lastDuplicateWins,
 	"an upsert rejects only its bad rows":       upsertRejects,
+	"an upsert judges every duplicate in turn":  upsertJudgesDuplicates,
 	"an upsert needs a unique key":              upsertNeedsKey,
 	"a replacement shows all at once":           replacesAtOnce,
 	"a replacement refuses to lose rows":        replacementRefusals,
@@ -74,6 +75,20 @@ func upsertRejects(t *testing.T, d *database) {
 	assert.Contains(t, rejects.Items()[0].Error, "NULL matches no row")
 	assert.Equal(t, []string{"7|1", "8|1", "9|2"}, d.query("SELECT id, n FROM t WHERE id BETWEEN 7 AND 10 ORDER BY id"))
 	assert.Equal(t, []int{4995}, d.numbers("SELECT count(*) FROM t"))
+}
+
+func upsertJudgesDuplicates(t *testing.T, d *database) {
+	d.exec("CREATE TABLE t (id int PRIMARY KEY, code varchar(5) UNIQUE, n int CHECK (n >= 0))")
+	// The code b is taken when 6 asks for it, and free when 7 does.
+	items := records("id|code|n", "5|a|-1", "5|b|1", "6|b|2", "5|c|3", "7|b|4", "7|d|-1", "5|c|5")
+	for chunkSize := 1; chunkSize <= len(items); chunkSize++ {
+		d.exec("DELETE FROM t")
+		step := loadAs(t, d.DB, upsert, items, chunkSize)
+		rejects := skipping(&step)
+		assert.EqualValues(t, 4, completed(t, run(t, step)).Write, "chunks of %d", chunkSize)
+		assert.Equal(t, []int64{1, 3, 6}, linesOf(rejects), "chunks of %d", chunkSize)
+		assert.Equal(t, []string{"5|c|5", "7|b|4"}, d.query("SELECT * FROM t ORDER BY id"), "chunks of %d", chunkSize)
+	}
 }
 
 func upsertNeedsKey(t *testing.T, d *database) {

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/tranche-dev/tranche/runner/connector/sql"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-// upsertRows is how many rows a statement takes. A refusal does not say which
+// upsertRows is the most rows that a statement takes. A refusal does not say which
 // row it is about, so the statement that failed is the only clue.
 const upsertRows = 2048
 
@@ -50,56 +51,67 @@ func (u *upserter) Load(ctx context.Context, session sql.Session, items []record
 		return err
 	}
 	for from := 0; from < len(items); from += upsertRows {
-		if err := u.encode(items[:min(from+upsertRows, len(items))], from); err != nil {
-			return err
-		}
-		_, err := tx.wire().ExecParams(ctx, u.statement, u.arrays, nil, []int16{pgtype.BinaryFormatCode}, nil).Close()
-		if hasCode(err, cardinalityViolation) {
-			// Keys that differ here are equal there, as 1.0 and 1.00 are. Halving parts them, in order.
-			err = &sql.DataError{Index: -1, Err: err}
-		} else {
-			err = tx.Classify(err)
-		}
-		if refused, ok := errors.AsType[*sql.DataError](err); ok && from > 0 {
-			refused.Index = from
-		}
-		if err != nil {
+		if err := u.send(ctx, tx, items[:min(from+upsertRows, len(items))], from); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// encode fills the arrays with items[from:], without those whose key comes again.
-func (u *upserter) encode(items []record.Record, from int) error {
-	superseded, count, err := u.superseded(items, from)
+// send upserts items[from:] in one round trip. A statement cannot change a row twice, and every
+// item must meet the table's constraints in its turn, so a repeated key begins another statement.
+func (u *upserter) send(ctx context.Context, tx *transaction, items []record.Record, from int) error {
+	cuts, err := u.cuts(items, from)
 	if err != nil {
 		return err
 	}
+	batch, formats := &pgconn.Batch{}, []int16{pgtype.BinaryFormatCode}
+	for i, end := range cuts[1:] {
+		if err := u.encode(items[:end], cuts[i]); err != nil {
+			return err
+		}
+		if i == 0 {
+			batch.ExecParams(u.statement, u.arrays, nil, formats, nil)
+		} else {
+			batch.ExecPrepared("", u.arrays, formats, nil)
+		}
+	}
+	done, err := tx.wire().ExecBatch(ctx, batch).ReadAll()
+	if hasCode(err, cardinalityViolation) {
+		// Keys that differ here are equal there, as 1.0 and 1.00 are. Halving parts them, in order.
+		err = &sql.DataError{Index: -1, Err: err}
+	} else {
+		err = tx.Classify(err)
+	}
+	if refused, ok := errors.AsType[*sql.DataError](err); ok && cuts[len(done)] > 0 {
+		refused.Index = cuts[len(done)]
+	}
+	return err
+}
+
+// encode fills the arrays with items[from:].
+func (u *upserter) encode(items []record.Record, from int) (err error) {
 	for i := range u.arrays {
 		u.arrays[i] = u.arrays[i][:0]
 		// One dimension, perhaps with nulls, starting at index 1.
-		for _, word := range [...]uint32{1, 1, u.elements[i], uint32(count), 1} {
+		for _, word := range [...]uint32{1, 1, u.elements[i], uint32(len(items) - from), 1} {
 			u.arrays[i] = wire.AppendUint32(u.arrays[i], word)
 		}
 	}
 	for index := from; index < len(items); index++ {
 		for i := range u.fields {
-			longer, err := u.fields[i].appendSized(u.arrays[i], items, index)
-			if err != nil {
+			if u.arrays[i], err = u.fields[i].appendSized(u.arrays[i], items, index); err != nil {
 				return err
-			}
-			if !superseded[index-from] {
-				u.arrays[i] = longer
 			}
 		}
 	}
 	return nil
 }
 
-func (u *upserter) superseded(items []record.Record, from int) (superseded []bool, remaining int, err error) {
+// cuts divides items[from:] into runs without a repeated key. It returns where each begins, and then the end.
+func (u *upserter) cuts(items []record.Record, from int) (cuts []int, err error) {
 	clear(u.last)
-	superseded = make([]bool, len(items)-from)
+	cuts = []int{from}
 	var key []byte
 	for index := from; index < len(items); index++ {
 		key = key[:0]
@@ -108,13 +120,13 @@ func (u *upserter) superseded(items []record.Record, from int) (superseded []boo
 				continue
 			}
 			if key, err = u.fields[i].appendSized(key, items, index); err != nil {
-				return nil, 0, err
+				return nil, err
 			}
 		}
-		if earlier, seen := u.last[string(key)]; seen {
-			superseded[earlier-from] = true
+		if earlier, seen := u.last[string(key)]; seen && earlier >= cuts[len(cuts)-1] {
+			cuts = append(cuts, index)
 		}
 		u.last[string(key)] = index
 	}
-	return superseded, len(u.last), nil
+	return append(cuts, len(items)), nil
 }
