@@ -22,7 +22,8 @@ func (r *Reader) Ranges(ctx context.Context, key string, count int) ([]Range, er
 	from, valueAt := onLine(least)
 	to, _ := onLine(greatest)
 	if from == nil || to == nil {
-		return nil, fmt.Errorf("the range key %s has values such as %s; use a column of numbers, dates, timestamps or UUIDs", key, show(least))
+		return nil, fmt.Errorf("the range key %s has values such as %s; use a column of exact numbers, dates, timestamps or UUIDs. "+
+			"In SQLite only integers and UUIDs work, as it keeps dates and timestamps as text", key, show(least))
 	}
 	width, last := new(big.Int).Sub(to, from), from
 	width.Add(width, big.NewInt(1))

@@ -81,3 +81,17 @@ func TestSQLiteLoadCreatesNoFile(t *testing.T) {
 	assert.Zero(t, row)
 	assert.NoFileExists(t, path)
 }
+
+func TestSQLiteSaysWhichKeysMakeRanges(t *testing.T) {
+	d := newSQLite(t)
+	d.exec("CREATE TABLE t (id int, at timestamp, day date, price decimal(5,2))",
+		"INSERT INTO t VALUES (1, '2024-01-01 10:00:00', '2024-01-01', 1.5), (9, '2024-02-01 10:00:00', '2024-02-01', 9.5)")
+	reader := d.reader("SELECT * FROM t", 0, "id")
+	for _, key := range []string{"at", "day", "price"} {
+		_, err := reader.Ranges(t.Context(), key, 2)
+		require.ErrorContains(t, err, "In SQLite only integers and UUIDs", key)
+	}
+	ranges, err := reader.Ranges(t.Context(), "id", 2)
+	require.NoError(t, err)
+	assert.Len(t, ranges, 2)
+}
