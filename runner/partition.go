@@ -22,6 +22,9 @@ const (
 	planState    = "plan"
 )
 
+// PartMark is the key of what [Partitioning.Verify] gets.
+const PartMark = "tranche.mark"
+
 // Part is one share of a partitioned step.
 type Part struct {
 	// Name is unique in the step, and part of the checkpoint's key.
@@ -52,6 +55,9 @@ type Partitioning struct {
 	// Totals are keys of each part's step context. Add adds a finished part's to the step's own.
 	Totals []string
 	Add    func(ctx context.Context, key string, total json.RawMessage) error
+	// Verify, if set, is asked by a resumed step whether a completed part's input is as it was.
+	// The mark is the few bytes that the part left in its step context under [PartMark].
+	Verify func(ctx context.Context, part Part, mark []byte) error
 	// Parallelism is how many parts work at once. Default 4, or 16 in pods.
 	Parallelism int
 	// InPods hands the parts to [Launch.Cluster], if there is one.
@@ -213,6 +219,21 @@ func (p *partitioned) addTotals(ctx context.Context, part entries) error {
 		}
 	}
 	return nil
+}
+
+// kept are the keys of a part's context that outlast it.
+func (p *partitioned) kept() []string { return append(slices.Clip(p.Totals), PartMark) }
+
+func markOf(part entries) (mark []byte) {
+	_ = json.Unmarshal(part[PartMark], &mark) // Most parts leave none.
+	return mark
+}
+
+func (p *partitioned) verify(ctx context.Context, s *stepRun, part Part, mark []byte) error {
+	if p.Verify == nil || mark == nil || s.e.launch.Fail != nil {
+		return nil
+	}
+	return s.retry.do(ctx, func() error { return p.Verify(ctx, part, mark) })
 }
 
 // partTally is how a start of the step left its parts.

@@ -19,6 +19,7 @@ const (
 const (
 	defaultParallelism = 4
 	doneState          = "done"
+	marksState         = "marks"
 )
 
 // PartRecord is the state of a part that has begun, until its step has counted it as completed.
@@ -48,6 +49,12 @@ func doneIn(c checkpoint, parts int) bitset {
 	var saved bitset
 	_ = json.Unmarshal(c.States[doneState], &saved) // It is absent until a part completes.
 	return append(saved, make(bitset, (parts+7)/8)...)[:(parts+7)/8]
+}
+
+func marksIn(c checkpoint, parts int) [][]byte {
+	var saved [][]byte
+	_ = json.Unmarshal(c.States[marksState], &saved) // Likewise.
+	return append(saved, make([][]byte, parts)...)[:parts]
 }
 
 // crew runs a step's parts as goroutines.
@@ -89,6 +96,12 @@ func (p *partitioned) runHere(ctx context.Context, s *stepRun, parts []Part) (pa
 		}
 	}
 	c.note(func() {})
+	for i, mark := range marksIn(s.durable, len(parts)) {
+		if err := p.verify(ctx, s, parts[i], mark); err != nil {
+			s.exposed = true
+			return c.tally, err
+		}
+	}
 
 	var working sync.WaitGroup
 	free := make(chan struct{}, min(cmp.Or(max(p.Parallelism, 0), defaultParallelism), maxLocalParallelism))
@@ -169,9 +182,15 @@ func (c *crew) fold(ctx context.Context, i int, result *Instance) error {
 	}
 	done := doneIn(s.durable, len(c.parts)).with(i)
 	state, _ := json.Marshal(done) //nolint:errchkjson // Bytes always encode.
+	states := map[string]State{doneState: state}
+	if mark := markOf(result.Context); mark != nil {
+		marks := marksIn(s.durable, len(c.parts))
+		marks[i] = mark
+		states[marksState], _ = json.Marshal(marks) //nolint:errchkjson // Likewise.
+	}
 	err := c.addTotals(ctx, result.Context)
 	if err == nil {
-		next := s.withContexts(s.durable.withStates(map[string]State{doneState: state}))
+		next := s.withContexts(s.durable.withStates(states))
 		next.Counts = next.Counts.Plus(result.Counts())
 		err = s.commit(s.e.lasting(ctx), next)
 	}
@@ -266,7 +285,7 @@ func (l *partLedger) Save(ctx context.Context, instance Instance) error {
 		Completed: step.Status == Completed, Counts: step.Counts, Progress: step.Progress,
 		Visible: step.Visible, Sequence: step.Sequence, Checkpoint: step.Checkpoint, Totals: maps.Clone(instance.Context),
 	}
-	maps.DeleteFunc(record.Totals, func(key string, _ json.RawMessage) bool { return !slices.Contains(l.Totals, key) })
+	maps.DeleteFunc(record.Totals, func(key string, _ json.RawMessage) bool { return !slices.Contains(l.kept(), key) })
 	l.note(func() { l.begun[l.index] = record })
 	if l.s.store != nil || step.Sequence == l.stored {
 		return nil

@@ -41,7 +41,7 @@ func (p *partitioned) partJob(job *Job, step *Step, part Part) (*Job, error) {
 	}
 	return &Job{Name: job.Name, Steps: []Step{{
 		Name: step.Name, Do: work.Do, ChunkSize: step.ChunkSize, Retry: step.Retry, Listeners: listeners,
-		Skip: Skip{Limit: step.Skip.Limit, Rejects: work.Rejects}, Promote: Promotion{Keys: p.Totals},
+		Skip: Skip{Limit: step.Skip.Limit, Rejects: work.Rejects}, Promote: Promotion{Keys: p.kept()},
 	}}}, nil
 }
 

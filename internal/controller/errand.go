@@ -20,6 +20,8 @@ const (
 	keptErrands = 8
 	// countsEvery is how often progress alone is passed to the runner, for each 250 parts.
 	countsEvery = 3 * time.Second
+	// longestJobBackoff is how long a Job may wait before it replaces a pod that failed.
+	longestJobBackoff = 10 * time.Minute
 )
 
 // errandPlanner takes one errand a step further. Its state in the ledger's spec
@@ -189,10 +191,13 @@ func (e *errandPlanner) awaitStart() {
 	if e.state.Updated.After(since) { // A pod that has since been deleted was at work then.
 		since = e.state.Updated.Time
 	}
+	if waiting.alive == nil && slices.ContainsFunc(e.pods, func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodSucceeded }) {
+		since = since.Add(longestJobBackoff)
+	}
 	switch obstacle := waiting.obstacle(); {
 	case e.queued():
 		e.note = note{"Queued", fmt.Sprintf("Job %s is suspended, as a queue does until it has room", e.job.Name)}
-	case e.job != nil && (waiting.alive != nil || len(e.pods) == 0) && e.due(since.Add(e.startDeadline())):
+	case e.job != nil && e.due(since.Add(e.startDeadline())):
 		e.fail(reasonPodCannotStart, "no pod of the step started within spec.pod.startDeadlineSeconds (%s): %s",
 			e.startDeadline(), cmp.Or(obstacle, waiting.silence()+"; see the events of Job "+e.job.Name))
 	case obstacle != "":

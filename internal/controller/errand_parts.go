@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 )
@@ -62,9 +63,9 @@ func (e *errandPlanner) advanceParts() {
 	case e.job == nil && e.anyAlive(): // Their Job was deleted, and they are on their way out.
 	case e.job == nil:
 		e.launch(buildPartsJob(e.run, e.ledger, e.definition, e.errand, &e.state, tally.left))
-	case !jobEnded(e.job):
+	case !jobEnded(e.job) && !e.heldOpen():
 		e.awaitStart()
-	case tally.work != e.state.Baseline:
+	case tally.work != e.state.Baseline, !jobEnded(e.job) && e.state.Round <= ptr.Deref(e.settings.RecoveryLimit, defaultRecoveryLimit):
 		e.nextRound(tally)
 	default:
 		e.fail(reasonRecoveryLimit, "the pods of %d parts were lost more often without progress than spec.pod.recoveryLimit allows%s", len(tally.left), e.lastLoss())
@@ -73,6 +74,14 @@ func (e *errandPlanner) advanceParts() {
 	if changed && (e.state.Result != nil || e.due(e.state.Updated.Add(countsEvery*time.Duration(1+e.errand.Parts/250)))) {
 		e.state.Counts, e.state.Percent, e.state.Updated = tally.counts, tally.percent, moment(e.now)
 	}
+}
+
+// heldOpen reports whether no part is at work, and sidecars keep the Job from starting the next.
+func (e *errandPlanner) heldOpen() bool {
+	return !e.anyAlive() && slices.ContainsFunc(e.pods, func(pod *corev1.Pod) bool {
+		exit := runnerState(pod).Terminated
+		return exit != nil && !podEnded(pod) && e.due(exit.FinishedAt.Add(lingerTime))
+	})
 }
 
 func (e *errandPlanner) lastLoss() string {

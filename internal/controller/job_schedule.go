@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,10 +60,28 @@ func (p *jobPlanner) scheduleStatus(spec *v1alpha1.Schedule) *v1alpha1.ScheduleS
 	case status == nil:
 		status = &v1alpha1.ScheduleStatus{Through: moment(p.now)}
 	case status.Cron != spec.Cron || status.TimeZone != spec.TimeZone:
+		p.dropTicks(status)
 		status.Through = moment(p.now)
 	}
 	status.Cron, status.TimeZone = spec.Cron, spec.TimeZone
 	return status
+}
+
+// dropTicks reports those that were still waiting when their schedule was edited.
+func (p *jobPlanner) dropTicks(status *v1alpha1.ScheduleStatus) {
+	ticks, err := check.Schedule(&v1alpha1.Schedule{Cron: status.Cron, TimeZone: status.TimeZone})
+	if err != nil {
+		return // It never ticked.
+	}
+	var dropped int64
+	for tick := ticks.Next(status.Through.Time); !tick.After(p.now) && dropped < mostCounted; tick = ticks.Next(tick) {
+		if name := schedule.RunName(p.job.Name, tick); !slices.ContainsFunc(p.runs, func(run *v1alpha1.BatchJobRun) bool { return run.Name == name }) {
+			dropped, status.LastMissedTime = dropped+1, new(moment(tick))
+		}
+	}
+	if status.Missed += dropped; dropped > 0 {
+		p.warnings = append(p.warnings, note{"MissedTicks", fmt.Sprintf("%d ticks of %q were still waiting when the schedule was edited, and got no run", dropped, status.Cron)})
+	}
 }
 
 // due returns the ticks that are to get a run, and passes over those before them.

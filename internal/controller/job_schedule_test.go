@@ -126,6 +126,12 @@ func TestSchedule(t *testing.T) {
 			w.pass(2 * time.Minute)
 			w.expectTicks(0, "23:42:00")
 		}),
+		"but the ticks that it drops are reported": scheduled(everyMinute, func(w *world) {
+			w.now = w.now.Add(3 * time.Minute)
+			w.job.Spec.Schedule.Cron = "@yearly"
+			w.settle()
+			w.expectTicks(3)
+		}),
 		"a run that cannot be created is tried again": scheduled(v1alpha1.Schedule{Cron: "@hourly"}, func(w *world) {
 			w.refuseRuns = errors.New("exceeded quota")
 			w.pass(40 * time.Minute)

@@ -43,6 +43,7 @@ type world struct {
 	job      *v1alpha1.BatchJob
 	runs     []*v1alpha1.BatchJobRun
 	ledgers  map[string]*v1alpha1.BatchLedger
+	parts    map[string]*v1alpha1.BatchLedger
 	children []client.Object
 	pods     []corev1.Pod
 	warning  string
@@ -66,7 +67,7 @@ func inWorlds(t *testing.T, stories map[string]func(*world)) {
 			t.Run(name+suffix, func(t *testing.T) {
 				story(&world{
 					T: t, now: time.Date(2026, 12, 30, 23, 30, 0, 0, time.UTC), crashes: crashes,
-					job: parse[v1alpha1.BatchJob](t, loadJob), ledgers: map[string]*v1alpha1.BatchLedger{},
+					job: parse[v1alpha1.BatchJob](t, loadJob), ledgers: map[string]*v1alpha1.BatchLedger{}, parts: map[string]*v1alpha1.BatchLedger{},
 				})
 			})
 		}
@@ -88,7 +89,7 @@ func (w *world) observe(run *v1alpha1.BatchJobRun) *situation {
 	for _, child := range w.children {
 		require.NoError(w, s.keepChild(child))
 	}
-	s.pods = w.pods
+	s.pods, s.parts = w.pods, w.parts
 	var err error
 	s.resolved, err = resolveFrom(run.Spec.JobName, func(string) (*v1alpha1.BatchJob, error) { return w.job, nil })
 	require.NoError(w, err)
@@ -166,7 +167,9 @@ func (w *world) apply(p *plan) bool {
 	for _, object := range p.create {
 		object.SetUID(types.UID(object.GetName()))
 		object.SetCreationTimestamp(moment(w.now))
-		if ledger, ok := object.(*v1alpha1.BatchLedger); ok {
+		if ledger, ok := object.(*v1alpha1.BatchLedger); ok && ledger.Spec.Instance == errandID {
+			w.parts[ledger.Name] = ledger
+		} else if ok {
 			require.NotContains(w, w.ledgers, ledger.Name)
 			w.ledgers[ledger.Name] = ledger
 		} else {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"path"
 	"slices"
 	"strconv"
@@ -53,6 +54,17 @@ func (b *builder) partitioned(field string, spec *v1alpha1.Step, listeners []ite
 	for _, total := range spec.Totals {
 		p.Totals = append(p.Totals, string(total.Name))
 	}
+	if spec.Partition.Files != nil {
+		p.Verify = func(ctx context.Context, part runner.Part, mark []byte) error {
+			b := forPart(part)
+			_, whole, _ := b.reader(spec.Reader) // The part was built from it.
+			reader, err := b.share(whole, spec.Partition)
+			if file, ok := reader.(*format.FileReader); ok && err == nil {
+				return file.Verify(ctx, mark)
+			}
+			return err
+		}
+	}
 	var err error
 	p.Plan, err = b.planner(spec)
 	b.blame(field+".partition", err)
@@ -76,6 +88,8 @@ func (b *builder) planner(step *v1alpha1.Step) (planner, error) {
 		}, nil
 	}
 	_, reader, _ := b.reader(step.Reader) // Its error is reported with the step's.
+	// A step that writes files has all of its parts, even empty ones, so that none of an earlier run's files stays among them.
+	least := func(count int32) int { return int(count) * min(1, len(check.OutputPaths("", step))) }
 	return func(ctx context.Context) ([]runner.Part, error) {
 		switch reader := reader.(type) {
 		case *sql.Reader:
@@ -84,10 +98,11 @@ func (b *builder) planner(step *v1alpha1.Step) (planner, error) {
 			for i, r := range ranges {
 				bounds[i] = record.Stored{r.From, r.To}
 			}
-			return numbered(bounds, err)
+			return numbered(bounds, least(spec.Range.Count), err)
 		case *format.Reader:
 			if spec.Lines != nil {
-				return numbered(reader.Cut(ctx, int(spec.Lines.Count)))
+				spans, err := reader.Cut(ctx, int(spec.Lines.Count))
+				return numbered(spans, least(spec.Lines.Count), err)
 			}
 			return fileParts(reader.Matches(ctx))
 		}
@@ -96,11 +111,14 @@ func (b *builder) planner(step *v1alpha1.Step) (planner, error) {
 }
 
 // numbered names parts from 0, with leading zeros, so that their files sort in order.
-func numbered[T any](shares []T, err error) ([]runner.Part, error) {
-	parts, digits := make([]runner.Part, len(shares)), len(strconv.Itoa(len(shares)-1))
-	for i, share := range shares {
-		data, encodeErr := json.Marshal(share)
-		parts[i], err = runner.Part{Name: fmt.Sprintf("%0*d", digits, i), Data: string(data)}, errors.Join(err, encodeErr)
+// Those that make up the least number have no data.
+func numbered[T any](shares []T, least int, err error) ([]runner.Part, error) {
+	parts := make([]runner.Part, max(len(shares), least))
+	for i := range parts {
+		if parts[i].Name = fmt.Sprintf("%0*d", len(strconv.Itoa(len(parts)-1)), i); i < len(shares) {
+			data, encodeErr := json.Marshal(shares[i])
+			parts[i].Data, err = string(data), errors.Join(err, encodeErr)
+		}
 	}
 	return parts, err
 }
@@ -114,11 +132,16 @@ func fileParts(files []string, err error) ([]runner.Part, error) {
 	for slices.ContainsFunc(files, func(file string) bool { return !strings.HasPrefix(file, folder) }) {
 		folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
 	}
-	parts, err := numbered(files, nil)
+	parts, taken := make([]runner.Part, len(files)), map[string]bool{}
 	for i, file := range files {
-		parts[i].Name = strings.ReplaceAll(strings.TrimPrefix(file, folder), "/", "_")
+		name := strings.ToValidUTF8(strings.ReplaceAll(strings.TrimPrefix(file, folder), "/", "_"), "_")
+		for taken[name] {
+			name = "_" + name
+		}
+		// Escaping gets a name that is not UTF-8 through JSON.
+		parts[i], taken[name] = runner.Part{Name: name, Data: strconv.Quote(url.PathEscape(file))}, true
 	}
-	return parts, err
+	return parts, nil
 }
 
 // share confines a reader to the builder's part.
@@ -128,17 +151,20 @@ func (b *builder) share(reader recordReader, spec *v1alpha1.Partition) (recordRe
 	files, _ := reader.(*format.Reader)
 	switch {
 	case b.part.Name == "":
+	case spec.Range != nil && b.part.Data == "":
+		return rows.Within(sql.Range{Key: string(spec.Range.Key), Empty: true}), nil
 	case spec.Range != nil:
 		bounds := make(record.Stored, 2)
 		err := json.Unmarshal(data, &bounds)
 		return rows.Within(sql.Range{Key: string(spec.Range.Key), From: bounds[0], To: bounds[1]}), err
+	case spec.Lines != nil && b.part.Data == "":
+		return files.Within(format.Span{Empty: true}), nil
 	case spec.Lines != nil:
 		var span format.Span
 		err := json.Unmarshal(data, &span)
 		return files.Within(span), err
 	case spec.Files != nil:
-		var name string
-		err := json.Unmarshal(data, &name)
+		name, err := url.PathUnescape(strings.Trim(b.part.Data, `"`))
 		return files.Only(name), err
 	}
 	return reader, nil
@@ -151,6 +177,9 @@ func partitionPins(spec *v1alpha1.Partition, pins map[string]string) {
 	}
 	pins["partition"] = fmt.Sprint(spec.Files != nil, spec.Lines != nil, spec.Values != nil, spec.Custom != nil)
 	pins["partition.mode"] = strconv.FormatBool(spec.Mode == v1alpha1.InPods)
+	if spec.Values != nil {
+		pins["partition.values"] = fmt.Sprintf("%q", slices.Sorted(slices.Values(spec.Values)))
+	}
 	if spec.Range != nil {
 		pins["partition.range.key"] = string(spec.Range.Key)
 	}

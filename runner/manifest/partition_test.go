@@ -35,7 +35,7 @@ func TestRangesCoverEveryRowOnce(t *testing.T) {
 - `+createTarget+`
 - name: source
   sql: {connection: db, statements: [{text: "CREATE TABLE s AS WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 100) SELECT n AS id, `+key+` AS k FROM c"}]}
-- {name: copy, partition: {range: {key: k, count: 4}}, reader: {sql: {connection: db, query: "SELECT * FROM s", keys: [id]}}, `+intoTarget+`,
+- {name: copy, partition: {range: {key: k, count: 4}}, reader: {sql: {connection: db, query: "SELECT * FROM s", keys: [k, id]}}, `+intoTarget+`,
    totals: [{name: ids, sum: item.id}], assert: [{rule: "step.totals.ids == 5050 && step.counts.write == 100"}]}`, runner.Completed)
 		assert.Equal(t, want, s.rowsByPart(), key)
 		assert.Equal(t, runner.ExactlyOnce, result.Step("copy").Guarantee)
@@ -48,7 +48,7 @@ func TestARangeNeverPassesOverARowWithoutAKey(t *testing.T) {
 		"SELECT 1 AS id, 'a' AS k":                                      "numbers, dates, timestamps or UUIDs",
 	} {
 		failure := newSite(t).run(`steps: [{name: copy, partition: {range: {key: k, count: 2}},
-  reader: {sql: {connection: db, query: "`+query+`", keys: [id]}}, writers: [{log: {}}]}]`, runner.Failed).Failure
+  reader: {sql: {connection: db, query: "`+query+`", keys: [k, id]}}, writers: [{log: {}}]}]`, runner.Failed).Failure
 		assert.Contains(t, failure.Message, want)
 	}
 }
@@ -67,8 +67,44 @@ func TestEachFileIsAPartWithItsOwnOutput(t *testing.T) {
 
 	s.write("in/us/a.csv", "id\n3\n5\n")
 	s.write("in/us/late.csv", "id\n6\n")
+	s.write("in/eu/a.csv", "id\n7\n2\n")
+	failure = s.run(job, runner.Failed).Failure
+	assert.Equal(t, []string{string(runner.ReasonInputChanged), s.dir + "/in/eu/a.csv"}, []string{string(failure.Reason), failure.Location.Source})
+
+	s.write("in/eu/a.csv", "id\n1\n2\n")
 	assert.EqualValues(t, 5, new(s.run(job, runner.Completed)).Counts().Write)
 	assert.Equal(t, "id\n1\n2\nid\n3\n5\n", s.read("eu_a.csv")+s.read("us_a.csv"))
+}
+
+func TestFilesWithAwkwardNamesAreParts(t *testing.T) {
+	s := newSite(t)
+	for _, name := range []string{"a_b/c.csv", "a/b_c.csv", "a/caf\xe9.csv"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(s.dir, "in", filepath.Dir(name)), 0o700))
+		s.write("in/"+name, "id\n1\n")
+	}
+	s.run(`steps: [`+createTarget+`, {name: copy, partition: {files: {}}, reader: {csv: {path: "DIR/in/*/*.csv"}}, `+intoTarget+`}]`, runner.Completed)
+	assert.Equal(t, []string{"_a_b_c.csv:1", "a_b_c.csv:1", "a_caf_.csv:1"}, s.rowsByPart())
+}
+
+func TestSmallInputReplacesTheFilesOfEveryPart(t *testing.T) {
+	for _, source := range []string{
+		`partition: {lines: {count: 3}}, reader: {csv: {path: DIR/in.csv}}`,
+		`partition: {range: {key: id, count: 3}}, reader: {sql: {connection: db, query: SELECT 1 AS id, keys: [id]}}`,
+	} {
+		s := newSite(t)
+		s.write("in.csv", "id\n1\n")
+		s.write("out-2", "id\nstale\n")
+		s.run(`steps: [{name: copy, `+source+`, writers: [{csv: {path: "DIR/out-$(step.partition)"}}]}]`, runner.Completed)
+		assert.Equal(t, "id\n1\nid\nid\n", s.read("out-0")+s.read("out-1")+s.read("out-2"), source)
+	}
+}
+
+func TestAHalfDoneStepIsHeldToItsValues(t *testing.T) {
+	s := newSite(t)
+	s.write("EU", "id\n1\n")
+	const job = `steps: [{name: copy, partition: {values: [EU, %s]}, reader: {csv: {path: "DIR/$(step.partition)"}}, writers: [{log: {}}]}]`
+	s.run(fmt.Sprintf(job, "USA"), runner.Failed)
+	assert.Equal(t, runner.ReasonDefinitionChanged, s.run(fmt.Sprintf(job, "US"), runner.Failed).Failure.Reason)
 }
 
 func TestAFileIsCutBetweenRecordsNeverInsideQuotes(t *testing.T) {

@@ -84,6 +84,8 @@ type Reader struct {
 	decode  func(*Text) (Decoder, error)
 	backend storage.Backend
 
+	// only is the file that stands in for the path, in a part.
+	only string
 	// list is nil if the path is just one file.
 	list *fileList
 	// inherited is the drop folder of a step that has a store.
@@ -155,6 +157,14 @@ func (r *Reader) Open(ctx context.Context, state runner.State) (err error) {
 func (r *Reader) makeList(ctx context.Context) (from bookmark, err error) {
 	if r.source.Files != nil {
 		return r.listDropped(ctx)
+	}
+	if r.only != "" {
+		file, err := r.backend.Look(ctx, r.only)
+		r.list = &fileList{Names: pack([]string{r.only}), Size: file.Size, names: []string{r.only}}
+		if errors.Is(err, fs.ErrNotExist) {
+			err = nil // Opening it gives the advice.
+		}
+		return from, err
 	}
 	path, err := r.env.Path(ctx, r.source.Path)
 	if err != nil || !path.IsPattern() {

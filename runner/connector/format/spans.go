@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"strings"
 
-	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/record"
 	"github.com/tranche-dev/tranche/runner/storage"
@@ -34,13 +32,34 @@ func (r *Reader) Matches(ctx context.Context) (names []string, err error) {
 	return names, nil
 }
 
-// Only confines the reader to one of its [Reader.Matches], before it is opened.
-func (r *Reader) Only(name string) *Reader {
-	if strings.ContainsAny(name, "*?[") {
-		name = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", `\`, `[\\]`).Replace(name)
+// FileReader reads one of a reader's [Reader.Matches], as a part of a step.
+type FileReader struct {
+	*Reader
+	name string
+}
+
+// Only confines the reader to a file, before it is opened.
+func (r *Reader) Only(name string) *FileReader {
+	r.only = name
+	return &FileReader{r, name}
+}
+
+// Archive leaves the file's mark for [FileReader.Verify].
+func (r *FileReader) Archive(ctx context.Context, state runner.State) error {
+	var saved readerState
+	if err := load(state, &saved); err != nil || saved.List == nil {
+		return err
 	}
-	r.source.Path, r.env.Compiler = options.Path(name), nil // The name is no template.
-	return r
+	return runner.Put(runner.StepContext(ctx), runner.PartMark, saved.List.Last)
+}
+
+// Verify refuses a file that has changed since its part completed.
+func (r *FileReader) Verify(ctx context.Context, mark []byte) error {
+	backend, err := r.env.Storage(r.source.Connection)
+	if err != nil {
+		return err
+	}
+	return (&fileList{names: []string{r.name}, Last: mark}).verify(ctx, backend, r.source)
 }
 
 // Span is a run of records, good and bad.
@@ -49,6 +68,8 @@ type Span struct {
 	From    runner.State `json:"from,omitempty"`
 	To      runner.State `json:"to,omitempty"`
 	Records int64        `json:"records"`
+	// Empty is a span of nothing, which only learns the columns.
+	Empty bool `json:"empty,omitempty"`
 }
 
 // Cut reads the whole input, and divides it into at most count spans of about the
@@ -119,7 +140,7 @@ var errCutMoved = errors.New("the file has changed since it was cut into parts; 
 
 // Read implements [runner.Reader].
 func (r *SpanReader) Read(ctx context.Context) (record.Record, error) {
-	if r.span.To != nil && r.read == r.span.Records {
+	if r.span.Empty || r.span.To != nil && r.read == r.span.Records {
 		return record.Record{}, io.EOF
 	}
 	item, err := r.Reader.Read(ctx)

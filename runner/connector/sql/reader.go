@@ -50,6 +50,8 @@ type position struct {
 type Range struct {
 	Key      string
 	From, To record.Value
+	// Empty is a range of nothing, which only learns the columns.
+	Empty bool
 }
 
 // NewReader returns a reader. Its schema is that of the query's result.
@@ -158,6 +160,8 @@ func (r *Reader) confine(ctx context.Context, first bool) (selection, error) {
 	column, err := wanted.keyColumn(ctx, r.within.Key)
 	switch {
 	case err != nil:
+	case r.within.Empty: // Nothing is less than NULL.
+		return wanted.comparing([]string{column}, "<", []record.Value{{}}), nil
 	case !r.within.From.IsNull():
 		wanted = wanted.comparing([]string{column}, ">=", []record.Value{r.within.From})
 	case first:

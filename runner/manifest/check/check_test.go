@@ -63,6 +63,12 @@ func TestEachMistakeIsNamedWithItsField(t *testing.T) {
 		{`steps: [{name: a, READ, LOG, skip: {limit: 1, rejects: {path: r}}, partition: {lines: {count: 2}}}]`, "steps[0].skip.rejects.path", "all parts would write"},
 		{`steps: [{name: a, READ, LOG, partition: {values: [EU, US]}}]`, "steps[0].partition", "the same work"},
 		{`steps: [{name: a, READ, LOG, partition: {range: {key: id, count: 2}}}]`, "steps[0].partition.range", "needs an sql reader"},
+		{`steps: [{name: a, READ, processors: [{set: [{name: p, expr: step.partition}]}], LOG, partition: {values: [EU]}}]`, "steps[0].partition", "the same work"},
+		{
+			`{connections: [{name: db, url: "sqlite:x"}], steps: [{name: a, reader: {sql: {connection: db, query: SELECT 1, keys: [id]}}, LOG, partition: {range: {key: k, count: 2}}}]}`,
+			"steps[0].partition.range.key", "would move to another part",
+		},
+		{`steps: [{name: a, READ, writers: [{csv: {path: $(step.partition)}}], assert: [{rule: "true"}], partition: {files: {}}}]`, "steps[0].assert", "staging folder"},
 		{`steps: [{name: a, TASK, partition: {files: {}}}]`, "steps[0].partition", "a reader of files"},
 		{`steps: [{name: a, READ, LOG, partition: {files: {}, parallelism: 33}}]`, "steps[0].partition.parallelism", "mode: Pods"},
 		{`steps: [{name: a, reader: {csv: {path: "*.csv", files: {onlyNew: true}}}, LOG, partition: {files: {}}}]`, "steps[0].reader.csv.files", "drop folder"},

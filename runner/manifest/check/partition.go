@@ -41,6 +41,10 @@ func (c *checker) partition(field string, step *v1alpha1.Step) {
 			c.add(folder+".files", "a drop folder cannot be partitioned; remove one of the two")
 		}
 	}
+	if step.Assert != nil && OutputPaths(field, &v1alpha1.Step{Writers: step.Writers}) != nil {
+		c.add(field+".assert", "could not hold back the files, which appear as each part ends; "+
+			"write them to a staging folder, promote the totals, and assert in a later step that moves them")
+	}
 	for i, writer := range step.Writers {
 		if writer.SQL != nil && writer.SQL.Mode == "Replace" {
 			c.add(index(field+".writers", i)+".sql.mode", "each part would replace the others' rows; insert into a staging table, and swap it in with a later step")
@@ -59,6 +63,8 @@ func (c *checker) partSource(at string, step *v1alpha1.Step) {
 	switch {
 	case spec.Range != nil && (step.Reader == nil || step.Reader.SQL == nil):
 		c.add(at+".range", "needs an sql reader; split a file with lines, or several with files")
+	case spec.Range != nil && !slices.ContainsFunc(step.Reader.SQL.Keys, func(key options.FieldName) bool { return key == spec.Range.Key }):
+		c.add(at+".range.key", "a row whose %s changed would move to another part; add it to the reader's keys, which must never change", spec.Range.Key)
 	case spec.Range != nil && step.GroupBy != nil && !slices.Contains(step.GroupBy.Keys, spec.Range.Key):
 		c.add(at+".range.key", "would cut groups in two; use one of groupBy's keys")
 	case (spec.Files != nil || spec.Lines != nil) && (step.Reader == nil || !step.Reader.ReadsFiles()):
@@ -68,7 +74,8 @@ func (c *checker) partSource(at string, step *v1alpha1.Step) {
 	case spec.Lines != nil && step.GroupBy != nil:
 		c.add(at+".lines", "would cut groups in two; partition by files, or not at all")
 	case spec.Values != nil || spec.Custom != nil:
-		source := v1alpha1.Step{Reader: step.Reader, Processors: step.Processors, SQL: step.SQL, Files: step.Files, HTTP: step.HTTP, Exec: step.Exec}
+		filters := slices.DeleteFunc(slices.Clone(step.Processors), func(p v1alpha1.Processor) bool { return p.Set != nil || p.Validate != nil })
+		source := v1alpha1.Step{Reader: step.Reader, Processors: filters, SQL: step.SQL, Files: step.Files, HTTP: step.HTTP, Exec: step.Exec}
 		custom := step.Custom != nil || step.Reader != nil && step.Reader.Custom != nil
 		if !custom && !mentionsPart(options.Settings("", source)) {
 			c.add(at, "every part would do the same work; use step.partition to choose its input")
