@@ -103,7 +103,7 @@ spec:
 	option(d.format == "json" && d.place != "", "at", scalar(d.place))
 	option(d.format == "xml", "element", scalar(d.place))
 	option(d.skipLines > 0, "skipLines", fmt.Sprint(d.skipLines))
-	option(d.headless, "header", "false")
+	option(d.notes["header"] != "", "header", strconv.FormatBool(!d.headless))
 	if n := d.numbers; n != nil {
 		option(true, "numbers", fmt.Sprintf("{decimal: %q, thousands: %q}", n.Decimal, n.Thousands))
 	}

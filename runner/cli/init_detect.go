@@ -115,6 +115,12 @@ func (d *draft) mend(err error) bool {
 		d.skipLines, d.notes["skipLines"] = int32(title.SkipLines), "what stands above the header"
 		return true
 	}
+	// The reader looks for a telling value in fewer rows than were sampled here.
+	if doubt, ok := errors.AsType[*record.AmbiguousError](err); ok && doubt.Option == "numbers" && d.numbers == nil {
+		d.numbers = &options.Numbers{Decimal: ".", Thousands: ","}
+		d.notes["numbers"] = "a guess from later rows: check that the point in " + format.Quote(doubt.Text) + " marks decimals"
+		return true
+	}
 	choose := func(key string, places []string) bool {
 		if d.place != "" || len(places) == 0 {
 			return false

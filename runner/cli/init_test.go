@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,6 +19,11 @@ func TestInitPrintsAJobThatKeepsTheValues(t *testing.T) {
 		},
 		{"in.csv", "Bericht\n\nOrt;Umsatz\nK\xf6ln;1.234,50\nUlm;7,00\n", `{"ort":"Köln","umsatz":1234.50}`, []string{"encoding: windows-1252 # a guess", "skipLines: 2"}},
 		{"in.csv", "a,b\nx,\"1,234\"\n", `{"a":"x","b":"1,234"}`, []string{"set numbers"}},
+		{"in.csv", "id;amt\n1;1.234\n2;2.500\n3;999\n", `{"id":2,"amt":"2.500"}`, []string{`{name: amt} # text for now: "1.234" is ambiguous`}},
+		{"in.csv", "id;amt\n1;1.234\n2;2.5\n", `{"id":1,"amt":1.234}`, []string{"{name: amt, type: decimal}\n"}},
+		{"in.csv", "id;amt\n" + strings.Repeat("1;1.234\n", 200) + "2;2.5\n", `{"id":1,"amt":1.234}`, []string{`thousands: ","} # a guess`}},
+		{"in.csv", "id,day\n1,13/04/2026\n2,04/13/2026\n", `{"id":2,"day":"04/13/2026"}`, nil},
+		{"in.csv", "Al,Rome\nBo,Oslo\n", `{"al":"Bo","rome":"Oslo"}`, []string{"header: true # a guess"}},
 		{"in.txt", "a|1\nb|2\nc|3\nd|4\ne\n", `{"column1":"a","column2":1}`, []string{"header: false", "limit: 1"}},
 		{"in", `{"n": 1, "rows": [{"id": "7", "at": "2026-12-30T10:00:00Z", "tags": [1]}]}`, `{"id":"7","at":"2026-12-30T10:00:00Z","tags":[1]}`, []string{"at: rows", "type: timestamp"}},
 		{"in.xml", `<all><r id="1"><t>a</t></r><r id="2"><t>a</t><t>b</t></r></all>`, `{"id":1,"t":["a"]}`, []string{"element: r"}},

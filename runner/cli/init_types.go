@@ -21,16 +21,19 @@ import (
 type guess struct {
 	kind     record.Type
 	spelling record.Spelling
-	parser   *record.Parser
+	values   *record.Column
 }
 
 var marks = []record.Spelling{{}, {Decimal: ".", Thousands: ","}, {Decimal: ",", Thousands: "."}}
+
+// plainDecimal is the place in allGuesses of a decimal without declared marks.
+const plainDecimal = 1
 
 // allGuesses lists the narrower types first.
 func allGuesses() (all []guess) {
 	add := func(kind record.Type, spelling record.Spelling) {
 		parser, _ := record.NewParser(kind, spelling) // These spellings are valid.
-		all = append(all, guess{kind, spelling, parser})
+		all = append(all, guess{kind, spelling, new(parser.Column())})
 	}
 	for _, spelling := range marks {
 		add(record.Int, spelling)
@@ -59,6 +62,9 @@ type column struct {
 	texts, commas int
 	// doubt is the first ambiguous text, and misfit the one that spoilt the last guess after many had fitted.
 	doubt, misfit string
+	// points reads decimals as the reader will, and pointed is the first that it found ambiguous.
+	points  *record.Column
+	pointed string
 }
 
 func (c *column) observe(value record.Value) {
@@ -76,9 +82,13 @@ func (c *column) observe(value record.Value) {
 	if len(c.guesses) == 0 {
 		return
 	}
+	c.points.Preview(text)
+	if c.pointed == "" && c.pointDoubt(text) != nil {
+		c.pointed = text
+	}
 	narrowest := c.guesses[0].kind
 	c.guesses = slices.DeleteFunc(c.guesses, func(g guess) bool {
-		parsed, err := g.parser.Parse(text)
+		parsed, err := g.values.Parse(text)
 		if connector.IsAmbiguous(err) {
 			c.doubt = cmp.Or(c.doubt, err.Error())
 		}
@@ -98,6 +108,13 @@ func (c *column) observe(value record.Value) {
 	if len(c.guesses) == 0 && c.texts > 2 {
 		c.misfit = fmt.Sprintf("%s, but for values such as %s", narrowest, format.Quote(text))
 	}
+}
+
+func (c *column) pointDoubt(text string) error {
+	if _, err := c.points.Parse(text); connector.IsAmbiguous(err) {
+		return err
+	}
+	return nil
 }
 
 // best returns how to read the column's text when numbers have those marks. Two date formats that fit settle nothing.
@@ -148,16 +165,25 @@ func numberMarks(columns []*column) record.Spelling {
 	return marks[0]
 }
 
+func (d *draft) newColumn(name string, table format.Tabular) *column {
+	c := &column{name: name, guesses: allGuesses(), kinds: map[record.Type]bool{}}
+	c.points = new(*c.guesses[plainDecimal].values)
+	if delimited, ok := table.(interface{ Delimiter() string }); ok && delimited.Delimiter() == ";" {
+		c.points.DoubtPoints()
+	}
+	if d.format == "json" || d.format == "jsonl" || d.format == "xlsx" {
+		// A format that has numbers says which values are.
+		c.guesses = slices.DeleteFunc(c.guesses, func(g guess) bool { return g.isNumber() || g.kind == record.Bool })
+	}
+	return c
+}
+
 func (d *draft) observe(ctx context.Context) (columns []*column, table format.Tabular, err error) {
 	err = d.readMending(ctx, func(reader *format.Reader) func(record.Record) {
-		guesses := allGuesses()
-		if table, _ = reader.Table(); d.format == "json" || d.format == "jsonl" || d.format == "xlsx" {
-			// A format that has numbers says which values are.
-			guesses = slices.DeleteFunc(guesses, func(g guess) bool { return g.isNumber() || g.kind == record.Bool })
-		}
+		table, _ = reader.Table()
 		columns = nil
 		for _, name := range reader.Schema().Names() {
-			columns = append(columns, &column{name: name, guesses: slices.Clone(guesses), kinds: map[record.Type]bool{}})
+			columns = append(columns, d.newColumn(name, table))
 		}
 		return func(item record.Record) {
 			for i, c := range columns {
@@ -171,7 +197,7 @@ func (d *draft) observe(ctx context.Context) (columns []*column, table format.Ta
 // headerIsData reports whether some name is a value, and none fails to be one of its column's type.
 // Years in a row, as a table of statistics has them, are names all the same.
 func headerIsData(columns []*column) bool {
-	numbers, decimal, typed, years := numberMarks(columns), allGuesses()[1], 0, 0
+	numbers, decimal, typed, years := numberMarks(columns), allGuesses()[plainDecimal], 0, 0
 	for i, c := range columns {
 		if year, err := strconv.Atoi(c.name); err == nil && year > 1000 && i > 0 && columns[i-1].name == strconv.Itoa(year-1) {
 			years++
@@ -181,7 +207,7 @@ func headerIsData(columns []*column) bool {
 		if !found {
 			g = decimal
 		}
-		if _, err := g.parser.Parse(name); err == nil {
+		if _, err := g.values.Parse(name); err == nil {
 			typed++
 		} else if found && !generatedName.MatchString(name) {
 			return false
@@ -226,6 +252,9 @@ func (d *draft) inferFields(ctx context.Context) error {
 		}
 		d.fields, d.hints = append(d.fields, field), append(d.hints, hint)
 	}
+	if d.format == "csv" && !d.headless && !slices.ContainsFunc(d.fields, func(f options.Field) bool { return f.Type != "" }) {
+		d.notes["header"] = "a guess, as every column is text: if the first row is a record, set this to false"
+	}
 	return nil
 }
 
@@ -242,7 +271,9 @@ func (c *column) field(numbers record.Spelling) (field options.Field, hint strin
 	if len(c.kinds) > 0 {
 		g = guess{kind: c.given()}
 	}
-	switch {
+	switch doubt := c.pointDoubt(c.pointed); {
+	case g.kind == record.Decimal && numbers == marks[0] && doubt != nil:
+		return field, "text for now: " + doubt.Error() + ", and a type"
 	case g.kind != record.String:
 		return options.Field{Type: options.Type(g.kind.String()), Format: g.spelling.Format}, ""
 	case !found && c.doubt != "" && len(c.guesses) > 0:

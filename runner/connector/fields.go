@@ -14,12 +14,13 @@ var errRequired = errors.New("a value is required")
 
 // Field is a declared field, ready to read values. Its errors do not name it,
 // since only the caller knows whether it is a column, a key or an element.
+// It remembers how its values were spelt, so it is not safe for concurrent use.
 type Field struct {
 	record.Field
 	// Column is what the input calls the field.
 	Column string
 
-	parser   *record.Parser
+	values   record.Column
 	required bool
 	fallback *record.Value
 }
@@ -51,7 +52,7 @@ func newField(declared options.Field, numbers *options.Numbers) (Field, error) {
 		return Field{}, err
 	}
 	name := string(declared.Name)
-	field := Field{Field: record.Field{Name: name, Type: kind}, Column: cmp.Or(declared.Column, name), parser: parser, required: declared.Required}
+	field := Field{Field: record.Field{Name: name, Type: kind}, Column: cmp.Or(declared.Column, name), values: parser.Column(), required: declared.Required}
 	if declared.Default == nil {
 		return field, nil
 	}
@@ -102,8 +103,14 @@ func (f *Field) Parse(text string) (record.Value, error) {
 	if (f.required || f.fallback != nil) && strings.TrimSpace(text) == "" {
 		return f.Missing()
 	}
-	return f.parser.Parse(text)
+	return f.values.Parse(text)
 }
+
+// DoubtPoints is [record.Column.DoubtPoints].
+func (f *Field) DoubtPoints() { f.values.DoubtPoints() }
+
+// Preview is [record.Column.Preview].
+func (f *Field) Preview(text string) { f.values.Preview(text) }
 
 // Convert reads the field from a value that already has a type, as in JSON.
 func (f *Field) Convert(value record.Value) (record.Value, error) {
@@ -139,7 +146,7 @@ func Untyped(names []string) []Field {
 	parser, _ := record.NewParser(record.Dynamic, record.Spelling{}) // Only a spelling can be wrong.
 	fields := make([]Field, len(names))
 	for i, name := range names {
-		fields[i] = Field{Field: record.Field{Name: name, Type: record.Dynamic}, Column: name, parser: parser}
+		fields[i] = Field{Field: record.Field{Name: name, Type: record.Dynamic}, Column: name, values: parser.Column()}
 	}
 	return fields
 }

@@ -48,3 +48,34 @@ steps:
   - {name: load, reader: {list: {items: [{id: 1}]}}, writers: [{sql: {connection: db, table: t}}, {sql: {connection: same, table: t}}]}`, runner.Completed)
 	assert.Equal(t, runner.ExactlyOnce, result.Step("load").Guarantee)
 }
+
+func TestAHalfDoneStepKeepsItsWayOfReadingValues(t *testing.T) {
+	job := func(size, reader, writer string) string {
+		return `steps: [{name: prepare, sql: {connection: db, statements: [{text: CREATE TABLE t (v text)}]}},
+  {name: load, chunkSize: ` + size + `, reader: {csv: {path: DIR/in.csv, ` + reader + `}}, writers: [` + writer + `]}]`
+	}
+	for field, test := range map[string]struct{ text, before, after string }{
+		"reader.csv.numbers.decimal": {
+			"id|v\n1|1.234\n2|12,50\n", `fields: [{name: v, type: decimal}]`, `numbers: {decimal: ",", thousands: "."}, fields: [{name: v, type: decimal}]`,
+		},
+		"reader.csv.fields[v].format": {
+			"v\n04/04/2026\n03/04/2026\n", `fields: [{name: v, type: date}]`, `fields: [{name: v, type: date, format: dd/MM/yyyy}]`,
+		},
+	} {
+		for _, writer := range []string{`{sql: {connection: db, table: t}}`, `{csv: {path: DIR/out.csv}}`} {
+			s := newSite(t)
+			s.write("in.csv", test.text)
+			assert.Contains(t, s.run(job("1", test.before, writer), runner.Failed).Failure.Message, "restartFrom")
+			failure := s.run(job("1", test.after, writer), runner.Failed).Failure
+			assert.Equal(t, runner.ReasonDefinitionChanged, failure.Reason)
+			assert.Contains(t, failure.Message, field)
+			s.launch.RestartFrom = "load"
+			s.run(job("1", test.after, writer), runner.Completed)
+
+			uncommitted := newSite(t)
+			uncommitted.write("in.csv", test.text)
+			uncommitted.run(job("10", test.before, writer), runner.Failed)
+			uncommitted.run(job("10", test.after, writer), runner.Completed)
+		}
+	}
+}

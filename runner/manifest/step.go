@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -103,11 +104,28 @@ func (b *builder) pins(step *v1alpha1.Step) map[string]string {
 			pins[setting.Field] = setting.Text + b.looseParameters(setting)
 		}
 	}
+	spellingPins(step.Reader, pins)
 	partitionPins(step.Partition, pins)
 	if step.Job != nil {
 		pins["job.name"] = step.Job.Name
 	}
 	return pins
+}
+
+// spellingPins hold a half-done step to the way in which it has read numbers and dates.
+// A format goes by its field's name, so that other fields may be added or moved.
+func spellingPins(reader *v1alpha1.Reader, pins map[string]string) {
+	var name string
+	for _, setting := range options.Settings("reader", reader) {
+		switch {
+		case setting.Parent == "numbers":
+			pins[setting.Field] = setting.Text
+		case setting.Parent == "fields" && strings.HasSuffix(setting.Field, ".name"):
+			name = setting.Text
+		case setting.Parent == "fields" && strings.HasSuffix(setting.Field, ".format"):
+			pins[setting.Field[:strings.LastIndex(setting.Field, "[")]+"["+name+"].format"] = setting.Text
+		}
+	}
 }
 
 // looseParameters spells the values in a setting that may differ between runs of one instance.

@@ -7,7 +7,11 @@ import (
 	"strings"
 )
 
-var errIntRange = errors.New("it does not fit in 64 bits; use the type decimal")
+var (
+	errIntRange = errors.New("it does not fit in 64 bits; use the type decimal")
+	errRounded  = errors.New("its last digits are missing, as when a spreadsheet shortens a long number; " +
+		"export it in full, or use the type decimal if it is meant to be round")
+)
 
 func (p *Parser) parseInt(text string) (Value, error) {
 	if d, ok := parseShortDec(text); ok && d.scale == 0 {
@@ -22,12 +26,30 @@ func (p *Parser) parseInt(text string) (Value, error) {
 	}
 	n, ok := v.Decimal().Int64()
 	switch {
+	case ok && looksRounded(text, n):
+		return Value{}, invalid(text, Int, errRounded)
 	case ok:
 		return IntValue(n), nil
 	case v.Decimal().trim(0).scale > 0:
 		return Value{}, invalid(text, Int, errors.New("it has a fraction"))
 	}
 	return Value{}, invalid(text, Int, errIntRange)
+}
+
+// looksRounded reports whether an exponent stands for digits of n that a spreadsheet
+// may have dropped. It does so from 12 digits on, and in its scientific format, 1.23E+08.
+func looksRounded(text string, n int64) bool {
+	const twelveDigits = 100_000_000_000
+	at := strings.IndexAny(text, "eE")
+	if at < 0 || n == 0 {
+		return false
+	}
+	decimals := 0
+	if point := strings.LastIndexAny(text[:at], ".,"); point >= 0 {
+		decimals = at - point - 1
+	}
+	exponent, err := strconv.Atoi(text[at+1:])
+	return err == nil && exponent > decimals && (decimals >= 2 || max(n, -n) >= twelveDigits)
 }
 
 func (p *Parser) parseDecimal(text string) (Value, error) {

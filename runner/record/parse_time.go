@@ -12,12 +12,22 @@ var (
 	errSpelling   = errors.New("write it as 2026-12-30 or 2026-12-30T23:59:00Z, or set format")
 )
 
+// dayOrder is what a date such as 13/04/2026 shows of its writer's habit.
+type dayOrder uint8
+
+const (
+	unordered dayOrder = iota
+	dayFirst
+	monthFirst
+)
+
 // civil is a date and time as written, not yet known to exist.
 type civil struct {
 	year, month, day           int
 	hour, minute, second, nano int
 	offset                     int // minutes
 	zoned                      bool
+	order                      dayOrder
 }
 
 func (c *civil) timestamp() (Value, bool) {
@@ -29,22 +39,22 @@ func (c *civil) timestamp() (Value, bool) {
 	return v, c.day <= 28 || t.Day() == c.day
 }
 
-func (p *Parser) parseTime(text string) (Value, error) {
+func (p *Parser) parseTime(text string) (Value, dayOrder, error) {
 	c, err := p.readCivil(text)
 	if err != nil {
-		return Value{}, err
+		return Value{}, unordered, err
 	}
 	v, ok := c.timestamp()
 	switch {
 	case !ok:
-		return Value{}, invalid(text, p.kind, errNoSuchTime)
+		return Value{}, unordered, invalid(text, p.kind, errNoSuchTime)
 	case p.kind == Timestamp:
-		return v, nil
+		return v, c.order, nil
 	}
 	if v, ok = v.convertScalar(Date); !ok {
-		return Value{}, invalid(text, Date, errTimeOfDay)
+		return Value{}, unordered, invalid(text, Date, errTimeOfDay)
 	}
-	return v, nil
+	return v, c.order, nil
 }
 
 func (p *Parser) readCivil(text string) (civil, error) {
@@ -189,9 +199,13 @@ func (c *civil) orderDayAndMonth(first, second datePart, separator string) *Ambi
 	c.day, c.month = first.n, second.n
 	switch {
 	case second.digits == 0 || first.digits > 0 && strings.HasPrefix(separator, "."):
-	case first.digits == 0 || second.n > 12:
+	case first.digits == 0:
 		c.day, c.month = second.n, first.n
-	case first.n <= 12 && first.n != second.n && first.n*second.n > 0:
+	case second.n > 12:
+		c.day, c.month, c.order = second.n, first.n, monthFirst
+	case first.n > 12:
+		c.order = dayFirst
+	case first.n != second.n && first.n*second.n > 0:
 		return &AmbiguousError{
 			Doubt:   "the day or the month may come first",
 			Example: strings.ReplaceAll("dd/MM/yyyy or MM/dd/yyyy", "/", separator),

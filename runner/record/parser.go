@@ -94,7 +94,8 @@ func (p *Parser) Parse(text string) (Value, error) {
 	case Float:
 		return p.parseFloat(text)
 	case Date, Timestamp:
-		return p.parseTime(text)
+		v, _, err := p.parseTime(text)
+		return v, err
 	case Duration:
 		d, err := time.ParseDuration(text)
 		if err != nil {

@@ -50,9 +50,11 @@ func TestNumbersAreReadOnlyIfTheyMeanOneThing(t *testing.T) {
 	checkParsing(t, record.Decimal, record.Spelling{Decimal: ","}, map[string]string{"1,234": "1.234", "1.234": refused})
 	checkParsing(t, record.Int, record.Spelling{}, map[string]string{
 		"007": "7", "12.0": "12", "1e3": "1000", "-9223372036854775808": "-9223372036854775808",
+		"1.5E3": "1500", "1.234567890123456E+15": "1234567890123456", "1.23457E+15": refused, "-1E+15": refused, "1.23E+08": refused,
 		"1.000": ambiguous, "1,000": ambiguous, "1.5": refused, "9223372036854775808": refused,
 	})
 	checkParsing(t, record.Int, record.Spelling{Thousands: ","}, map[string]string{"1,000": "1000", "1.000": "1", "10,00": refused})
+	checkParsing(t, record.Int, record.Spelling{Decimal: ","}, map[string]string{"1,23457E+15": refused})
 	checkParsing(t, record.Float, record.Spelling{}, map[string]string{
 		"1e-7": "1e-07", "-inf": "-Infinity", "NaN": "NaN", "1,5": ambiguous, "1e999": refused, "0x1p2": refused,
 	})

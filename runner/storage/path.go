@@ -3,7 +3,9 @@ package storage
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"unicode"
 )
 
 // Path is an evaluated template. It remembers which text was inserted, because
@@ -52,7 +54,8 @@ func (p Path) start() (text string, inserts bool) {
 
 var wildcards = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", `\`, `[\\]`)
 
-// glob returns the path as a pattern in which inserted text matches only itself.
+// glob returns the path as a pattern in which inserted text matches only itself,
+// and the extension matches in any letter case.
 func (p Path) glob() (string, error) {
 	var text strings.Builder
 	for _, part := range p {
@@ -65,7 +68,28 @@ func (p Path) glob() (string, error) {
 	if _, err := filepath.Match(pattern, ""); err != nil {
 		return "", fmt.Errorf("%s is not a valid pattern; write a literal [ as [[]", p)
 	}
-	return pattern, nil
+	if !strings.ContainsAny(escapes.Replace(pattern), "*?[") {
+		return pattern, nil // It names one file.
+	}
+	return extension.ReplaceAllStringFunc(pattern, inAnyCase), nil
+}
+
+var (
+	escapes   = strings.NewReplacer("[*]", "", "[?]", "", "[[]", "", `[\\]`, "")
+	extension = regexp.MustCompile(`(?i)\.[a-z0-9]+(\.gz|\.zst)?$`)
+)
+
+// inAnyCase turns .csv into .[cC][sS][vV].
+func inAnyCase(text string) string {
+	var pattern strings.Builder
+	for _, c := range text {
+		if unicode.IsLetter(c) {
+			fmt.Fprintf(&pattern, "[%c%c]", unicode.ToLower(c), unicode.ToUpper(c))
+		} else {
+			pattern.WriteRune(c)
+		}
+	}
+	return pattern.String()
 }
 
 // matchesElement matches a name within a directory. As in a shell, a wildcard

@@ -33,7 +33,7 @@ type decoder struct {
 	narrowest, width, widest int
 	schema                   *record.Schema
 	columns                  []column
-	// unnamed are the columns that no field reads although none were declared.
+	// unnamed are the columns that should be empty: a value there has shifted, or would be lost.
 	unnamed []int
 }
 
@@ -45,12 +45,15 @@ type column struct {
 	twins []int
 }
 
-func (d *decoder) bind(fields []connector.Field, positions [][]int) {
+func (d *decoder) bind(fields []connector.Field, positions [][]int, records sample) {
 	d.schema = connector.SchemaOf(fields)
 	for i, field := range fields {
+		records.teach(&field, positions[i][0])
 		d.columns = append(d.columns, column{field, positions[i][0], positions[i][1:]})
 	}
 }
+
+func (d *decoder) Delimiter() string { return d.scanner.delimiter }
 
 func (d *decoder) Schema() *record.Schema { return d.schema }
 
@@ -117,7 +120,7 @@ func (d *decoder) checkRow() error {
 	case swallows && !fits:
 		s.raw, _ = format.FirstLine(s.raw, true)
 		return d.bad(errOpenQuote)
-	case swallows && (strings.Count(s.raw, s.delimiter)-(d.width-1) >= suspectDelimiters || s.linesShareANumberColumn(d.width)):
+	case swallows && (strings.Count(s.raw, s.delimiter)-(d.width-1) >= suspectDelimiters || s.linesShareANumberColumn(d.width) || !s.continuesAsProse()):
 		return fmt.Errorf("a quoted value runs on to line %d, over lines that look like rows; "+
 			"set multiline to true if it is one value, or to false if the quote is a stray one", d.text.Line()+int64(s.breaks))
 	case !fits:
@@ -135,7 +138,8 @@ func (d *decoder) checkRow() error {
 	}
 	for _, position := range d.unnamed {
 		if cell := s.cells[position]; !isEmpty(cell) {
-			return d.bad(fmt.Errorf("column %d has no name but holds %s; name it in the header, or declare fields", position+1, format.Quote(cell)))
+			return d.bad(fmt.Errorf(`column %d has no name but holds %s; a value that holds the delimiter needs quotes, `+
+				`and a further column needs a name in the header or a field with the column "#%[1]d"`, position+1, format.Quote(cell)))
 		}
 	}
 	return nil

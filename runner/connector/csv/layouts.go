@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -19,14 +20,14 @@ func Schema(o options.CSVReader) (*record.Schema, error) {
 		fields, err := connector.Fields(o.Fields, o.Numbers)
 		return connector.SchemaOf(fields), err
 	}
-	plan, err := layoutPlan(o, nil)
+	plan, err := layoutPlan(o, nil, sample{})
 	if err != nil {
 		return nil, err
 	}
 	return plan.Schema, nil
 }
 
-func layoutPlan(o options.CSVReader, s *scanner) (*lines.Plan, error) {
+func layoutPlan(o options.CSVReader, s *scanner, start sample) (*lines.Plan, error) {
 	switch {
 	case len(o.Layouts) == 0:
 		return nil, errors.New("span needs layouts, one for each kind of line")
@@ -42,6 +43,10 @@ func layoutPlan(o options.CSVReader, s *scanner) (*lines.Plan, error) {
 		}
 		first := min(len(prefix), 1)
 		width := first + len(fields)
+		own := start.ofLayout(prefix, o.Layouts)
+		for i := range fields {
+			own.teach(&fields[i], first+i)
+		}
 		return func(cells []string, line string) ([]string, error) {
 			if err := s.scan(line, true); err != nil {
 				return nil, err
@@ -52,6 +57,17 @@ func layoutPlan(o options.CSVReader, s *scanner) (*lines.Plan, error) {
 			return append(cells, s.cells[first:width]...), nil
 		}, nil
 	})
+}
+
+// ofLayout returns the rows that have a prefix or, if it is empty, that of no layout.
+func (s sample) ofLayout(prefix string, layouts []options.Layout) sample {
+	return sample{s.delimiter, slices.DeleteFunc(slices.Clone(s.rows), func(r row) bool {
+		first := strings.TrimSpace(r.cells[0])
+		if prefix != "" {
+			return first != prefix
+		}
+		return first != "" && slices.ContainsFunc(layouts, func(l options.Layout) bool { return l.Prefix == first })
+	})}
 }
 
 // afterPrefix returns what follows a first cell that starts with prefix.
@@ -66,7 +82,12 @@ func newLayoutDecoder(text *format.Text, o options.CSVReader) (format.Decoder, e
 		return nil, err
 	}
 	delimiter := cmp.Or(delimiterAfterPrefix(text.Lookahead(), o.Layouts, delimiters), delimiters[0])
-	plan, err := layoutPlan(o, newScanner(dialect{delimiter: delimiter}))
+	start, err := (&decoder{text: text, options: o}).head()
+	if err != nil {
+		return nil, err
+	}
+	start.oneLine = true
+	plan, err := layoutPlan(o, newScanner(dialect{delimiter: delimiter}), start.sample(delimiter))
 	if err != nil {
 		return nil, err
 	}

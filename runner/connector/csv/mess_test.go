@@ -19,6 +19,7 @@ const tidy = "id,full_name,price,day\n1,Zoë,1.50,2026-12-30\n2,NA,20,2026-01-31
 
 var (
 	tidyFields  = fields("id:int", "full_name", "price:decimal", "day:date")
+	amounts     = []options.Layout{{Prefix: "A", Fields: fields("a:decimal")}, {Prefix: "B", Fields: fields("a:decimal")}}
 	tidyRecords = []string{
 		`{"id":1,"full_name":"Zoë","price":1.50,"day":"2026-12-30"}`,
 		`{"id":2,"full_name":"NA","price":20,"day":"2026-01-31"}`,
@@ -94,19 +95,26 @@ func TestReading(t *testing.T) {
 		"decimal comma": {
 			"a;b\n1.234,5;x\n", reader{Fields: fields("a:decimal"), Numbers: &options.Numbers{Decimal: ",", Thousands: "."}}, `{"a":1234.5}`,
 		},
-		"format":                     {"a\n03/04/2026\n", reader{Fields: []options.Field{{Name: "a", Type: "date", Format: "dd/MM/yyyy"}}}, `{"a":"2026-04-03"}`},
-		"long delimiter":             {"a||b\n1|2||3\n", reader{Delimiter: "||"}, `{"a":"1|2","b":"3"}`},
-		"tab by name":                {"a\tb,c\n1\t2,3\n", reader{Delimiter: `\t`}, `{"a":"1","b,c":"2,3"}`},
-		"commas inside semicolons":   {"a;b, c\n1,5;2,5\n", reader{}, `{"a":"1,5","b, c":"2,5"}`},
-		"one column":                 {"a\nx;y\nz\n", reader{}, `{"a":"x;y"} {"a":"z"}`},
-		"inches":                     {"a,b\n5\" disk,1\n3\" disk,2\n", reader{}, `{"a":"5\" disk","b":"1"} {"a":"3\" disk","b":"2"}`},
-		"repeated and missing names": {"a,a,,\n1,2,3,\n", reader{}, `{"a":"1","a_2":"2","column3":"3"}`},
-		"column by position":         {"a,a\n1,2\n", reader{Fields: []options.Field{{Name: "b", Column: "#2"}}}, `{"b":"2"}`},
-		"only a header":              {"a,b\n", reader{}, ``},
-		"nothing, without a header":  {"", reader{Header: no, Fields: fields("a", "b")}, ``},
-		"rows inside a value":        {"a,b,c\n1,\"x,2\n3,4,5\n6,y\",7\n", reader{Multiline: yes}, `{"a":"1","b":"x,2\n3,4,5\n6,y","c":"7"}`},
-		"an address":                 {"a,b\n1,\"Main St\nBern, CH\"\n", reader{}, `{"a":"1","b":"Main St\nBern, CH"}`},
-		"DOS end of file":            {"a\r\nx\r\n\x1a", reader{}, `{"a":"x"}`},
+		"format":                        {"a\n03/04/2026\n", reader{Fields: []options.Field{{Name: "a", Type: "date", Format: "dd/MM/yyyy"}}}, `{"a":"2026-04-03"}`},
+		"long delimiter":                {"a||b\n1|2||3\n", reader{Delimiter: "||"}, `{"a":"1|2","b":"3"}`},
+		"tab by name":                   {"a\tb,c\n1\t2,3\n", reader{Delimiter: `\t`}, `{"a":"1","b,c":"2,3"}`},
+		"commas inside semicolons":      {"a;b, c\n1,5;2,5\n", reader{}, `{"a":"1,5","b, c":"2,5"}`},
+		"one column":                    {"a\nx;y\nz\n", reader{}, `{"a":"x;y"} {"a":"z"}`},
+		"inches":                        {"a,b\n5\" disk,1\n3\" disk,2\n", reader{}, `{"a":"5\" disk","b":"1"} {"a":"3\" disk","b":"2"}`},
+		"repeated and missing names":    {"a,a,,\n1,2,3,\n", reader{}, `{"a":"1","a_2":"2","column3":"3"}`},
+		"column by position":            {"a,a\n1,2\n", reader{Fields: []options.Field{{Name: "b", Column: "#2"}}}, `{"b":"2"}`},
+		"only a header":                 {"a,b\n", reader{}, ``},
+		"nothing, without a header":     {"", reader{Header: no, Fields: fields("a", "b")}, ``},
+		"rows inside a value":           {"a,b,c\n1,\"x,2\n3,4,5\n6,y\",7\n", reader{Multiline: yes}, `{"a":"1","b":"x,2\n3,4,5\n6,y","c":"7"}`},
+		"an address":                    {"a,b\n1,\"Main St\nBern, CH\"\n", reader{}, `{"a":"1","b":"Main St\nBern, CH"}`},
+		"a column settles its points":   {"a;b\n1.234;x\n0.123;y\n", reader{Fields: fields("a:decimal")}, `{"a":1.234} {"a":0.123}`},
+		"declared points":               {"a;b\n1.234;x\n", reader{Fields: fields("a:decimal"), Numbers: &options.Numbers{Decimal: "."}}, `{"a":1.234}`},
+		"points between commas":         {"a,b\n1.234,x\n", reader{Fields: fields("a:decimal")}, `{"a":1.234}`},
+		"a layout settles its points":   {"A;1.234\nA;1.5\n", reader{Layouts: amounts[:1]}, `{"layout":"A","a":1.234} {"layout":"A","a":1.5}`},
+		"one order of dates":            {"a\n13/04/2026\n04/04/2026\nApr 14 2026\n", reader{Fields: fields("a:date")}, `{"a":"2026-04-13"} {"a":"2026-04-04"} {"a":"2026-04-14"}`},
+		"an unnamed last column in use": {"a,b,\n1,2,x\n3,4,y\n5,6,\n", reader{Fields: fields("b")}, `{"b":"2"} {"b":"4"} {"b":"6"}`},
+		"an unnamed last column read":   {"a,\n1,234\n2,\n", reader{Fields: []options.Field{{Name: "b", Column: "#2"}}}, `{"b":"234"} {"b":""}`},
+		"DOS end of file":               {"a\r\nx\r\n\x1a", reader{}, `{"a":"x"}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := readText(t, test.text, test.options)
@@ -171,6 +179,11 @@ func TestNothingIsGuessed(t *testing.T) {
 		"twin columns":           {"a,a\n1,2\n", reader{Fields: fields("a")}, []string{"in.csv:2", `"#1" or "#2"`}},
 		"empty":                  {"", reader{}, []string{"in.csv", "empty"}},
 		"two stray quotes":       {"a,b,c\n1,\"x,2\n3,4,5\n6,y\",7\n", reader{}, []string{"in.csv:2", "line 4", "multiline"}},
+		"in a table of text":     {"name,city\nAl,\"Rome\nBo,Oslo\nCy,Bern\"\nDi,x\n", reader{}, []string{"in.csv:2", "line 4", "multiline"}},
+		"point among semicolons": {"id;amt\n1;1.234\n2;2.500\n3;999\n", reader{Fields: fields("amt:decimal")}, []string{"in.csv:2", `"1.234"`, "semicolons", "set numbers"}},
+		"point in a float":       {"1.5;999\n2.5; -2.500\n", reader{Header: new(false), Fields: fields("a:float", "b:float")}, []string{"in.csv:2", `"-2.500"`, "restartFrom"}},
+		"point in a layout":      {"B;1.5\nA;1.234\n", reader{Layouts: amounts}, []string{"in.csv:2", "set numbers"}},
+		"two orders of dates":    {"a\n13/04/2026\n04/13/2026\n", reader{Fields: fields("a:date")}, []string{"in.csv:3", `"13/04/2026"`, `"04/13/2026"`, "set format"}},
 		"in a narrow table":      {"a,b\n1,\"x\n2,y\n3,5\"\n", reader{}, []string{"in.csv:2", "line 4", "multiline"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -180,6 +193,31 @@ func TestNothingIsGuessed(t *testing.T) {
 				assert.ErrorContains(t, got.err, want)
 			}
 		})
+	}
+}
+
+func TestAValueShiftedIntoAnUnnamedColumnMakesItsRowBad(t *testing.T) {
+	for text, bad := range map[string]int{"1,1,234\n2,6,\n": 1, "1,1,234\n2,6,\n3,2,500.50\n": 2, "1,1,5\n2,6\n": 1} {
+		got := readText(t, "id,amt,\n"+text, reader{Fields: fields("id:int", "amt:decimal")})
+		require.NoError(t, got.err)
+		require.Len(t, got.bad, bad)
+		assert.Contains(t, got.bad[0], "in.csv:2: column 3 has no name")
+		assert.Equal(t, []string{`{"id":2,"amt":6}`}, got.json())
+	}
+}
+
+func TestAResumedReaderKeepsTheOrderOfDates(t *testing.T) {
+	inTempDir(t, map[string]string{"in.csv": "a\n13/04/2026\n04/13/2026\n"})
+	o := reader{Path: "in.csv", Fields: fields("a:date")}
+	assert.ErrorContains(t, readFrom(t, o, stateAfter(t, o, 1)).err, "in the other order")
+}
+
+func TestAPatternMatchesItsExtensionInAnyCase(t *testing.T) {
+	inTempDir(t, map[string]string{"A.CSV": "n\n1\n", "b[.csv": "n\n2\n", "b[.Csv": "n\n3\n", "c.csvx": "n\n4\n"})
+	for path, want := range map[options.Path]string{
+		"*.csv": `{"n":"1"} {"n":"3"} {"n":"2"}`, "[A-Z].csv": `{"n":"1"}`, "b[[].csv": `{"n":"2"}`, "a*.csv": "",
+	} {
+		assert.Equal(t, want, strings.Join(readFrom(t, reader{Path: path}, nil).json(), " "), path)
 	}
 }
 

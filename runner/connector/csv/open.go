@@ -37,18 +37,25 @@ func (d *decoder) samples() ([]sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := d.text
-	for !text.Ended() && len(text.Window()) <= format.MaxRecordBytes && format.CountLineEnds(text.Window()) < sampleRows {
-		if err := text.More(); err != nil {
-			return nil, err
-		}
+	start, err := d.head()
+	if err != nil {
+		return nil, err
 	}
-	start := head{text: text.Window(), ended: text.Ended(), comment: d.options.Comment, oneLine: d.oneLine()}
 	samples := make([]sample, len(delimiters))
 	for i, delimiter := range delimiters {
 		samples[i] = start.sample(delimiter)
 	}
 	return samples, nil
+}
+
+func (d *decoder) head() (head, error) {
+	text := d.text
+	for !text.Ended() && len(text.Window()) <= format.MaxRecordBytes && format.CountLineEnds(text.Window()) < sampleRows {
+		if err := text.More(); err != nil {
+			return head{}, err
+		}
+	}
+	return head{text: text.Window(), ended: text.Ended(), comment: d.options.Comment, oneLine: d.oneLine()}, nil
 }
 
 func (d *decoder) oneLine() bool { return d.options.Multiline != nil && !*d.options.Multiline }
@@ -189,6 +196,12 @@ func (d *decoder) bindHeader(table sample, fields []connector.Field) (err error)
 		for _, field := range fields {
 			columns = append(columns, names.Find(field.Column))
 		}
+		read := slices.Concat(columns...)
+		for position := d.narrowest; position < d.width; position++ {
+			if !slices.Contains(read, position) && !table.from(1).uses(position) {
+				d.unnamed = append(d.unnamed, position)
+			}
+		}
 	} else {
 		declared, positions := format.FieldsFor(d.header, func(i int) bool {
 			return slices.ContainsFunc(table.rows[1:], func(r row) bool { return i < len(r.cells) && !isEmpty(r.cells[i]) })
@@ -203,7 +216,7 @@ func (d *decoder) bindHeader(table sample, fields []connector.Field) (err error)
 			}
 		}
 	}
-	d.bind(fields, columns)
+	d.bind(fields, columns, table.from(1))
 	return nil
 }
 
@@ -239,7 +252,7 @@ func (d *decoder) readByPosition(samples []sample, fields []connector.Field) err
 		}
 		columns[i] = []int{i}
 	}
-	d.bind(fields, columns)
+	d.bind(fields, columns, table)
 	return nil
 }
 

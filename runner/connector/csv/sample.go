@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/format"
 )
 
@@ -83,6 +85,29 @@ func (s sample) count(matches func(row) bool) int {
 		}
 	}
 	return count
+}
+
+// teach shows a field how the rows spell its column. A resumed step has the same sample.
+func (s sample) teach(field *connector.Field, position int) {
+	if s.delimiter == ";" {
+		field.DoubtPoints() // Semicolons are the mark of those who write a decimal comma.
+	}
+	for _, r := range s.rows {
+		if position < len(r.cells) {
+			field.Preview(r.cells[position])
+		}
+	}
+}
+
+// numberTail matches what an unquoted comma cuts off a number such as 1,234.50.
+var numberTail = regexp.MustCompile(`^[0-9]{3}(\.[0-9]+)?$`)
+
+// uses reports whether most rows have a value of their own in a column.
+func (s sample) uses(position int) bool {
+	rows := s.count(func(r row) bool {
+		return position < len(r.cells) && !isEmpty(r.cells[position]) && (s.delimiter != "," || !numberTail.MatchString(r.cells[position]))
+	})
+	return 2*rows > len(s.rows)
 }
 
 // fitting counts the rows that have that width, but for empty cells after it.

@@ -197,6 +197,12 @@ func (s *scanner) linesShareANumberColumn(width int) bool {
 	return slices.Contains(broken, false)
 }
 
+// continuesAsProse reports whether a space follows a delimiter after the row's first line, as in an address.
+func (s *scanner) continuesAsProse() bool {
+	first, _ := format.FirstLine(s.raw, true)
+	return strings.Contains(s.raw[len(first):], s.delimiter+" ")
+}
+
 func isNumber(cell string) bool {
 	_, err := strconv.ParseFloat(strings.TrimSpace(cell), 64)
 	return err == nil

@@ -288,6 +288,9 @@ func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 			case runner.IsBadItem(err):
 				r.begun = true
 				return record.Record{}, err
+			case connector.IsAmbiguous(err):
+				return record.Record{}, runner.At(r.at, fmt.Errorf(
+					"%w; if the step has committed records or planned its parts, also remove what the step wrote and restart with restartFrom", err))
 			case err != io.EOF: //nolint:errorlint // A wrapped EOF is a lost connection.
 				return record.Record{}, runner.At(r.at, err)
 			}
