@@ -4,6 +4,7 @@ import "context"
 
 type (
 	ordinalKey struct{}
+	placeKey   struct{}
 	ordinals   func(index int) int64
 )
 
@@ -16,6 +17,13 @@ func Ordinal(ctx context.Context, index int) (int64, bool) {
 		return 0, false
 	}
 	return of(index), true
+}
+
+// WriterPlace tells a step's writers apart: within Write it returns a number that
+// no other writer of the step gets, and that a restart gives again.
+func WriterPlace(ctx context.Context) int {
+	place, _ := ctx.Value(placeKey{}).(int)
+	return place
 }
 
 func (w *chunkWrite[I, O]) withOrdinals(ctx context.Context) context.Context {

@@ -169,6 +169,7 @@ func (w *chunkWrite[I, O]) writeTargets(ctx context.Context, tx Tx) error {
 			continue
 		}
 		w.s.exposed = w.s.exposed || t.kind == direct
+		ctx := context.WithValue(ctx, placeKey{}, i)
 		write := func(items []O) error { return t.write(ctx, items) }
 		// Deferred constraints must have their say before a direct target's turn.
 		if t.kind == transactional && (w.searching || firstDirect >= 0) {

@@ -41,7 +41,7 @@ type Sender[M any] interface {
 type Config struct {
 	Source record.Source
 	Env    connector.Env
-	// Target tells the ids of one step's writers apart.
+	// Target tells apart the ids of writers that share one place in a step, as under [runner.Classify].
 	Target string
 	// ID replaces the default id.
 	ID options.Template
@@ -127,7 +127,7 @@ func (w *Writer[M]) Write(ctx context.Context, items []record.Record) error {
 // digests identify items by place and content. By place alone, a source that
 // changed before a restart would give a new item the id of a delivered one.
 func (w *Writer[M]) digests(ctx context.Context, items []record.Record) []digest {
-	text := fmt.Appendf(nil, "%s%q", runner.ClaimFrom(ctx).Key.Hash(), w.config.Target)
+	text := fmt.Appendf(nil, "%s/%d%q", runner.ClaimFrom(ctx).Key.Hash(), runner.WriterPlace(ctx), w.config.Target)
 	prefix, digests, taken := len(text), make([]digest, len(items)), make(map[digest]int64, len(items))
 	for i, item := range items {
 		ordinal, numbered := runner.Ordinal(ctx, i)
