@@ -40,7 +40,8 @@ type refusal struct {
 }
 
 func (s *session) send(ctx context.Context, message *mail.Msg) error {
-	bounded, cancel := context.WithTimeout(ctx, s.timeout)
+	deadline := time.Now().Add(s.timeout)
+	bounded, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	cause := s.deliver(bounded, message)
 	if message.IsDelivered() {
@@ -50,7 +51,7 @@ func (s *session) send(ctx context.Context, message *mail.Msg) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case bounded.Err() != nil:
+	case !time.Now().Before(deadline): // The socket's own deadline may fire before the context's.
 		return runner.Transient(fmt.Errorf("mail through %s: no answer within %s", s.address, s.timeout))
 	}
 	text := fmt.Sprint(cause)
