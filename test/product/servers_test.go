@@ -12,6 +12,7 @@ func TestValidateFindsMistakesInServerConnectors(t *testing.T) {
 	const list = "reader: {list: {items: [{id: 1}]}}, writers: "
 	for step, message := range map[string]string{
 		"reader: {amqp: {connection: s, queue: q}}, groupBy: {keys: [body], into: all}, writers: [{log: {}}]":       "cannot be grouped",
+		"reader: {amqp: {connection: s, queue: q}}, skip: {limit: 1}, writers: [{log: {}}]":                         "set rejects",
 		"reader: {jms: {connection: s, queue: q, idField: body}}, writers: [{log: {}}]":                             "already a field",
 		"reader: {jms: {connection: s, queue: q}}, writers: [{log: {message: $(item.bdy)}}]":                        "bdy",
 		"reader: {http: {connection: s, fields: [{name: id}], paging: {page: p, cursor: c}}}, writers: [{log: {}}]": "cursor needs next",

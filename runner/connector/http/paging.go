@@ -96,6 +96,36 @@ func (p pager) next(at *url.URL, token string, reply Reply, body record.Value, i
 	return "", nil
 }
 
+// moreKey matches the keys by which APIs announce another page.
+var moreKey = regexp.MustCompile(`(?i)^(?:(?:@odata\.)?next[-_]?(?:page)?[-_]?(?:url|uri|link|cursor|token|offset)?|has[-_]?(?:more|next[-_]?(?:page)?))$`)
+
+// checkSingle refuses to end at a first page that announces more in a way that the paging overlooks.
+func (p pager) checkSingle(body record.Value) error {
+	if _, found := document.Find(body, string(p.Next)); found || p.counts() {
+		return nil
+	}
+	if place := announcement(body); place != "" {
+		return fmt.Errorf("the reply's %q announces more pages, which would be left unread; set paging to follow them", place)
+	}
+	return nil
+}
+
+// announcement returns the place of such a key with a value, outside any array.
+func announcement(in record.Value) string {
+	if in.Type() != record.Object {
+		return ""
+	}
+	for i, field := range in.Object().Schema.Fields() {
+		value := in.Object().Values[i]
+		if moreKey.MatchString(field.Name) && !slices.Contains([]string{"", "0", "-1", "false", "{}"}, value.Text()) {
+			return field.Name
+		} else if place := announcement(value); place != "" {
+			return field.Name + "." + place
+		}
+	}
+	return ""
+}
+
 // relative strips a link of what the connection gives, since that may be secret and the link is saved.
 func (p pager) relative(at *url.URL, link string) (string, error) {
 	next, err := at.Parse(link)

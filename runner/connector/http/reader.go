@@ -118,6 +118,8 @@ func (r *Reader) fetch(ctx context.Context, token string, page int) error {
 	}
 	if err == nil && r.next != "" {
 		err = r.checkProgress(items)
+	} else if err == nil && page == 1 {
+		err = r.pager.checkSingle(body)
 	}
 	if err != nil {
 		return fmt.Errorf("page %d from %s: %w", page, request.URL.Host, err)

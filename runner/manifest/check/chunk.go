@@ -22,7 +22,7 @@ func (c *checker) chunk(field string, step *v1alpha1.Step) itemShapes {
 	if step.GroupBy != nil {
 		items.read = c.groupBy(field+".groupBy", step.GroupBy, items.read)
 	}
-	c.queueGroups(field, step)
+	c.queueStep(field, step)
 	items.written = items.read
 	for i := range step.Processors {
 		items.written = c.processor(index(field+".processors", i), &step.Processors[i], items.written)

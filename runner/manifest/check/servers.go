@@ -38,9 +38,16 @@ func (c *checker) serverReader(field string, reader *v1alpha1.Reader) shape {
 	return c.fileReader(field, reader)
 }
 
-func (c *checker) queueGroups(field string, step *v1alpha1.Step) {
-	if step.GroupBy != nil && step.Reader != nil && cmp.Or(step.Reader.AMQP, step.Reader.JMS) != nil {
+// queueStep refuses what would acknowledge a message that nothing holds.
+func (c *checker) queueStep(field string, step *v1alpha1.Step) {
+	if step.Reader == nil || cmp.Or(step.Reader.AMQP, step.Reader.JMS) == nil {
+		return
+	}
+	if step.GroupBy != nil {
 		c.blame(field+".groupBy", shaping.ErrGroupedQueue)
+	}
+	if step.Skip != nil && step.Skip.Limit != 0 && step.Skip.Rejects == nil {
+		c.add(field+".skip", "a skipped message leaves its queue for good; set rejects to keep it")
 	}
 }
 
