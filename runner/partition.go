@@ -230,10 +230,10 @@ func markOf(part entries) (mark []byte) {
 }
 
 func (p *partitioned) verify(ctx context.Context, s *stepRun, part Part, mark []byte) error {
-	if p.Verify == nil || mark == nil || s.e.launch.Fail != nil {
-		return nil
+	if p.Verify != nil && mark != nil && s.e.launch.Fail == nil {
+		return s.retry.do(ctx, func() error { return p.Verify(ctx, part, mark) })
 	}
-	return s.retry.do(ctx, func() error { return p.Verify(ctx, part, mark) })
+	return nil
 }
 
 // partTally is how a start of the step left its parts.

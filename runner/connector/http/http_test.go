@@ -155,6 +155,8 @@ func TestRedirects(t *testing.T) {
 			http.Redirect(w, r, "/loop", http.StatusTemporaryRedirect)
 		case "/get":
 			http.Redirect(w, r, "/end", http.StatusFound)
+		case "/login":
+			http.Redirect(w, r, "/end", http.StatusSeeOther)
 		case "/same":
 			http.Redirect(w, r, "/end", http.StatusPermanentRedirect)
 		default:
@@ -166,7 +168,7 @@ func TestRedirects(t *testing.T) {
 	post := func(path options.Template) error {
 		return send(t, withUser(url, "me:pw"), options.HTTP{Path: path, JSON: []options.NamedExpression{{Name: "a", Expr: "1"}}}, "")
 	}
-	for path, want := range map[options.Template]string{"away": "redirected to " + elsewhere + ";", "loop": "more than 10", "get": "into a GET"} {
+	for path, want := range map[options.Template]string{"away": "redirected to " + elsewhere + ";", "loop": "more than 10", "get": "into a GET", "login": "into a GET"} {
 		err := post(path)
 		require.ErrorContains(t, err, want)
 		assert.False(t, runner.IsTransient(err))

@@ -57,6 +57,9 @@ func (p pager) locate(first *url.URL, token string) (*url.URL, error) {
 	if token == "" {
 		return first, nil
 	} else if !p.counts() && p.Cursor == "" {
+		if rest, below := strings.CutPrefix(token, belowBase); below {
+			token = "/." + p.base.EscapedPath() + rest
+		}
 		next, err := first.Parse(token)
 		if err != nil {
 			return nil, errors.New("the saved link to the next page is not a URL")
@@ -126,6 +129,9 @@ func announcement(in record.Value) string {
 	return ""
 }
 
+// belowBase stands for the connection's path in a saved link.
+const belowBase = "*"
+
 // relative strips a link of what the connection gives, since that may be secret and the link is saved.
 func (p pager) relative(at *url.URL, link string) (string, error) {
 	next, err := at.Parse(link)
@@ -142,6 +148,9 @@ func (p pager) relative(at *url.URL, link string) (string, error) {
 	}), "&")
 	if next.Path == p.firstPath {
 		return query, nil
+	}
+	if rest, below := strings.CutPrefix(next.EscapedPath(), p.base.EscapedPath()); below && len(p.base.Path) > 1 {
+		return belowBase + rest + query, nil
 	}
 	return "/." + next.EscapedPath() + query, nil // The dot keeps //host a path.
 }
