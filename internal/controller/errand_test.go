@@ -18,8 +18,8 @@ import (
 const errandID = "errand"
 
 // afterFirstPart has the first of three parts complete in a pod that is then in the given phase.
-func afterFirstPart(w *world, phase corev1.PodPhase) (run *v1alpha1.BatchJobRun, state func() *v1alpha1.ErrandState) {
-	run = w.launch("a")
+func afterFirstPart(w *world, phase corev1.PodPhase) (state func() *v1alpha1.ErrandState) {
+	run := w.launch("a")
 	w.work(run, 1, v1alpha1.Started)
 	w.ledger(run).Status.Errands = []v1alpha1.Errand{{ID: errandID, Start: 1, Job: "load", Step: "copy", Parts: 3, Parallelism: 1, Awaited: true}}
 	w.settle()
@@ -31,7 +31,7 @@ func afterFirstPart(w *world, phase corev1.PodPhase) (run *v1alpha1.BatchJobRun,
 		ObjectMeta: metav1.ObjectMeta{Name: job + "-0", Labels: map[string]string{batchv1.JobNameLabel: job}},
 		Status:     corev1.PodStatus{Phase: phase, ContainerStatuses: []corev1.ContainerStatus{{Name: runnerContainer, State: exit}}},
 	})
-	return run, state
+	return state
 }
 
 func TestPartsInPods(t *testing.T) {
@@ -45,7 +45,7 @@ func TestPartsInPods(t *testing.T) {
 			assert.Contains(w, job.Spec.Template.Spec.Containers[0].Args, "--parts=1,2")
 		},
 		"pods that are refused midway fail the step": func(w *world) {
-			_, state := afterFirstPart(w, corev1.PodSucceeded)
+			state := afterFirstPart(w, corev1.PodSucceeded)
 			w.pass(9 * time.Minute)
 			assert.Nil(w, state().Result)
 			w.pass(2 * time.Minute)
@@ -53,7 +53,7 @@ func TestPartsInPods(t *testing.T) {
 			assert.Equal(w, reasonPodCannotStart, state().Result.Failure.Reason)
 		},
 		"but not while their Job backs off": func(w *world) {
-			_, state := afterFirstPart(w, corev1.PodFailed)
+			state := afterFirstPart(w, corev1.PodFailed)
 			w.pass(19 * time.Minute)
 			assert.Nil(w, state().Result)
 			w.pass(2 * time.Minute)

@@ -69,7 +69,7 @@ func TestEachFileIsAPartWithItsOwnOutput(t *testing.T) {
 	s.write("in/us/late.csv", "id\n6\n")
 	s.write("in/eu/a.csv", "id\n7\n2\n")
 	failure = s.run(job, runner.Failed).Failure
-	assert.Equal(t, []string{string(runner.ReasonInputChanged), s.dir + "/in/eu/a.csv"}, []string{string(failure.Reason), failure.Location.Source})
+	assert.Equal(t, []string{string(runner.ReasonInputChanged), s.dir + "/in/eu/a.csv"}, []string{string(failure.Reason), failure.Source})
 
 	s.write("in/eu/a.csv", "id\n1\n2\n")
 	assert.EqualValues(t, 5, new(s.run(job, runner.Completed)).Counts().Write)
