@@ -184,10 +184,11 @@ func (s *storeTrial) racesFairly() {
 	results := make([]error, 4)
 	var racers sync.WaitGroup
 	for i := range results {
-		store := s.Connect()
+		// Like the engine, it retries as the same attempt: a claim that broke off may have won.
+		store, attempt := s.Connect(), newAttempt(1)
 		racers.Go(func() {
 			for range 20 {
-				if _, results[i] = store.Claim(s.t.Context(), s.key, newAttempt(1)); !runner.IsTransient(results[i]) {
+				if _, results[i] = store.Claim(s.t.Context(), s.key, attempt); !runner.IsTransient(results[i]) {
 					return
 				}
 			}
