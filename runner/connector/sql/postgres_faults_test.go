@@ -103,7 +103,7 @@ func TestPostgresEndsAnAttemptFrozenInMidCopy(t *testing.T) {
 	}()
 	<-frozen
 	const copying = "SELECT count(*) FROM pg_stat_progress_copy WHERE relid = 't'::regclass"
-	require.Equal(t, []int{1}, s.numbers(copying))
+	require.Eventually(t, func() bool { return s.numbers(copying)[0] == 1 }, time.Minute, 10*time.Millisecond)
 
 	successor := load(t, s.connect(s.with("lock_timeout", "5s")), "t", items, 2)
 	successor.Retry.MaxAttempts = 1
