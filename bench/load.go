@@ -3,14 +3,17 @@ package main
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
 
 	"github.com/tranche-dev/tranche/internal/testenv/trades"
 )
 
+// springLoadChunk was the fastest of the sizes that docs/performance.md lists.
+const springLoadChunk = 20_000
+
 // The job has no parameters, so each run is a new instance.
-const loadJob = `
+func loadJob(file string) string {
+	return `
 apiVersion: tranche.dev/v1alpha1
 kind: BatchJob
 metadata: {name: load-trades}
@@ -19,38 +22,63 @@ spec:
   steps:
     - name: load
       reader:
-        csv: {path: trades.csv, fields: ` + trades.Fields + `}
+        csv: {path: ` + file + `, fields: ` + trades.Fields + `}
       writers:
         - sql: {connection: db, table: trades}
       skip: {limit: 100, rejects: {path: rejects.jsonl}}
 `
+}
 
-func csvToPostgres(l *lab) work {
+func copyFrom(table, file string) string {
+	return `\copy ` + table + ` FROM ` + file + ` WITH (FORMAT csv, HEADER)`
+}
+
+func (l *lab) load() work {
 	return work{
-		name:   "CSV to PostgreSQL",
-		reset:  func(ctx context.Context) error { return l.createTrades(ctx, "") },
-		digest: l.tradesDigest,
+		key: "load", title: "CSV to PostgreSQL",
+		reset: l.emptyTrades, digest: l.tradesDigest(l.rows),
 		contenders: []contender{
-			{`psql \copy`, func(ctx context.Context) *exec.Cmd {
-				return psql(ctx, l.postgres.url, copyTrades)
-			}},
-			{"Tranche", func(ctx context.Context) *exec.Cmd { return l.job(ctx, loadJob) }},
+			l.psql(copyFrom("trades", tradesFile)), l.spring("load", springLoadChunk).atMost(3), l.tranche(loadJob(tradesFile)),
 		},
 	}
 }
 
-// job runs a manifest whose connection is called db.
-func (l *lab) job(ctx context.Context, manifest string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, l.tranche, "run", "-f", "-", "--connection", "db="+l.postgres.url)
-	cmd.Stdin = strings.NewReader(manifest)
-	return cmd
+func (l *lab) smallChunks() work {
+	return work{
+		key: "chunks", title: "CSV to PostgreSQL, in chunks of 100",
+		reset: l.emptyTrades, digest: l.tradesDigest(l.rows),
+		contenders: []contender{
+			l.spring("load", 100).atMost(1), l.tranche(loadJob(tradesFile) + "      chunkSize: 100\n").atMost(1),
+		},
+	}
+}
+
+// loadTenfold has psql too, which shows how much of the growth in time is the server's.
+func (l *lab) loadTenfold() work {
+	return work{
+		key: "load-10x", title: "CSV to PostgreSQL, ten times the rows", needs: "load",
+		prepare: l.generateTenfold, reset: l.emptyTrades, digest: l.tradesDigest(10 * l.rows),
+		contenders: []contender{l.psql(copyFrom("trades", tenfoldFile)).atMost(1), l.tranche(loadJob(tenfoldFile)).atMost(1)},
+	}
+}
+
+func (l *lab) emptyTrades(ctx context.Context) error { return l.createTrades(ctx, "") }
+
+// createTrades makes the table anew. The checkpoint keeps one run's unwritten pages out of the next one's time.
+func (l *lab) createTrades(ctx context.Context, constraints string, fill ...string) error {
+	statements := append([]string{"DROP TABLE IF EXISTS trades", "CREATE TABLE trades (" + trades.Columns + ", PRIMARY KEY (id)" + constraints + ")"}, fill...)
+	_, err := l.postgres.query(ctx, append(statements, "CHECKPOINT")...)
+	return err
 }
 
 // tradesDigest covers every value of every row, in any order.
-func (l *lab) tradesDigest(ctx context.Context) (string, error) {
-	digest, err := l.postgres.query(ctx, "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM trades t")
-	if rows, _, _ := strings.Cut(digest, "|"); err == nil && rows != fmt.Sprint(l.rows) {
-		err = fmt.Errorf("the table has %s rows of %d", rows, l.rows)
+// It drops the table, so that autovacuum does not work on it during a later run.
+func (l *lab) tradesDigest(want int) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		digest, err := l.postgres.query(ctx, "SELECT count(*), sum(hash_record_extended(t, 0)) FROM trades t", "DROP TABLE trades")
+		if rows, _, _ := strings.Cut(digest, "|"); err == nil && rows != fmt.Sprint(want) {
+			err = fmt.Errorf("the table has %s rows of %d", rows, want)
+		}
+		return digest, err
 	}
-	return digest, err
 }

@@ -9,46 +9,51 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
-	"runtime"
+	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/tranche-dev/tranche/internal/testenv/trades"
 )
 
-// works are the rows of the benchmark.
-var works = []func(*lab) work{csvToPostgres, upsert, badRows, postgresToCSV}
-
-// lab is what all the works share.
-type lab struct {
-	// dir is the working directory of every command. It holds trades.csv.
-	dir      string
-	tranche  string
-	postgres database
-	rows     int
+type options struct {
+	rows, rounds  int
+	only, without string
+	chart         string
 }
 
 func main() {
-	rows := flag.Int("rows", 2_000_000, "the number of trades")
-	rounds := flag.Int("rounds", 5, "timed runs of each contender")
-	only := flag.String("only", "", "run the works whose names contain this `text`")
+	var o options
+	flag.IntVar(&o.rows, "rows", 2_000_000, "the number of trades")
+	flag.IntVar(&o.rounds, "rounds", 5, "timed runs of each program; slow ones get fewer")
+	flag.StringVar(&o.only, "only", "", "run these `works`, parted by commas, and those that they are compared with: "+keys(new(lab).works()))
+	flag.StringVar(&o.without, "without", "", "leave out the peer whose `name` begins so, such as Spring")
+	flag.StringVar(&o.chart, "chart", "", "write a bar chart to this SVG `file`")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := run(*rows, *rounds, *only); err != nil {
+	if err := run(o); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(rows, rounds int, only string) (err error) {
-	if rows < 1 || rounds < 1 {
+// works are in the order in which they run.
+func (l *lab) works() []work {
+	return []work{
+		l.load(), l.transform(), l.export(), l.smallChunks(), l.upsert(), l.refusedRows(),
+		l.loadTenfold(), l.transformTenfold(), l.resume(),
+	}
+}
+
+func run(o options) (err error) {
+	if o.rows < 1 || o.rounds < 1 {
 		return errors.New("-rows and -rounds must be at least 1")
+	}
+	l := &lab{rows: o.rows}
+	works, err := choose(l.works(), o.only, o.without)
+	if err != nil {
+		return err
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	l := &lab{rows: rows}
 	if l.dir, err = os.MkdirTemp("", "tranche-bench-"); err != nil {
 		return err
 	}
@@ -57,55 +62,64 @@ func run(rows, rounds int, only string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.postgres.drop(context.WithoutCancel(ctx))) }()
-	if err := l.furnish(ctx); err != nil {
+	setting, err := l.furnish(ctx, works)
+	if err != nil {
 		return err
 	}
-	var results []result
-	for _, define := range works {
-		if w := define(l); strings.Contains(w.name, only) {
-			r, err := l.race(ctx, w, rounds)
-			if err != nil {
-				return fmt.Errorf("%s: %w", w.name, err)
-			}
-			results = append(results, r)
+	fmt.Print(setting, "\n\n", tableHeader)
+	all := results{}
+	for _, w := range works {
+		if all[w.key], err = l.do(ctx, w, o.rounds, all[w.needs]); err != nil {
+			return fmt.Errorf("%s: %w", w.title, err)
+		}
+		fmt.Print(tableRows(all[w.key]))
+	}
+	fmt.Print("\n", verdicts(targets, all))
+	if o.chart == "" {
+		return nil
+	}
+	return writeChart(o.chart, all)
+}
+
+func (l *lab) do(ctx context.Context, w work, rounds int, needed result) (result, error) {
+	if w.prepare != nil {
+		if err := w.prepare(ctx); err != nil {
+			return result{}, err
 		}
 	}
-	if len(results) == 0 {
-		return fmt.Errorf("no work's name contains %q", only)
+	if w.run == nil {
+		return l.race(ctx, w, rounds)
 	}
-	return printTable(os.Stdout, results)
+	rows, err := w.run(ctx, needed)
+	return result{key: w.key, title: w.title, rows: rows}, err
 }
 
-// furnish builds the binary, writes the data and says what is being measured.
-func (l *lab) furnish(ctx context.Context) error {
-	l.tranche = filepath.Join(l.dir, "tranche")
-	if _, err := output(exec.CommandContext(ctx, "go", "build", "-o", l.tranche, "github.com/tranche-dev/tranche/cmd/tranche")); err != nil {
-		return err
+// choose applies -only and -without.
+func choose(works []work, only, without string) ([]work, error) {
+	wanted := strings.FieldsFunc(only, func(r rune) bool { return r == ',' || r == ' ' })
+	for _, key := range wanted {
+		if !slices.ContainsFunc(works, func(w work) bool { return w.key == key }) {
+			return nil, fmt.Errorf("no work is called %q; there are: %s", key, keys(works))
+		}
 	}
-	data := filepath.Join(l.dir, "trades.csv")
-	if err := trades.Write(data, l.rows, nil); err != nil {
-		return err
+	var chosen []work
+	for _, w := range slices.Backward(works) {
+		if only != "" && !slices.Contains(wanted, w.key) {
+			continue
+		}
+		wanted = append(wanted, w.needs)
+		w.contenders = slices.DeleteFunc(w.contenders, func(c contender) bool {
+			return without != "" && c.name != tranche && strings.HasPrefix(strings.ToLower(c.name), strings.ToLower(without))
+		})
+		chosen = slices.Insert(chosen, 0, w)
 	}
-	info, err := os.Stat(data)
-	if err != nil {
-		return err
-	}
-	server, err := l.postgres.query(ctx, "SHOW server_version")
-	if err != nil {
-		return err
-	}
-	fmt.Printf("%d trades, %d MB; %d CPUs, %s/%s, %s; PostgreSQL %s\n\n",
-		l.rows, info.Size()/1e6, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version(), server)
-	return nil
+	return chosen, nil
 }
 
-// output runs a command, and puts its standard error into any error.
-func output(cmd *exec.Cmd) (string, error) {
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), err, stderr.String())
+func keys(works []work) string {
+	names := make([]string, len(works))
+	for i, w := range works {
+		names[i] = w.key
 	}
-	return strings.TrimSpace(string(out)), nil
+	return strings.Join(names, ", ")
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // database is one that the benchmark made for itself.
-type database struct{ server, name, url string }
+type database struct{ server, name, url, jdbcURL string }
 
 func createDatabase(ctx context.Context) (database, error) {
 	d := database{server: os.Getenv("TRANCHE_TEST_POSTGRES"), name: "bench_" + strings.ToLower(rand.Text())}
@@ -20,7 +20,7 @@ func createDatabase(ctx context.Context) (database, error) {
 		return d, errors.New("TRANCHE_TEST_POSTGRES is not a URL; `make bench` starts a server")
 	}
 	address.Path = "/" + d.name
-	d.url = address.String()
+	d.url, d.jdbcURL = address.String(), jdbcURL(*address)
 	_, err = output(psql(ctx, d.server, "CREATE DATABASE "+d.name))
 	return d, err
 }

@@ -4,82 +4,150 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 	"os/exec"
-	"runtime"
+	"slices"
+	"strconv"
 	"syscall"
 	"time"
 )
 
 // work is one task that several programs can do.
 type work struct {
-	name string
+	// key is what -only and the targets call it.
+	key, title string
+	// needs is the key of an earlier work that this one is compared with.
+	needs string
+	// prepare, if set, runs once before the work. It is not timed.
+	prepare func(context.Context) error
 	// reset puts the target back as it was. It is not timed.
 	reset func(context.Context) error
 	// digest describes the output. It must be the same after every run.
 	digest func(context.Context) (string, error)
 	// The first contender is the one that the others are compared with.
 	contenders []contender
+	// run, if set, takes the place of a race between contenders.
+	run func(ctx context.Context, needed result) ([]row, error)
 }
 
 type contender struct {
 	name    string
 	command func(context.Context) *exec.Cmd
+	// maxRounds is set where a run takes long. There is then no warm-up either.
+	maxRounds int
+	// innerName is set if the program prints the seconds that its job alone took, and names the row for them.
+	innerName string
 }
 
-// sample measures one whole process, without the servers that it uses.
+func (c contender) atMost(rounds int) contender {
+	c.maxRounds = rounds
+	return c
+}
+
+func (c contender) runsIn(round int) bool {
+	return c.maxRounds == 0 || 1 <= round && round <= c.maxRounds
+}
+
+// sample measures one process, without the servers that it uses.
+// A sample of part of a process's life has only the elapsed time.
 type sample struct {
 	elapsed, cpu time.Duration
 	peakBytes    int64
 }
 
+// row is one program's samples.
+type row struct {
+	name    string
+	samples []sample
+}
+
 type result struct {
-	work work
-	// samples are by contender, then by round.
-	samples [][]sample
+	key, title string
+	rows       []row
+	digest     string
+}
+
+func (r result) row(name string) (row, bool) {
+	if i := slices.IndexFunc(r.rows, func(r row) bool { return r.name == name }); i >= 0 {
+		return r.rows[i], true
+	}
+	return row{}, false
 }
 
 // race runs the contenders in turn. Round 0 warms the caches and is not counted,
 // and each round starts with another contender, so that none always follows the same one.
 func (l *lab) race(ctx context.Context, w work, rounds int) (result, error) {
-	r := result{w, make([][]sample, len(w.contenders))}
-	var agreed string
+	r := result{key: w.key, title: w.title}
+	whole, inner := make([][]sample, len(w.contenders)), make([][]sample, len(w.contenders))
+	var first string
 	for round := range rounds + 1 {
 		for turn := range w.contenders {
 			i := (round + turn) % len(w.contenders)
 			c := w.contenders[i]
-			s, digest, err := l.measure(ctx, w, c)
+			if !c.runsIn(round) {
+				continue
+			}
+			o, err := l.try(ctx, w, c)
 			switch {
 			case err != nil:
 				return r, err
-			case round == 0 && turn == 0:
-				agreed = digest
-			case digest != agreed:
-				return r, fmt.Errorf("the output of %s is %q, but that of %s was %q", c.name, digest, w.contenders[0].name, agreed)
+			case first == "":
+				first, r.digest = c.name, o.digest
+			case o.digest != r.digest:
+				return r, fmt.Errorf("the output of %s is %q, but that of %s was %q", c.name, o.digest, first, r.digest)
 			}
-			log.Printf("round %d  %-12s %6.2f s", round, c.name, s.elapsed.Seconds())
+			log.Printf("%s, round %d: %s %.2f s", w.key, round, c.name, o.whole.elapsed.Seconds())
 			if round > 0 {
-				r.samples[i] = append(r.samples[i], s)
+				whole[i], inner[i] = append(whole[i], o.whole), append(inner[i], o.inner)
 			}
+		}
+	}
+	for i, c := range w.contenders {
+		r.rows = append(r.rows, row{c.name, whole[i]})
+		if c.innerName != "" {
+			r.rows = append(r.rows, row{c.innerName, inner[i]})
 		}
 	}
 	return r, nil
 }
 
-func (l *lab) measure(ctx context.Context, w work, c contender) (s sample, digest string, err error) {
+// outcome is what one run took and left.
+type outcome struct {
+	whole, inner sample
+	digest       string
+}
+
+func (l *lab) try(ctx context.Context, w work, c contender) (o outcome, err error) {
 	if err := w.reset(ctx); err != nil {
+		return o, err
+	}
+	var printed string
+	if o.whole, printed, err = l.measure(ctx, c.command(ctx)); err != nil {
+		return o, err
+	}
+	if c.innerName != "" {
+		seconds, err := strconv.ParseFloat(printed, 64)
+		if err != nil {
+			return o, fmt.Errorf("%s did not print its job's time: %w", c.name, err)
+		}
+		o.inner.elapsed = time.Duration(seconds * float64(time.Second))
+	}
+	o.digest, err = w.digest(ctx)
+	return o, err
+}
+
+// measure runs a command under ./meter, and also returns what it printed.
+func (l *lab) measure(ctx context.Context, program *exec.Cmd) (s sample, printed string, err error) {
+	cmd := exec.CommandContext(ctx, l.path("meter"), append([]string{"usage"}, program.Args...)...)
+	cmd.Dir, cmd.Env, cmd.Stdin = l.dir, program.Env, program.Stdin
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // which ends the program too
+	if printed, err = output(cmd); err != nil {
 		return s, "", err
 	}
-	cmd := c.command(ctx)
-	cmd.Dir = l.dir
-	start := time.Now()
-	if _, err := output(cmd); err != nil {
+	usage, err := os.ReadFile(l.path("usage"))
+	if err != nil {
 		return s, "", err
 	}
-	s = sample{elapsed: time.Since(start), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
-	s.peakBytes = cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "linux" {
-		s.peakBytes *= 1024
-	}
-	digest, err = w.digest(ctx)
-	return s, digest, err
+	_, err = fmt.Sscan(string(usage), &s.elapsed, &s.cpu, &s.peakBytes)
+	return s, printed, err
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
+	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -13,44 +13,77 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// writing is a work in which each contender writes its own text to a file.
+func newLab(t *testing.T) *lab {
+	l := &lab{dir: t.TempDir()}
+	require.NoError(t, l.build(t.Context(), "bench/meter"))
+	return l
+}
+
+// writing is a work in which each contender writes its own text to a file, and prints 0.25.
 func writing(l *lab, texts ...string) work {
-	out := filepath.Join(l.dir, "out")
 	w := work{
-		reset: func(context.Context) error { return os.RemoveAll(out) },
+		reset: l.removing("out"),
 		digest: func(context.Context) (string, error) {
-			text, err := os.ReadFile(out)
+			text, err := os.ReadFile(l.path("out"))
 			return string(text), err
 		},
 	}
 	for _, text := range texts {
-		w.contenders = append(w.contenders, contender{text, func(ctx context.Context) *exec.Cmd {
-			return exec.CommandContext(ctx, "sh", "-c", `printf %s "$0" >>out`, text)
+		w.contenders = append(w.contenders, contender{name: text, command: func(ctx context.Context) *exec.Cmd {
+			return exec.CommandContext(ctx, "sh", "-c", `printf %s "$0" >>out; echo 0.25`, text)
 		}})
 	}
 	return w
 }
 
-func TestRaceLeavesOutTheWarmUp(t *testing.T) {
-	l := &lab{dir: t.TempDir()}
-	r, err := l.race(t.Context(), writing(l, "same", "same"), 3)
+func TestRaceLeavesOutTheWarmUpAndSparesSlowContenders(t *testing.T) {
+	l := newLab(t)
+	w := writing(l, "same", "same", "same")
+	w.contenders[0].maxRounds, w.contenders[1].maxRounds = 2, 9
+	r, err := l.race(t.Context(), w, 3)
 	require.NoError(t, err)
-	assert.Len(t, r.samples[0], 3)
-	assert.Len(t, r.samples[1], 3)
+	assert.Len(t, r.rows[0].samples, 2)
+	assert.Len(t, r.rows[1].samples, 3)
+	assert.Len(t, r.rows[2].samples, 3)
 }
 
 func TestRaceRefusesOutputsThatDiffer(t *testing.T) {
-	l := &lab{dir: t.TempDir()}
+	l := newLab(t)
 	_, err := l.race(t.Context(), writing(l, "right", "wrong"), 1)
 	assert.ErrorContains(t, err, `the output of wrong is "wrong"`)
 }
 
-func TestTableGivesMediansRatiosAndThePeak(t *testing.T) {
-	const s = time.Second
-	var table strings.Builder
-	require.NoError(t, printTable(&table, []result{{
-		work{name: "w", contenders: []contender{{name: "peer"}, {name: "ours"}}},
-		[][]sample{{{9 * s, s, 1e6}, {s, s, 1e6}, {2 * s, s, 1e6}}, {{2 * s, s, 7e6}, {4 * s, 2 * s, 5e6}}},
-	}}))
-	assert.Contains(t, table.String(), "| w | ours | 3.00 s | 2.00 to 4.00 s | 1.50 | 1.50 s | 7 MB |")
+func TestTheTimeThatAProgramPrintsGetsARow(t *testing.T) {
+	l := newLab(t)
+	w := writing(l, "whole")
+	w.contenders[0].innerName = "inner"
+	r, err := l.race(t.Context(), w, 1)
+	require.NoError(t, err)
+	assert.Equal(t, row{"inner", []sample{{elapsed: 250 * time.Millisecond}}}, r.rows[1])
+}
+
+func TestAProgramThatFailsIsNotMeasured(t *testing.T) {
+	_, _, err := newLab(t).measure(t.Context(), exec.Command("sh", "-c", "echo broken >&2; exit 3"))
+	assert.ErrorContains(t, err, "broken")
+	assert.ErrorContains(t, err, "exit status 3")
+}
+
+func TestPeakMemoryIsTheProgramsOwn(t *testing.T) {
+	l := newLab(t)
+	ballast := slices.Repeat([]byte{1}, 100e6)
+	s, _, err := l.measure(t.Context(), exec.Command("dd", "if=/dev/zero", "of=/dev/null", "bs=30000000", "count=1"))
+	runtime.KeepAlive(ballast)
+	require.NoError(t, err)
+	assert.InDelta(t, 35e6, s.peakBytes, 5e6)
+}
+
+func TestOnlyBringsInTheWorksThatAreComparedWith(t *testing.T) {
+	works, err := choose(new(lab).works(), "resume,export", "spring")
+	require.NoError(t, err)
+	assert.Equal(t, "load, export, load-10x, resume", keys(works))
+	require.Len(t, works[0].contenders, 2)
+	assert.Equal(t, psqlCopy, works[0].contenders[0].name)
+
+	_, err = choose(new(lab).works(), "lode", "")
+	assert.ErrorContains(t, err, `no work is called "lode"; there are: load, `)
 }

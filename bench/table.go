@@ -2,35 +2,42 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 )
 
-// printTable writes the results as Markdown.
-func printTable(out io.Writer, results []result) error {
+const tableHeader = "| Work | Program | Runs | Median time | Range | Time ratio | CPU time | Peak memory |\n|---|---|--:|--:|--:|--:|--:|--:|\n"
+
+// tableRows gives a result as Markdown. Ratios are to its first row.
+func tableRows(r result) string {
 	var table strings.Builder
-	table.WriteString("| Work | Program | Median time | Range | Time ratio | CPU time | Peak memory |\n|---|---|--:|--:|--:|--:|--:|\n")
-	for _, r := range results {
-		base := median(each(r.samples[0], elapsedSeconds))
-		for i, samples := range r.samples {
-			times := each(samples, elapsedSeconds)
-			fmt.Fprintf(&table, "| %s | %s | %.2f s | %.2f to %.2f s | %.2f | %.2f s | %.0f MB |\n",
-				r.work.name, r.work.contenders[i].name, median(times), slices.Min(times), slices.Max(times), median(times)/base,
-				median(each(samples, cpuSeconds)), slices.Max(each(samples, peakMegabytes)))
+	for _, program := range r.rows {
+		var spread, cpu, peak string
+		if times := program.each(elapsedSeconds); len(times) > 1 {
+			spread = fmt.Sprintf("%.2f to %.2f s", slices.Min(times), slices.Max(times))
 		}
+		if program.peak() > 0 {
+			cpu, peak = fmt.Sprintf("%.2f s", median(program.each(cpuSeconds))), fmt.Sprintf("%.0f MB", program.peak())
+		}
+		fmt.Fprintf(&table, "| %s | %s | %d | %.2f s | %s | %.2f | %s | %s |\n",
+			r.title, program.name, len(program.samples), program.time(), spread, program.time()/r.rows[0].time(), cpu, peak)
 	}
-	_, err := io.WriteString(out, table.String())
-	return err
+	return table.String()
 }
+
+// time is the median, in seconds.
+func (r row) time() float64 { return median(r.each(elapsedSeconds)) }
+
+// peak is the highest of all runs, in megabytes.
+func (r row) peak() float64 { return slices.Max(r.each(peakMegabytes)) }
 
 func elapsedSeconds(s sample) float64 { return s.elapsed.Seconds() }
 func cpuSeconds(s sample) float64     { return s.cpu.Seconds() }
 func peakMegabytes(s sample) float64  { return float64(s.peakBytes) / 1e6 }
 
-func each(samples []sample, measure func(sample) float64) []float64 {
-	values := make([]float64, len(samples))
-	for i, s := range samples {
+func (r row) each(measure func(sample) float64) []float64 {
+	values := make([]float64, len(r.samples))
+	for i, s := range r.samples {
 		values[i] = measure(s)
 	}
 	return values

@@ -4,7 +4,7 @@
   <groupId>tranche</groupId>
   <artifactId>spring-harness</artifactId>
   <version>0</version>
-  <description>Runs generated jobs on Spring Batch, to compare Tranche with.</description>
+  <description>Spring Batch jobs to compare Tranche's behaviour and speed with.</description>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
@@ -31,6 +31,16 @@
       <groupId>org.hsqldb</groupId>
       <artifactId>hsqldb</artifactId>
       <version>2.7.4</version>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.15</version>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <version>7.1.0</version>
     </dependency>
   </dependencies>
 

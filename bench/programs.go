@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// The names of the rows that targets refer to.
+const (
+	tranche   = "Tranche"
+	psqlCopy  = `psql \copy`
+	duckDB    = "DuckDB"
+	spring    = "Spring Batch"
+	springJob = "Spring Batch, without JVM start"
+)
+
+// tranche runs a manifest, whose connection, if it has one, is called db.
+func (l *lab) tranche(manifest string) contender {
+	return contender{name: tranche, command: func(ctx context.Context) *exec.Cmd {
+		cmd := exec.CommandContext(ctx, l.path("tranche"), "run", "-f", "-")
+		if strings.Contains(manifest, "connections:") {
+			cmd.Args = append(cmd.Args, "--connection", "db="+l.postgres.url)
+		}
+		cmd.Dir, cmd.Stdin = l.dir, strings.NewReader(manifest)
+		return cmd
+	}}
+}
+
+func (l *lab) psql(statements ...string) contender {
+	return contender{name: psqlCopy, command: func(ctx context.Context) *exec.Cmd { return psql(ctx, l.postgres.url, statements...) }}
+}
+
+func duckDBQuery(query string) contender {
+	return contender{name: duckDB, command: func(ctx context.Context) *exec.Cmd {
+		return exec.CommandContext(ctx, "duckdb", "-init", os.DevNull, "-bail", "-c", query)
+	}}
+}
+
+func duckDBVersion(ctx context.Context) (string, error) {
+	version, err := output(exec.CommandContext(ctx, "duckdb", "--version"))
+	version, _, _ = strings.Cut(strings.TrimPrefix(version, "v"), " ")
+	return version, err
+}
+
+// spring runs one of the jobs in spring/src/main/java/tranche/speed.
+func (l *lab) spring(job string, chunkSize int) contender {
+	return contender{name: spring, innerName: springJob, command: func(ctx context.Context) *exec.Cmd {
+		return l.java(ctx, job, strconv.Itoa(chunkSize))
+	}}
+}
+
+func (l *lab) java(ctx context.Context, arguments ...string) *exec.Cmd {
+	flags := []string{"-XX:+UseParallelGC", "-Xms1g", "-Xmx1g", "-cp", l.classPath, "tranche.speed.Main"}
+	cmd := exec.CommandContext(ctx, "java", append(flags, arguments...)...)
+	cmd.Env = append(os.Environ(), "JDBC_URL="+l.postgres.jdbcURL)
+	return cmd
+}
+
+// buildSpring compiles the jobs and creates their repository.
+func (l *lab) buildSpring(ctx context.Context) (version string, err error) {
+	root, err := output(exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", module))
+	if err != nil {
+		return "", err
+	}
+	project := filepath.Join(root, "bench", "spring")
+	if log, err := exec.CommandContext(ctx, "mvn", "--batch-mode", "--quiet", "--file", project).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("mvn: %w\n%s", err, log)
+	}
+	l.classPath = filepath.Join(project, "target", "classes") + string(filepath.ListSeparator) + filepath.Join(project, "target", "dependency", "*")
+	return output(l.java(ctx, "schema"))
+}
+
+// jdbcURL moves the user and password to where the JDBC driver wants them.
+func jdbcURL(address url.URL) string {
+	query := address.Query()
+	if address.User != nil {
+		password, _ := address.User.Password()
+		query.Set("user", address.User.Username())
+		query.Set("password", password)
+	}
+	address.Scheme, address.User, address.RawQuery = "postgresql", nil, query.Encode()
+	return "jdbc:" + address.String()
+}
