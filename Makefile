@@ -8,6 +8,7 @@ SHELL := bash
 .DELETE_ON_ERROR:
 
 CONTROLLER_GEN_VERSION := 0.23.0
+DUCKDB_VERSION := 1.5.1
 GOLANGCI_LINT_VERSION := 2.12.2
 HELM_VERSION := 4.2.0
 KUSTOMIZE_VERSION := 5.8.1
@@ -22,6 +23,8 @@ KUSTOMIZE := $(BIN)/kustomize-$(KUSTOMIZE_VERSION)/bin/kustomize
 export HELM := $(BIN)/helm-$(HELM_VERSION)/bin/helm
 ENVTEST := $(BIN)/envtest-$(KUBERNETES_VERSION)
 MICROMAMBA := $(shell command -v micromamba)
+# Without micromamba, the benchmark uses the duckdb on the PATH.
+DUCKDB := $(if $(MICROMAMBA),$(BIN)/duckdb-$(DUCKDB_VERSION)/bin/duckdb)
 export KUBEBUILDER_ASSETS := $(or $(KUBEBUILDER_ASSETS),$(ENVTEST)/bin)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
@@ -83,8 +86,10 @@ lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, import rules, generated
 	go mod tidy -diff
 	cd test/gitops && $(GOLANGCI_LINT) run && go vet ./... && go mod tidy -diff
 
-bench: ## Time a load beside psql's \copy
-	hack/with-servers go run ./bench $(BENCHFLAGS)
+# with-servers starts no server whose variable is set, and this needs PostgreSQL alone.
+bench: $(DUCKDB) ## Time Tranche beside psql, DuckDB and Spring Batch; needs a JDK and Maven
+	$(if $(DUCKDB),PATH="$(dir $(DUCKDB)):$$PATH") TRANCHE_TEST_PGBOUNCER=none TRANCHE_TEST_MYSQL=none TRANCHE_TEST_S3=none \
+		hack/with-servers go run ./bench $(BENCHFLAGS)
 
 dist: $(KUSTOMIZE) ## Write dist/image.tar and dist/install.yaml
 	mkdir -p dist
@@ -96,13 +101,16 @@ deploy: $(KUSTOMIZE) ## Push the image to IMG and install it on the cluster in K
 	pushed=$$($(IMAGE) --tag $(IMG) --push ./cmd/tranche); \
 	$(call manifests,'"$$pushed"') | kubectl apply -f -
 
-tools: $(CONTROLLER_GEN) $(GOLANGCI_LINT) $(HELM) $(KUSTOMIZE) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Fetch every tool into bin/
+tools: $(CONTROLLER_GEN) $(DUCKDB) $(GOLANGCI_LINT) $(HELM) $(KUSTOMIZE) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Fetch every tool into bin/
 
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v$(CONTROLLER_GEN_VERSION)
 
 # conda-forge has these ready built, which saves minutes of compiling.
 ifdef MICROMAMBA
+$(DUCKDB):
+	micromamba create -y -q -p $(dir $(@D)) -c conda-forge duckdb-cli=$(DUCKDB_VERSION) >/dev/null
+
 $(HELM):
 	micromamba create -y -q -p $(dir $(@D)) -c conda-forge --no-deps kubernetes-helm=$(HELM_VERSION) >/dev/null
 
