@@ -22,7 +22,7 @@ func (l *lab) upsert() work {
 			return l.createTrades(ctx, "", fmt.Sprintf("INSERT INTO trades (id) SELECT generate_series(1, %d, 2)", l.rows), "VACUUM ANALYZE trades")
 		},
 		digest:     l.tradesDigest(l.rows),
-		contenders: []contender{peer.atMost(2), l.tranche(job).atMost(2)},
+		contenders: []contender{peer.atMost(1), l.tranche(job).atMost(1)},
 	}
 }
 
@@ -35,7 +35,7 @@ func (l *lab) refusedRows() work {
 		prepare:    func(context.Context) error { return l.spoil(100) },
 		reset:      func(ctx context.Context) error { return l.createTrades(ctx, ", CHECK (quantity > 0)") },
 		digest:     l.tradesDigest(l.rows),
-		contenders: []contender{clean.atMost(3), l.tranche(loadJob("spoiled.csv")).atMost(3)},
+		contenders: []contender{clean.atMost(2), l.tranche(loadJob("spoiled.csv")).atMost(2)},
 	}
 }
 

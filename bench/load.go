@@ -8,9 +8,6 @@ import (
 	"github.com/tranche-dev/tranche/internal/testenv/trades"
 )
 
-// springLoadChunk was the fastest of the sizes that docs/performance.md lists.
-const springLoadChunk = 20_000
-
 // The job has no parameters, so each run is a new instance.
 func loadJob(file string) string {
 	return `
@@ -38,7 +35,7 @@ func (l *lab) load() work {
 		key: "load", title: "CSV to PostgreSQL",
 		reset: l.emptyTrades, digest: l.tradesDigest(l.rows),
 		contenders: []contender{
-			l.psql(copyFrom("trades", tradesFile)), l.spring("load", springLoadChunk).atMost(3), l.tranche(loadJob(tradesFile)),
+			l.psql(copyFrom("trades", tradesFile)), l.spring("load", springChunk).atMost(3), l.tranche(loadJob(tradesFile)),
 		},
 	}
 }

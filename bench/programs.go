@@ -48,6 +48,9 @@ func duckDBVersion(ctx context.Context) (string, error) {
 	return version, err
 }
 
+// springChunk suits both jobs: chunks of 5,000 are slower, and those of 50,000 or 100,000 no faster.
+const springChunk = 20_000
+
 // spring runs one of the jobs in spring/src/main/java/tranche/speed.
 func (l *lab) spring(job string, chunkSize int) contender {
 	return contender{name: spring, innerName: springJob, command: func(ctx context.Context) *exec.Cmd {

@@ -2,11 +2,7 @@ package main
 
 import "github.com/tranche-dev/tranche/internal/testenv/trades"
 
-const (
-	valuedFile = "valued.csv"
-	// springTransformChunk was the fastest of the sizes that docs/performance.md lists.
-	springTransformChunk = 20_000
-)
+const valuedFile = "valued.csv"
 
 // transformJob keeps nine trades in ten.
 func transformJob(file string) string {
@@ -45,7 +41,7 @@ func (l *lab) transform() work {
 		key: "transform", title: "CSV to CSV",
 		reset: l.removing(valuedFile), digest: l.checksum(valuedFile),
 		contenders: []contender{
-			duckDBQuery(transformQuery(tradesFile)), l.spring("transform", springTransformChunk), l.tranche(transformJob(tradesFile)),
+			duckDBQuery(transformQuery(tradesFile)), l.spring("transform", springChunk).atMost(3), l.tranche(transformJob(tradesFile)),
 		},
 	}
 }
