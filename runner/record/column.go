@@ -39,6 +39,10 @@ func (c *Column) Preview(text string) {
 // Parse is [Parser.Parse], but refuses what the column leaves in doubt.
 func (c *Column) Parse(text string) (Value, error) {
 	switch {
+	case c.parser.kind == Int:
+		if n, ok := parseShortInt(text); ok {
+			return IntValue(n), nil
+		}
 	case c.hasDates():
 		return c.parseTime(strings.TrimSpace(text))
 	case c.pointInDoubt && groupedByPoints(text):

@@ -208,20 +208,7 @@ func (d Dec) Append(b []byte) []byte {
 	if d.coefficient < 0 {
 		b = append(b, '-')
 	}
-	var buffer [20]byte
-	digits := strconv.AppendUint(buffer[:0], magnitude(d.coefficient), 10)
-	whole := len(digits) - int(d.scale)
-	switch {
-	case d.scale == 0:
-		return append(b, digits...)
-	case whole > 0:
-		return append(append(append(b, digits[:whole]...), '.'), digits[whole:]...)
-	}
-	b = append(b, "0."...)
-	for range -whole {
-		b = append(b, '0')
-	}
-	return append(b, digits...)
+	return appendDigits(b, magnitude(d.coefficient), int(d.scale))
 }
 
 // MarshalJSON writes a JSON number with every digit.

@@ -1,7 +1,9 @@
 package record_test
 
 import (
+	"math"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -118,6 +120,23 @@ func TestDivisionAgreesWithApd(t *testing.T) {
 		want := quantized(&exact, max(int(-short.Exponent), a.Scale()), apd.RoundHalfUp)
 		require.Zero(t, got.Cmp(dec(t, want)), "%s / %s is %s, not %s", a, b, want, got)
 	})
+}
+
+func TestDigitsAgreeWithApdAtEveryWidth(t *testing.T) {
+	numbers := []int64{math.MaxInt64, math.MinInt64}
+	for n := int64(1); n > 0; n <<= 1 {
+		numbers = append(numbers, n-1, n, -n)
+	}
+	for n, width := int64(1), 1; width <= 19; n, width = n*10, width+1 {
+		numbers = append(numbers, n-1, n, -n)
+	}
+	for _, n := range numbers {
+		require.Equal(t, "x"+strconv.FormatInt(n, 10), string(record.IntValue(n).AppendText([]byte("x"))))
+		for scale := range int32(22) {
+			text := plain(apd.New(n, -scale))
+			require.Equal(t, "x"+text, string(dec(t, text).Append([]byte("x"))))
+		}
+	}
 }
 
 func TestDecimalsAreBounded(t *testing.T) {

@@ -13,6 +13,17 @@ var (
 		"export it in full, or use the type decimal if it is meant to be round")
 )
 
+// parseShortInt reads the common case: nothing but digits, and few enough.
+func parseShortInt(text string) (n int64, ok bool) {
+	for _, c := range []byte(text) {
+		if !isDigit(c) {
+			return 0, false
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n, text != "" && len(text) <= safeDigits
+}
+
 func (p *Parser) parseInt(text string) (Value, error) {
 	if d, ok := parseShortDec(text); ok && d.scale == 0 {
 		return IntValue(d.coefficient), nil

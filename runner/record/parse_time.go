@@ -31,15 +31,29 @@ type civil struct {
 }
 
 func (c *civil) timestamp() (Value, bool) {
-	if c.month < 1 || c.month > 12 || c.day < 1 || c.hour > 23 || c.minute > 59 || c.second > 59 {
+	days, exists := daysOf(c.year, c.month, c.day)
+	if !exists || c.hour > 23 || c.minute > 59 || c.second > 59 {
 		return Value{}, false
 	}
-	t := time.Date(c.year, time.Month(c.month), c.day, c.hour, c.minute, c.second, 0, time.UTC)
-	v := Value{form: form{kind: Timestamp, fraction: int32(c.nano), offset: int16(c.offset), zoned: c.zoned}, number: t.Unix() - int64(c.offset)*60}
-	return v, c.day <= 28 || t.Day() == c.day
+	seconds := days*secondsPerDay + int64((c.hour*60+c.minute-c.offset)*60+c.second)
+	return Value{form: form{kind: Timestamp, fraction: int32(c.nano), offset: int16(c.offset), zoned: c.zoned}, number: seconds}, true
+}
+
+// daysOf counts the days from 1970-01-01 to a date, if there is such a date.
+func daysOf(year, month, day int) (days int64, exists bool) {
+	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return t.Unix() / secondsPerDay, month >= 1 && month <= 12 && day >= 1 && (day <= 28 || t.Day() == day)
 }
 
 func (p *Parser) parseTime(text string) (Value, dayOrder, error) {
+	if p.kind == Date && p.pattern == nil && len(text) == len(time.DateOnly) {
+		// Nearly every date is this one, and needs none of the rest.
+		if year, month, day, ok := isoDate(text); ok {
+			if days, exists := daysOf(year, month, day); exists {
+				return DaysValue(days), unordered, nil
+			}
+		}
+	}
 	c, err := p.readCivil(text)
 	if err != nil {
 		return Value{}, unordered, err
@@ -68,7 +82,9 @@ func (p *Parser) readCivil(text string) (civil, error) {
 	var c civil
 	s := scanner{rest: text}
 	var doubt *AmbiguousError
-	if !s.isoDate(&c) {
+	if year, month, day, ok := isoDate(text); ok {
+		c.year, c.month, c.day, s.rest = year, month, day, text[len(time.DateOnly):]
+	} else {
 		doubt = s.typedDate(&c)
 	}
 	if s.rest != "" {
@@ -139,14 +155,19 @@ func (s *scanner) weekdayName() bool {
 	return false
 }
 
-func (s *scanner) isoDate(c *civil) bool {
-	t := s.rest
-	if len(t) < len(time.DateOnly) || t[4] != '-' || t[7] != '-' || !allDigits(t[:4]) || !allDigits(t[5:7]) || !allDigits(t[8:10]) {
-		return false
+// isoDate reads the date with which text begins, if it is spelt as 2026-12-30.
+func isoDate(text string) (year, month, day int, ok bool) {
+	if len(text) < len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
+		return 0, 0, 0, false
 	}
-	pair := func(i int) int { return int(t[i]-'0')*10 + int(t[i+1]-'0') }
-	c.year, c.month, c.day, s.rest = pair(0)*100+pair(2), pair(5), pair(8), t[10:]
-	return true
+	var highest byte
+	pair := func(i int) int {
+		tens, ones := text[i]-'0', text[i+1]-'0'
+		highest = max(highest, tens, ones)
+		return int(tens)*10 + int(ones)
+	}
+	year, month, day = pair(0)*100+pair(2), pair(5), pair(8)
+	return year, month, day, highest <= 9
 }
 
 // datePart is a number of so many digits or, with none, a month's name.

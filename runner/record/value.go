@@ -225,9 +225,7 @@ func (v Value) String() string { return v.Text() }
 // AppendText appends [Value.Text] to b.
 func (v Value) AppendText(b []byte) []byte {
 	switch v.kind {
-	case Int:
-		return strconv.AppendInt(b, v.number, 10)
-	case Decimal:
+	case Int, Decimal:
 		return v.Decimal().Append(b)
 	case Float:
 		return appendFloat(b, v.Float())

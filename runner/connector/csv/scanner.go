@@ -73,7 +73,10 @@ func (s *scanner) split(text string, ended bool) (err error) {
 	fast := len(s.delimiter) == 1 && !s.spaced
 	for at := 0; len(s.cells) < maxColumns; {
 		if fast {
-			at = s.plainCells(text, at)
+			var atLineEnd bool
+			if at, atLineEnd = s.plainCells(text, at); atLineEnd {
+				return s.finish(text, at, ended)
+			}
 		}
 		var cell string
 		if first := s.skipSpaces(text, at); first < len(text) && text[first] == '"' {

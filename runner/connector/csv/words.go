@@ -21,9 +21,9 @@ func bytesEqual(word uint64, c byte) uint64 { return zeroBytes(word ^ lowBits*ui
 func controlBytes(word uint64) uint64 { return zeroBytes(word & (lowBits * 0xf0)) }
 
 // plainCells is the fast path, eight bytes at a time. It takes the cells from
-// start on that end with a delimiter and hold no quote or control character,
-// and returns where the next cell begins.
-func (s *scanner) plainCells(text string, start int) int {
+// start on that hold no quote or control character, and returns where the next
+// cell begins or, if it has reached a line end, where the row's last cell ends.
+func (s *scanner) plainCells(text string, start int) (next int, atLineEnd bool) {
 	cells, delimiter := s.cells, s.delimiter[0]
 	for at := start; at+8 <= len(text) && len(cells)+8 < maxColumns; at += 8 {
 		word := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
@@ -34,9 +34,13 @@ func (s *scanner) plainCells(text string, start int) int {
 			cells, start = append(cells, text[start:end]), end+1
 		}
 		if stops != 0 {
+			end := at + bits.TrailingZeros64(stops)/8
+			if atLineEnd = text[end] == '\n' || text[end] == '\r'; atLineEnd {
+				cells, start = append(cells, text[start:end]), end
+			}
 			break
 		}
 	}
 	s.cells = cells
-	return start
+	return start, atLineEnd
 }

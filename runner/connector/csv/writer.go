@@ -106,6 +106,8 @@ func (e *encoder) appendRow(to []byte, values []record.Value, slots []int) []byt
 func (e *encoder) appendCell(to []byte, value *record.Value) []byte {
 	start := len(to)
 	switch kind := value.Type(); {
+	case e.bareNumbers && (kind == record.Int || kind == record.Decimal):
+		return value.Decimal().Append(to)
 	case kind == record.String:
 		text := value.Text()
 		if e.escapeFormulas && isFormula(text) {
@@ -114,7 +116,7 @@ func (e *encoder) appendCell(to []byte, value *record.Value) []byte {
 		to = append(to, text...)
 	case kind == record.Null && e.null != nil:
 		return append(to, *e.null...)
-	case e.bareNumbers && (kind == record.Int || kind == record.Decimal || kind == record.Date):
+	case e.bareNumbers && kind == record.Date:
 		return value.AppendText(to)
 	default:
 		to = value.AppendText(to)

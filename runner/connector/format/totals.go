@@ -19,6 +19,10 @@ func (t *Text) MayBeLast(row string) bool { return len(t.Window())-len(row) < ne
 // CheckTotals refuses a last row that is such a label and numbers, as it would
 // double every sum. Blank rows hold only spaces and delimiters.
 func (t *Text) CheckTotals(row string, cells []string, delimiter string) error {
+	isLast := func() bool { return strings.TrimLeft(t.Window()[len(row):], delimiter+" \r\n\x1a") == "" }
+	if !isLast() {
+		return nil
+	}
 	label, numbers := "", 0
 	for _, cell := range cells {
 		switch cell = strings.TrimSpace(cell); {
@@ -34,7 +38,7 @@ func (t *Text) CheckTotals(row string, cells []string, delimiter string) error {
 	if numbers == 0 {
 		return nil
 	}
-	if err := t.GrowTo(len(row) + nearEnd); err != nil || !t.Ended() || strings.Trim(t.Window()[len(row):], delimiter+" \r\n\x1a") != "" {
+	if err := t.GrowTo(len(row) + nearEnd); err != nil || !t.Ended() || !isLast() {
 		return err
 	}
 	return fmt.Errorf("the last row, %s, looks like one of totals; set footerLines to 1 to leave it out, or to 0 if it is a record", Quote(label))
