@@ -19,6 +19,8 @@ type ChunkStep[I, O any] struct {
 	streams   []Stream
 	listeners []ItemListener[I, O]
 	overlap   bool
+	// copies is set if process does nothing.
+	copies bool
 }
 
 // Chunk returns an action that gives every writer each item that process keeps.
@@ -31,7 +33,9 @@ func Chunk[I, O any](reader Reader[I], process Processor[I, O], writers ...Write
 
 // Copy is [Chunk] without a processor.
 func Copy[T any](reader Reader[T], writers ...Writer[T]) *ChunkStep[T, T] {
-	return Chunk(reader, func(_ context.Context, item T) (T, bool, error) { return item, true, nil }, writers...)
+	c := Chunk(reader, func(_ context.Context, item T) (T, bool, error) { return item, true, nil }, writers...)
+	c.copies = true
+	return c
 }
 
 // Listen adds item listeners.

@@ -18,7 +18,7 @@ const (
 // source cuts a reader's items into chunks.
 type source[I, O any] struct {
 	*chunkRun[I, O]
-	read    func(context.Context) (I, error)
+	items   Reader[I]
 	locator Locator
 	meter   Meter
 	weigher Weigher
@@ -36,12 +36,12 @@ type reading[I any] struct {
 
 func newSource[I, O any](r *chunkRun[I, O]) *source[I, O] {
 	counts := r.current.Counts
-	s := &source[I, O]{chunkRun: r, read: r.reader.Read, cut: r.current.States[readerState], consumed: counts.Read + counts.ReadSkip}
+	s := &source[I, O]{chunkRun: r, items: r.reader, cut: r.current.States[readerState], consumed: counts.Read + counts.ReadSkip}
 	s.locator, _ = As[Locator](r.reader)
 	s.meter, _ = As[Meter](r.reader)
 	s.weigher, _ = As[Weigher](r.reader)
 	if len(r.listeners) > 0 || r.s.hearsBeforeChunk() {
-		s.read = s.readAloud
+		s.items = aloud[I, O]{s}
 	}
 	return s
 }
@@ -86,23 +86,23 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 	if err := s.announce(ctx); err != nil {
 		return settled(err)
 	}
-	size, weight := s.sizer.items(), 0
+	size, room := s.sizer.items(), s.sizer.bytes(s.cut)
 	var overdue atomic.Bool
 	if s.sizer.adaptive {
 		defer time.AfterFunc(maxReadTime, func() { overdue.Store(true) }).Stop()
 	}
-	for len(c.in) < size && len(c.skips) < maxSkipsInChunk && (c.empty() || weight < maxChunkBytes && !overdue.Load() && s.flowing(ctx)) {
+	for len(c.in) < size && len(c.skips) < maxSkipsInChunk && (c.empty() || room > 0 && !overdue.Load() && s.flowing(ctx)) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		item, err := s.read(ctx)
+		item, err := s.items.Read(ctx)
 		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a lost connection, not the end.
 			c.last = true
 			break
 		}
 		where := s.locate(c)
 		if s.weigher != nil && s.sizer.adaptive {
-			weight += s.weigher.Weight()
+			room -= s.weigher.Weight()
 		}
 		if err == nil {
 			c.in, c.where = append(c.in, item), append(c.where, where)
@@ -142,8 +142,10 @@ func (s *source[I, O]) announce(ctx context.Context) error {
 	return s.s.beforeChunk(ctx)
 }
 
-// readAloud reads with listeners.
-func (s *source[I, O]) readAloud(ctx context.Context) (item I, err error) {
+// aloud reads with listeners.
+type aloud[I, O any] struct{ *source[I, O] }
+
+func (s aloud[I, O]) Read(ctx context.Context) (item I, err error) {
 	// Nothing has been consumed yet, so there is no record to skip.
 	if err := forward(s.listeners, func(l *ItemListener[I, O]) error { return hear(ctx, l.BeforeRead) }); err != nil {
 		return item, errors.New("before reading: " + err.Error())

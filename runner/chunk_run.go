@@ -75,7 +75,7 @@ func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
 	r.lazy = r.queue == nil && !slices.ContainsFunc(r.targets, func(t *target[O]) bool { return t.kind != staged })
 	r.countSkips()
 	r.strict = !c.overlap || r.queue != nil || len(c.listeners) > 0 || s.hearsBeforeChunk()
-	r.sizer = newSizer(s.ChunkSize, !r.strict && c.batch == nil && c.guarantee() == ExactlyOnce)
+	r.sizer = r.newSizer()
 
 	defer func() {
 		err = cmp.Or(err, r.close())
@@ -104,6 +104,10 @@ func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
 
 func (s *stepRun) hearsBeforeChunk() bool {
 	return slices.ContainsFunc(s.listeners, func(l Listener) bool { return l.BeforeChunk != nil })
+}
+
+func (s *stepRun) hearsAfterChunk() bool {
+	return slices.ContainsFunc(s.listeners, func(l Listener) bool { return l.AfterChunk != nil })
 }
 
 func (r *chunkRun[I, O]) open(ctx context.Context) error {
@@ -146,7 +150,7 @@ func (r *chunkRun[I, O]) sequential(ctx context.Context) error {
 // overlapped keeps one chunk in each stage. A failure travels with its chunk,
 // so the chunks before it still commit.
 func (r *chunkRun[I, O]) overlapped(ctx context.Context) error {
-	const stages = 3
+	stages := r.sizer.underWay
 	ahead, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()

@@ -8,8 +8,12 @@ import (
 // An adaptive chunk ends at whichever of these comes first.
 const (
 	maxChunkItems = 100_000
-	maxChunkBytes = 5 << 20
-	maxReadTime   = time.Second
+	// heldBytes is shared by the chunks that are under way at one time.
+	heldBytes = 15 << 20
+	// smallChunkBytes is for steps in which a chunk costs no commit. Such chunks
+	// stay in the processor's cache, and leave the collector little to mark.
+	smallChunkBytes = 512 << 10
+	maxReadTime     = time.Second
 	// workTime is how long processing or writing a chunk should take.
 	workTime = time.Second
 )
@@ -17,6 +21,9 @@ const (
 // sizer chooses how many items the next chunk may have.
 type sizer struct {
 	adaptive bool
+	small    bool
+	// underWay is the number of chunks in a step whose stages overlap.
+	underWay int
 	size     atomic.Int64
 	goal     time.Duration
 	// slowItems and slowTime describe the last chunk if it overran the goal.
@@ -24,9 +31,14 @@ type sizer struct {
 	slowTime  time.Duration
 }
 
-// newSizer starts small unless the step is known to be fast and invisible to replay.
-func newSizer(exact int, bulk bool) *sizer {
-	s := &sizer{adaptive: exact == 0, goal: workTime}
+// newSizer starts with few items unless the step is known to be fast and invisible to replay.
+func (r *chunkRun[I, O]) newSizer() *sizer {
+	exact := r.s.ChunkSize
+	bulk := !r.strict && r.batch == nil && r.guarantee() == ExactlyOnce
+	s := &sizer{adaptive: exact == 0, small: bulk && r.lazy && !r.s.hearsAfterChunk(), underWay: 3, goal: workTime}
+	if bulk && r.copies && s.adaptive && !s.small {
+		s.underWay = 2 // None is needed for processing, and larger ones save commits.
+	}
 	switch {
 	case exact > 0:
 		s.size.Store(int64(exact))
@@ -39,6 +51,17 @@ func newSizer(exact int, bulk bool) *sizer {
 }
 
 func (s *sizer) items() int { return int(s.size.Load()) }
+
+// bytes is the most that the next chunk may weigh. Each chunk saves the reader's
+// state, so a large one, such as a long list of files, calls for large chunks.
+func (s *sizer) bytes(readerState State) int {
+	const perStateByte = 32
+	share := heldBytes / s.underWay
+	if s.small {
+		return min(max(smallChunkBytes, perStateByte*len(readerState)), share)
+	}
+	return share
+}
 
 func (s *sizer) observe(items int, took time.Duration) {
 	if !s.adaptive || items == 0 {

@@ -254,6 +254,23 @@ type heavyReader struct{ runner.Reader[int] }
 func (h heavyReader) Unwrap() any { return h.Reader }
 func (heavyReader) Weight() int   { return 1 << 20 }
 
+func TestOverlappedChunksShareTheirBytes(t *testing.T) {
+	commits := func(step *runner.ChunkStep[int, int], listeners ...runner.Listener) int64 {
+		result := runTo(t, runner.Completed, jobOf(runner.Step{Name: "load", Do: step.Overlap(), Listeners: listeners}), newLaunch())
+		return result.Counts().Commit
+	}
+	heavy := func() runner.Reader[int] { return heavyReader{runner.Slice(upTo(39))} }
+	table := func() runner.Writer[int] { return runnertest.NewTable[int](&runnertest.Database{}) }
+	file := func() runner.Writer[int] { return (&runnertest.File[int]{}).Writer() }
+	same := func(_ context.Context, n int) (int, bool, error) { return n, true, nil }
+	heard := runner.Listener{AfterChunk: func(context.Context) error { return nil }}
+
+	assert.EqualValues(t, 8, commits(runner.Chunk(heavy(), same, table())), "three under way")
+	assert.EqualValues(t, 5, commits(runner.Copy(heavy(), table())), "two under way")
+	assert.EqualValues(t, 39, commits(runner.Copy(heavy(), file())), "small, as they cost no commit")
+	assert.EqualValues(t, 5, commits(runner.Copy(heavy(), file()), heard), "each costs a call")
+}
+
 func TestChunksSizeThemselves(t *testing.T) {
 	sizes := func(t *testing.T, reader runner.Reader[int], cost func(items int) time.Duration) (sizes []int) {
 		synctest.Test(t, func(t *testing.T) {

@@ -109,7 +109,7 @@ func (c *Compiler) Expression(source string, item *record.Schema) (record.Func, 
 		return nil, err
 	}
 	return func(ctx context.Context, item record.Record) (record.Value, error) {
-		f := newFrame(ctx, item)
+		f := newFrame(ctx, &item)
 		v, err := n.eval(f)
 		f.release()
 		if err != nil {
@@ -121,23 +121,35 @@ func (c *Compiler) Expression(source string, item *record.Schema) (record.Func, 
 
 // Condition compiles an expression that must be true or false.
 func (c *Compiler) Condition(source string, item *record.Schema) (func(context.Context, record.Record) (bool, error), error) {
+	condition, err := c.condition(source, item)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, item record.Record) (bool, error) { return condition.holds(ctx, &item) }, nil
+}
+
+type condition struct {
+	source string
+	node   *node
+}
+
+func (c *Compiler) condition(source string, item *record.Schema) (*condition, error) {
 	u := c.unit(source, item)
 	n, err := u.compile(0, len(source))
 	if err != nil {
 		return nil, err
 	}
-	if err := u.expect(n, record.Bool); err != nil {
-		return nil, err
+	return &condition{source, n}, u.expect(n, record.Bool)
+}
+
+func (c *condition) holds(ctx context.Context, item *record.Record) (bool, error) {
+	f := newFrame(ctx, item)
+	holds, err := c.node.test(f)
+	f.release()
+	if err != nil {
+		return false, failedIn(c.source, err)
 	}
-	return func(ctx context.Context, item record.Record) (bool, error) {
-		f := newFrame(ctx, item)
-		holds, err := n.test(f)
-		f.release()
-		if err != nil {
-			return false, failedIn(source, err)
-		}
-		return holds, nil
-	}, nil
+	return holds, nil
 }
 
 func (u *unit) info(kind record.Type) Info {

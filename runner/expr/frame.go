@@ -35,9 +35,9 @@ type frame struct {
 
 var frames = sync.Pool{New: func() any { return new(frame) }}
 
-func newFrame(ctx context.Context, item record.Record) *frame {
+func newFrame(ctx context.Context, item *record.Record) *frame {
 	f := frames.Get().(*frame)
-	f.ctx, f.item, f.work, f.extended = ctx, item, baseWork, false
+	f.ctx, f.item, f.work, f.extended = ctx, *item, baseWork, false
 	return f
 }
 

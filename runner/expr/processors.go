@@ -13,12 +13,12 @@ import (
 
 // Keep returns a processor that filters out the items for which a condition is false.
 func (c *Compiler) Keep(source string, item *record.Schema) (runner.Processor[record.Record, record.Record], error) {
-	holds, err := c.Condition(source, item)
+	condition, err := c.condition(source, item)
 	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, item record.Record) (record.Record, bool, error) {
-		keep, err := holds(ctx, item)
+		keep, err := condition.holds(ctx, &item)
 		return item, keep, err
 	}, nil
 }
@@ -26,7 +26,7 @@ func (c *Compiler) Keep(source string, item *record.Schema) (runner.Processor[re
 // Validate returns a processor for which an item that breaks the rule is a
 // [runner.BadItem]. The message is a template; without one, the rule is quoted.
 func (c *Compiler) Validate(rule, message string, item *record.Schema) (runner.Processor[record.Record, record.Record], error) {
-	holds, err := c.Condition(rule, item)
+	condition, err := c.condition(rule, item)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (c *Compiler) Validate(rule, message string, item *record.Schema) (runner.P
 		return nil, fmt.Errorf("message: %w", err)
 	}
 	return func(ctx context.Context, item record.Record) (record.Record, bool, error) {
-		valid, err := holds(ctx, item)
+		valid, err := condition.holds(ctx, &item)
 		if valid || err != nil {
 			return item, valid, err
 		}
@@ -66,7 +66,10 @@ func (c *Compiler) Set(set []Assignment, item *record.Schema) (runner.Processor[
 		s.declared.assign(record.Field{Name: assignment.Name, Type: n.fieldType(), Elements: elementsOf(n.syntax, s.declared.result())})
 	}
 	s.other.Store(s.declared)
-	return s.process, s.declared.result(), nil
+	return func(ctx context.Context, item record.Record) (record.Record, bool, error) {
+		err := s.assign(ctx, &item)
+		return item, err == nil, err
+	}, s.declared.result(), nil
 }
 
 // layout holds the schema before each assignment and after the last, and the slots assigned.
@@ -107,7 +110,8 @@ func (s *setter) layoutOf(input *record.Schema) *layout {
 	return l
 }
 
-func (s *setter) process(ctx context.Context, item record.Record) (record.Record, bool, error) {
+// assign gives the item new values, and leaves the old ones as they were.
+func (s *setter) assign(ctx context.Context, item *record.Record) error {
 	l, f := s.layoutOf(item.Schema), newFrame(ctx, item)
 	values := f.slab.Take(l.result().Len())
 	copy(values, item.Values)
@@ -116,10 +120,11 @@ func (s *setter) process(ctx context.Context, item record.Record) (record.Record
 		v, err := n.collect(f)
 		if err != nil {
 			f.release()
-			return record.Record{}, false, fmt.Errorf("set %s: %w", s.set[i].Name, failedIn(s.set[i].Source, err))
+			return fmt.Errorf("set %s: %w", s.set[i].Name, failedIn(s.set[i].Source, err))
 		}
 		values[l.slots[i]] = v
 	}
 	f.release()
-	return record.Record{Schema: l.result(), Values: values, Origin: item.Origin}, true, nil
+	item.Schema, item.Values = l.result(), values
+	return nil
 }

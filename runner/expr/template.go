@@ -34,7 +34,7 @@ func (c *Compiler) Template(source string, item *record.Schema, escape func(stri
 		return func(context.Context, record.Record) (string, error) { return pieces[0].text, nil }, nil
 	}
 	return func(ctx context.Context, item record.Record) (string, error) {
-		f := newFrame(ctx, item)
+		f := newFrame(ctx, &item)
 		defer f.release()
 		var buffer [256]byte
 		b := buffer[:0]

@@ -34,8 +34,10 @@ func (b *builder) chunk(field string, spec *v1alpha1.Step, listeners []itemListe
 		writers[i] = b.routedWriter(index(field+".writers", i), &spec.Writers[i], processors)
 	}
 
-	chunk := runner.Chunk(reader, processors.process, writers...)
+	chunk := runner.Chunk(reader, chain(processors.stages), writers...)
 	switch {
+	case len(processors.stages) == 0:
+		chunk = runner.Copy(reader, writers...)
 	case spec.Concurrency > 1 && len(b.problems) == 0:
 		// Each copy has its own components, so none needs to be safe for concurrent use.
 		copies := []runner.Stream{}

@@ -69,17 +69,16 @@ func (p *pipeline) Close() (err error) {
 
 func (s stage) takesChunks() bool { return s.batch != nil }
 
-func (p *pipeline) process(ctx context.Context, item record.Record) (record.Record, bool, error) {
-	return processItem(ctx, p.stages, item)
-}
-
-func processItem(ctx context.Context, stages []stage, item record.Record) (_ record.Record, keep bool, err error) {
-	for i := range stages {
-		if item, keep, err = stages[i].process(ctx, item); !keep || err != nil {
-			return record.Record{}, false, err
+// chain runs an item through stages, which need not be bound yet.
+func chain(stages []stage) recordProcessor {
+	return func(ctx context.Context, item record.Record) (_ record.Record, keep bool, err error) {
+		for i := range stages {
+			if item, keep, err = stages[i].process(ctx, item); !keep || err != nil {
+				return record.Record{}, false, err
+			}
 		}
+		return item, true, nil
 	}
-	return item, true, nil
 }
 
 // processChunk takes each item as far as the next stage that wants them all.
@@ -95,10 +94,11 @@ func (p *pipeline) processChunk(ctx context.Context, items []record.Record) ([]o
 		}
 		var survivors []record.Record
 		var places []int
+		process := chain(stages[:next])
 		for i := range outcomes {
 			o := &outcomes[i]
 			if o.Keep && o.Err == nil {
-				o.Item, o.Keep, o.Err = processItem(ctx, stages[:next], o.Item)
+				o.Item, o.Keep, o.Err = process(ctx, o.Item)
 			}
 			if o.Keep && o.Err == nil {
 				survivors, places = append(survivors, o.Item), append(places, i)
