@@ -23,6 +23,7 @@ import (
 
 // Main runs the command line and exits. Manifests name the components with `custom`.
 func Main(components ...manifest.Component) {
+	paceCollector()
 	a := &app{components: components, now: time.Now, stdin: os.Stdin, stdout: os.Stdout, stderr: newConsole(os.Stderr)}
 	program, args := filepath.Base(os.Args[0]), os.Args[1:]
 	a.plugin = strings.HasPrefix(program, "kubectl")
