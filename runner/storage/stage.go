@@ -14,7 +14,9 @@ import (
 const (
 	// maxSegments bounds a checkpoint, however often a step is recovered.
 	maxSegments = 16
-	bufferSize  = 256 << 10
+	bufferSize  = 64 << 10
+	// writebackBytes is how much is written before the disk is set to work, so that a sync has little to wait for.
+	writebackBytes = 8 << 20
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -119,6 +121,9 @@ func (o *diskOutput) flush() error {
 func (o *diskOutput) writeAt(data []byte, offset int64) error {
 	o.dirty = true
 	_, err := o.file.WriteAt(data, offset)
+	if offset/writebackBytes != (offset+int64(len(data)))/writebackBytes {
+		startWriteback(o.file)
+	}
 	return cannot("write", o.area.Target, err)
 }
 
