@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,12 +30,23 @@ type pages struct {
 	slots []int
 	list  string
 
-	at       *position
-	limit    int
+	at *position
+	// adaptive pages choose their size, and each is fetched while the one before it is read.
 	adaptive bool
-	page     [][]record.Value
+	page     page
 	taken    int
-	ended    bool
+	// ahead delivers the next page, if it has been asked for, and cancel gives it up.
+	ahead  chan page
+	cancel context.CancelFunc
+}
+
+type page struct {
+	// rows end with the first of the next page, unless this is the last.
+	rows [][]record.Value
+	last bool
+	// nextLimit is the size of the next page.
+	nextLimit int
+	err       error
 }
 
 func openPages(ctx context.Context, wanted selection, keys []string, size int, at *position, first bool) (rows, *record.Schema, error) {
@@ -42,10 +54,8 @@ func openPages(ctx context.Context, wanted selection, keys []string, size int, a
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &pages{wanted: wanted, names: strings.Join(keys, ", "), list: "q.*", at: at, limit: size, adaptive: size == 0}
-	if p.adaptive {
-		p.limit = firstPageRows
-	}
+	p := &pages{wanted: wanted, names: strings.Join(keys, ", "), list: "q.*", at: at, adaptive: size == 0}
+	p.page.nextLimit = cmp.Or(size, firstPageRows)
 	if p.schema, err = schemaOf(columns); err != nil {
 		return nil, nil, err
 	}
@@ -68,7 +78,7 @@ func openPages(ctx context.Context, wanted selection, keys []string, size int, a
 	if first {
 		err = p.survey(ctx, collated)
 	}
-	p.ended = len(at.End) == 0
+	p.page.last = len(at.End) == 0
 	return p, p.schema, err
 }
 
@@ -100,28 +110,53 @@ func (p *pages) repeated(key []record.Value) error {
 // next yields a row only when it has seen the one after it. A checkpoint thus
 // never falls between two rows with one key.
 func (p *pages) next(ctx context.Context) ([]record.Value, error) {
-	if p.taken >= len(p.page)-1 && !p.ended {
-		if err := p.fetch(ctx); err != nil {
+	if p.taken >= len(p.page.rows)-1 && !p.page.last {
+		if err := p.turn(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if p.taken == len(p.page) {
+	rest := p.page.rows[p.taken:]
+	if len(rest) == 0 {
 		return nil, io.EOF
 	}
-	row := p.page[p.taken]
-	same := p.taken+1 < len(p.page)
+	row, same := rest[0], len(rest) > 1
 	for _, slot := range p.slots {
 		if row[slot].IsNull() {
 			return nil, nullKey(p.names)
 		}
-		same = same && row[slot].Equal(p.page[p.taken+1][slot])
+		same = same && row[slot].Equal(rest[1][slot])
 	}
 	if same {
 		return nil, p.repeated(p.appendKey(nil, row))
 	}
+	rest[0] = nil
 	p.taken++
 	p.at.Last = p.appendKey(p.at.Last[:0], row)
 	return slices.Clip(row[:p.schema.Len()]), nil
+}
+
+// turn moves on to the next page.
+func (p *pages) turn(ctx context.Context) error {
+	var next page
+	if p.ahead == nil {
+		next = p.fetch(ctx, p.at.Last, p.page.nextLimit)
+	} else {
+		stop := context.AfterFunc(ctx, p.cancel)
+		next, p.ahead = <-p.ahead, nil
+		stop()
+		p.cancel()
+	}
+	if next.err != nil {
+		return next.err
+	}
+	if p.page, p.taken = next, 0; p.adaptive && !next.last {
+		// The fetch outlives this call, and close ends it.
+		ctx, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
+		ahead, after := make(chan page, 1), p.appendKey(nil, next.rows[len(next.rows)-2])
+		p.ahead = ahead
+		go func() { ahead <- p.fetch(ctx, after, next.nextLimit) }()
+	}
+	return nil
 }
 
 func (p *pages) appendKey(key, row []record.Value) []record.Value {
@@ -133,17 +168,15 @@ func (p *pages) appendKey(key, row []record.Value) []record.Value {
 
 var errPageFull = errors.New("the page is full")
 
-// fetch reads a page and one more row, which the next page will begin with.
-func (p *pages) fetch(ctx context.Context) error {
+// fetch reads the page after a key, and one more row.
+func (p *pages) fetch(ctx context.Context, after []record.Value, limit int) page {
 	wanted := p.wanted
-	if len(p.at.Last) > 0 {
-		wanted = wanted.comparing(p.keys, ">", p.at.Last)
+	if len(after) > 0 {
+		wanted = wanted.comparing(p.keys, ">", after)
 	}
 	wanted = wanted.comparing(p.keys, "<=", p.at.End)
-	clear(p.page)
-	p.page, p.taken = p.page[:0], 0
-	weight := 0
-	err := wanted.run(ctx, p.list, "ORDER BY "+strings.Join(p.keys, ", ")+" LIMIT "+strconv.Itoa(p.limit+1), Receiver{
+	rows, weight := make([][]record.Value, 0, min(limit+1, pageBytes/256)), 0
+	err := wanted.run(ctx, p.list, "ORDER BY "+strings.Join(p.keys, ", ")+" LIMIT "+strconv.Itoa(limit+1), Receiver{
 		Columns: func(columns []Column) error {
 			if wanted.syntax.Stored != nil {
 				columns = columns[:len(columns)-len(p.keys)]
@@ -154,21 +187,28 @@ func (p *pages) fetch(ctx context.Context) error {
 			return nil
 		},
 		Row: func(values []record.Value) error {
-			p.page, weight = append(p.page, values), weight+record.Record{Values: values}.Weight()
-			if p.adaptive && weight > 2*pageBytes && len(p.page) > 1 {
+			rows, weight = append(rows, values), weight+record.Record{Values: values}.Weight()
+			if p.adaptive && weight > 2*pageBytes && len(rows) > 1 {
 				return errPageFull
 			}
 			return nil
 		},
 	})
 	if err != nil && !errors.Is(err, errPageFull) {
-		p.page = nil
-		return err
+		return page{err: err}
 	}
-	if p.ended = err == nil && len(p.page) <= p.limit; p.adaptive && !p.ended {
-		p.limit = max(1, len(p.page)*pageBytes/weight)
+	fetched := page{rows: rows, last: err == nil && len(rows) <= limit, nextLimit: limit}
+	if p.adaptive && !fetched.last {
+		fetched.nextLimit = max(1, len(rows)*pageBytes/weight)
 	}
-	return nil
+	return fetched
 }
 
-func (p *pages) close() { p.page = nil }
+// close waits for a fetch to let go of its connection.
+func (p *pages) close() {
+	if p.ahead != nil {
+		p.cancel()
+		<-p.ahead
+	}
+	p.page, p.taken, p.ahead = page{}, 0, nil
+}

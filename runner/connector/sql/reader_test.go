@@ -2,6 +2,7 @@ package sql_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -18,6 +19,7 @@ import (
 var readerTests = map[string]func(*testing.T, *database){
 	"a reader resumes after any row":             readerContract,
 	"a repeated or NULL key is refused":          badKeys,
+	"pages that are read ahead lose no row":      pagesReadAhead,
 	"a query's mistakes are named":               badQueries,
 	"the checkpoint holds the last written key":  lastWrittenKey,
 	"a reader stops at the highest key it found": stopsAtHighestKey,
@@ -90,6 +92,41 @@ func badKeys(t *testing.T, d *database) {
 		assert.Contains(t, failed(t, result).Message, "NULL in the key (n, m)")
 		_, result = gather(t, d.reader("SELECT * FROM t", size, "word"))
 		assert.Contains(t, failed(t, result).Message, "two rows have the key (word)")
+	}
+}
+
+// The first page that sizes itself has 512 rows.
+func pagesReadAhead(t *testing.T, d *database) {
+	d.exec("CREATE TABLE t (n int)")
+	numbers := d.fill("t", 600)
+	for _, stop := range []int{1, 511, 512, 513, 600} {
+		var read []int
+		var state runner.State
+		for _, until := range []int{stop, len(numbers)} {
+			reader := d.reader("SELECT n FROM t", 0, "n")
+			require.NoError(t, reader.Open(t.Context(), state))
+			for len(read) < until {
+				item, err := reader.Read(t.Context())
+				require.NoError(t, err)
+				read = append(read, int(item.Values[0].Int()))
+			}
+			var err error
+			state, err = reader.Save(t.Context())
+			require.NoError(t, errors.Join(err, reader.Close()))
+		}
+		assert.Equal(t, numbers, read, "resumed after %d", stop)
+	}
+	for _, twice := range []int{513, 512, 511} {
+		d.exec(fmt.Sprintf("INSERT INTO t VALUES (%d)", twice))
+		reader := d.reader("SELECT n FROM t", 0, "n")
+		require.NoError(t, reader.Open(t.Context(), nil))
+		for range twice - 1 {
+			_, err := reader.Read(t.Context())
+			require.NoError(t, err)
+		}
+		_, err := reader.Read(t.Context())
+		assert.ErrorContains(t, err, fmt.Sprintf("two rows have the key (n) = [%d]", twice))
+		require.NoError(t, reader.Close())
 	}
 }
 
