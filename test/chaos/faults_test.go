@@ -101,7 +101,7 @@ func (p *process) hearQuery(sent []byte) verdict {
 	switch {
 	case bytes.Contains(sent, []byte("PGCOPY")):
 		return p.meet("COPY")
-	case bytes.Contains(sent, []byte("sequence + 1")): // A checkpoint, with its COMMIT behind it.
+	case bytes.Contains(sent, []byte(`{"format":`)): // A checkpoint, with its COMMIT behind it.
 		return p.meet("COMMIT")
 	}
 	return pass

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tranche-dev/tranche/internal/testenv"
@@ -31,6 +32,24 @@ func pooled(t testing.TB) *schema {
 
 func TestPgBouncer(t *testing.T) {
 	suite(t, func(t testing.TB) *database { return pooled(t).database })
+}
+
+func TestPostgresPreparesStatementsOnlyWhereTheyLast(t *testing.T) {
+	for name, c := range map[string]struct {
+		*schema
+		prepares bool
+	}{"directly": {newSchema(t), true}, "behind a pooler": {pooled(t), false}} {
+		c.exec("CREATE FUNCTION kept() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM pg_prepared_statements'",
+			"CREATE TABLE t (n int, kept bigint DEFAULT kept())")
+		items, _ := counting(10)
+		first, second := load(t, c.DB, "t", items[:5], 1), load(t, c.DB, "t", items[5:], 1)
+		second.Name = "again"
+		completed(t, run(t, first, task(t, c.DB, "forget", script("DEALLOCATE ALL")), second))
+		for _, kept := range c.numbers("SELECT kept FROM t WHERE n IN (5, 10)") {
+			assert.Equal(t, c.prepares, kept > 0, name)
+		}
+		assert.Equal(t, []int{10}, c.numbers("SELECT count(*) FROM t"), name)
+	}
 }
 
 func TestPostgresVerifiesCertificates(t *testing.T) {

@@ -21,7 +21,7 @@ import (
 
 const (
 	copyData   = "PGCOPY"
-	commitData = "sequence = sequence + 1"
+	commitData = `{"format":` // A checkpoint, with its COMMIT behind it.
 )
 
 // second is true the second time that it is sent the marker, which is in the second chunk.

@@ -43,7 +43,7 @@ const configure = `SELECT set_config('lock_timeout', $1, true),
   CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'local', true) END`
 
 func (s *session) configure(batch *pipeline, name string) {
-	batch.add(configure, params(strconv.FormatInt(s.driver.lockTimeout.Milliseconds(), 10), name)...)
+	s.addRepeated(batch, configure, params(strconv.FormatInt(s.driver.lockTimeout.Milliseconds(), 10), name)...)
 }
 
 const evict = `SELECT pg_terminate_backend(pid) FROM pg_catalog.pg_stat_activity

@@ -1,5 +1,5 @@
 // Package postgres is the PostgreSQL driver of package sql. It loads with COPY
-// and keeps no session state, so it works behind PgBouncer in transaction mode.
+// and needs no session state, so it works behind PgBouncer in transaction mode.
 package postgres
 
 import (

@@ -67,6 +67,7 @@ func (s *session) Close(ctx context.Context) {
 	if s.used {
 		// What a later step finds must not depend on whether the process was restarted.
 		s.cleanUp(ctx, "DISCARD ALL")
+		s.forgetPrepared()
 	}
 	s.conn.Release()
 	s.conn = nil
@@ -101,7 +102,10 @@ func (s *session) query(ctx context.Context, statement string, params ...[]byte)
 }
 
 // pipeline is statements that are sent together. An error skips the rest.
-type pipeline struct{ pgconn.Batch }
+type pipeline struct {
+	pgconn.Batch
+	prepares prepared
+}
 
 func (p *pipeline) add(statement string, params ...[]byte) {
 	p.ExecParams(statement, params, nil, nil, nil)
@@ -109,6 +113,9 @@ func (p *pipeline) add(statement string, params ...[]byte) {
 
 func (s *session) send(ctx context.Context, batch *pipeline) ([]*pgconn.Result, error) {
 	results, err := s.wire().ExecBatch(ctx, &batch.Batch).ReadAll()
+	if err == nil {
+		s.notePrepared(batch)
+	}
 	return results, s.Classify(err)
 }
 

@@ -72,13 +72,15 @@ func (tx *transaction) start(ctx context.Context) error {
 	if err := tx.locateCheckpoints(ctx); err != nil {
 		return err
 	}
-	batch.add(fmt.Sprintf(lockRow, tx.table), tx.fenceParams()...)
-	batch.add("SELECT txid_current()")
+	tx.addRepeated(&batch, fmt.Sprintf(lockRow, tx.table), tx.fenceParams()...)
+	tx.addRepeated(&batch, "SELECT txid_current(), pg_backend_pid()")
 	results, err := tx.send(ctx, &batch)
 	if err != nil {
 		return tx.explainFence(ctx, err)
 	}
-	tx.id = results[len(results)-1].Rows[0][0]
+	numbers := results[len(results)-1].Rows[0]
+	tx.id = numbers[0]
+	tx.allowPrepared(numbers[1])
 	return nil
 }
 
@@ -143,7 +145,7 @@ func (tx *transaction) Commit(ctx context.Context, checkpoint []byte) error {
 		if tx.used {
 			batch.add(ended.unless("txid_current() = $1"), tx.id)
 		}
-		batch.add(fmt.Sprintf(saveRow, tx.table), append(tx.fenceParams(), checkpoint)...)
+		tx.addRepeated(&batch, fmt.Sprintf(saveRow, tx.table), append(tx.fenceParams(), checkpoint)...)
 	}
 	batch.add("COMMIT")
 	_, err := tx.send(ctx, &batch)
