@@ -53,8 +53,24 @@ func (e Env) Text(ctx context.Context, source options.Template) (string, error) 
 	return render(ctx, record.Record{})
 }
 
-// fence, which no path may hold, sets inserted values apart in rendered text.
-const fence = "\x00"
+// Pieces is [Env.Template], but yields the template's own text and the inserted
+// values by turns, beginning and ending with its own.
+func (e Env) Pieces(source options.Template, item *record.Schema) (func(context.Context, record.Record) ([]string, error), error) {
+	const fence = "\x00"
+	if strings.Contains(string(source), fence) {
+		return nil, errors.New("the text cannot hold a NUL character")
+	}
+	render, err := e.EscapedTemplate(source, item, func(value string) string { return fence + hex.EncodeToString([]byte(value)) + fence })
+	return func(ctx context.Context, item record.Record) ([]string, error) {
+		text, err := render(ctx, item)
+		pieces := strings.Split(text, fence)
+		for i := 1; i < len(pieces); i += 2 {
+			value, _ := hex.DecodeString(pieces[i]) // Encoded above.
+			pieces[i] = string(value)
+		}
+		return pieces, err
+	}, err
+}
 
 // Path evaluates a path, keeping inserted values apart from its own text.
 func (e Env) Path(ctx context.Context, source options.Path) (storage.Path, error) {
@@ -63,27 +79,17 @@ func (e Env) Path(ctx context.Context, source options.Path) (storage.Path, error
 
 // ItemPath is [Env.Path] with an item in scope.
 func (e Env) ItemPath(ctx context.Context, source options.Template, item record.Record) (storage.Path, error) {
-	if strings.Contains(string(source), fence) {
-		return nil, errors.New("a path cannot hold a NUL character")
-	}
-	render, err := e.EscapedTemplate(source, item.Schema, func(value string) string {
-		return fence + hex.EncodeToString([]byte(value)) + fence
-	})
+	render, err := e.Pieces(source, item.Schema)
 	if err != nil {
 		return nil, err
 	}
-	text, err := render(ctx, item)
+	pieces, err := render(ctx, item)
 	if err != nil {
 		return nil, err
 	}
-	var path storage.Path
-	for i, piece := range strings.Split(text, fence) {
-		part := storage.Part{Text: piece, Inserted: i%2 == 1}
-		if part.Inserted {
-			value, _ := hex.DecodeString(piece) // Encoded above.
-			part.Text = string(value)
-		}
-		path = append(path, part)
+	path := make(storage.Path, len(pieces))
+	for i, piece := range pieces {
+		path[i] = storage.Part{Text: piece, Inserted: i%2 == 1}
 	}
 	return path, nil
 }

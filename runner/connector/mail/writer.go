@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"html"
 	"io"
 	"io/fs"
 	"slices"
@@ -58,7 +57,7 @@ func (m *mailer) Open(_ context.Context, item *record.Schema) (err error) {
 	if err != nil {
 		return err
 	}
-	if m.html, err = m.env.EscapedTemplate(o.HTML, item, html.EscapeString); err != nil {
+	if m.html, err = compileHTML(o.HTML, item, m.env); err != nil {
 		return fmt.Errorf("html: %w", err)
 	}
 	m.attachments = make([]attachment, len(o.Attachments))
