@@ -66,6 +66,7 @@ type BatchJobRunSpec struct {
 }
 
 // BatchJobRunStatus is written by the operator alone.
+// +structType=atomic
 type BatchJobRunStatus struct {
 	// ObservedGeneration is the generation that the status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`

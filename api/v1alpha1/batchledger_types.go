@@ -17,6 +17,9 @@ const (
 	MaxStatusBytes = 768 << 10
 )
 
+// The spec and the status have one writer each, and are atomic so that the API server need not track their fields.
+// That spares it much of the work of a write.
+
 // BatchLedger remembers one instance of a job, or one part of a step. The operator writes its spec and the runner its status.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -37,6 +40,7 @@ type BatchLedger struct {
 // +kubebuilder:validation:XValidation:rule="self.jobName == oldSelf.jobName && self.instance == oldSelf.instance",message="a ledger cannot move to another instance"
 // +kubebuilder:validation:XValidation:rule="self.attempt >= oldSelf.attempt",fieldPath=".attempt",message="can only be raised"
 // +kubebuilder:validation:XValidation:rule="self.?abandoned.orValue(false) || !oldSelf.?abandoned.orValue(false)",fieldPath=".abandoned",message="cannot be undone"
+// +structType=atomic
 type BatchLedgerSpec struct {
 	// Format is the version of this spec.
 	Format int32 `json:"format"`
@@ -149,6 +153,7 @@ type Ending struct {
 }
 
 // BatchLedgerStatus is what the runner has recorded.
+// +structType=atomic
 type BatchLedgerStatus struct {
 	// Format is the version of this status.
 	Format int32 `json:"format"`

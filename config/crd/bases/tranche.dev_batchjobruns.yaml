@@ -520,6 +520,7 @@ spec:
                 maxItems: 200
                 type: array
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object

@@ -432,6 +432,7 @@ spec:
             - jobName
             - origin
             type: object
+            x-kubernetes-map-type: atomic
             x-kubernetes-validations:
             - message: a ledger cannot move to another instance
               rule: self.jobName == oldSelf.jobName && self.instance == oldSelf.instance
@@ -802,6 +803,7 @@ spec:
             - process
             - sequence
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object
