@@ -23,12 +23,8 @@ import (
 	"github.com/tranche-dev/tranche/runner/manifest/check"
 )
 
-const (
-	// podSaveEvery is how often progress alone is written to the API server.
-	podSaveEvery = 3 * time.Second
-	// terminationLog is where the kubelet takes a container's last words from.
-	terminationLog = "/dev/termination-log"
-)
+// terminationLog is where the kubelet takes a container's last words from.
+const terminationLog = "/dev/termination-log"
 
 // podRun is one attempt at a BatchLedger's latest execution.
 type podRun struct {
@@ -134,7 +130,7 @@ func launchOf(namespace string, spec v1alpha1.BatchLedgerSpec) runner.Launch {
 	execution := spec.Execution
 	launch := runner.Launch{
 		Namespace: namespace, Name: spec.Origin.Name, Instance: spec.Instance, InsteadOf: execution.InsteadOf,
-		Token: execution.Token, RestartFrom: execution.RestartFrom, SaveEvery: podSaveEvery,
+		Token: execution.Token, RestartFrom: execution.RestartFrom, SaveEvery: kube.SaveEvery,
 	}
 	if execution.State != nil {
 		launch.Carried = runner.Carried(*execution.State)

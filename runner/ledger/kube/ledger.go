@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,6 +17,9 @@ import (
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/ledger"
 )
+
+// SaveEvery is how often progress alone is written to the API server.
+const SaveEvery = 3 * time.Second
 
 // Ticket names a BatchLedger and the attempt that a pod was started for.
 type Ticket struct {
@@ -33,6 +37,8 @@ type Ledger struct {
 	ticket  Ticket
 	process string
 	spec    v1alpha1.BatchLedgerSpec
+	// opened is the ledger as Open read it, which spares the first claim and the first watch a read.
+	opened *v1alpha1.BatchLedger
 	// status is what this process wrote last.
 	status  v1alpha1.BatchLedgerStatus
 	answers answers
@@ -56,7 +62,7 @@ func Open(ctx context.Context, config *rest.Config, ticket Ticket, log *slog.Log
 	if current.Spec.Execution.Ending != nil {
 		return nil, &runner.SupersededError{}
 	}
-	l.spec = current.Spec
+	l.opened, l.spec = current, current.Spec
 	if current.Status.Token == l.spec.Execution.Token {
 		l.spec.Execution.RestartFrom = ""
 	}
@@ -80,31 +86,30 @@ func (l *Ledger) Claim(ctx context.Context) (runner.Instance, error) {
 	return instance, nil
 }
 
-func (l *Ledger) claim(ctx context.Context) error {
-	for {
-		current, err := l.read(ctx)
-		if err != nil {
-			return err
-		}
-		status := current.Status
-		if status.Process == l.process {
-			l.status = status
-			return nil
-		}
-		if l.status.Process != "" {
-			return &runner.SupersededError{}
-		}
-		status.Format, status.Attempt, status.Process = v1alpha1.LedgerFormat, l.ticket.Attempt, l.process
-		status.Sequence, status.Refusal = 0, nil
-		err = l.patch(ctx, status, test("/metadata/resourceVersion", current.ResourceVersion))
-		if err == nil {
-			l.status = status
-			return nil
-		}
-		if err := l.explain(ctx, err, func(now *v1alpha1.BatchLedger) bool { return now.ResourceVersion != current.ResourceVersion }); err != nil {
+func (l *Ledger) claim(ctx context.Context) (err error) {
+	current := l.opened
+	if l.status.Process != "" {
+		if current, err = l.read(ctx); err != nil {
 			return err
 		}
 	}
+	for current.Status.Process != l.process {
+		if l.status.Process != "" {
+			return &runner.SupersededError{}
+		}
+		status, version := current.Status, current.ResourceVersion
+		status.Format, status.Attempt, status.Process = v1alpha1.LedgerFormat, l.ticket.Attempt, l.process
+		status.Sequence, status.Refusal = 0, nil
+		if err = l.patch(ctx, status, test("/metadata/resourceVersion", version)); err == nil {
+			l.status = status
+			return nil
+		}
+		if err := l.explain(ctx, err, func(now *v1alpha1.BatchLedger) bool { current = now; return now.ResourceVersion != version }); err != nil {
+			return err
+		}
+	}
+	l.status = current.Status
+	return nil
 }
 
 // Save implements [runner.Ledger].

@@ -154,6 +154,26 @@ func TestOfManyTwinsOneCanSave(t *testing.T) {
 	assert.Equal(t, 1, saved)
 }
 
+func TestWhatChangesAfterOpenIsNotMissed(t *testing.T) {
+	f := newFixture(t)
+	late, err := f.open(server.Config)
+	require.NoError(t, err)
+	overtaken, err := f.open(server.Config)
+	require.NoError(t, err)
+	twin, _ := f.claim(server.Config)
+	require.NoError(t, twin.Save(t.Context(), written(7)))
+	instance, err := late.Claim(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, written(7), instance)
+
+	f.amend(nextAttempt)
+	_, err = overtaken.Claim(t.Context())
+	assertSuperseded(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	assertSuperseded(t, late.Watch(ctx, func() {}))
+}
+
 func TestOpenRefuses(t *testing.T) {
 	f := newFixture(t)
 	f.amend(func(spec *v1alpha1.BatchLedgerSpec) {

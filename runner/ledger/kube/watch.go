@@ -17,8 +17,11 @@ import (
 // stop. It returns [*runner.SupersededError] as soon as the ticket is out of
 // date, and otherwise nil. It may run beside the other methods.
 func (l *Ledger) Watch(ctx context.Context, stop func()) error {
-	for {
-		err := l.watchOnce(ctx, stop)
+	// Starting from a read means that no event is older than the ticket.
+	for current, err := l.opened, error(nil); ; current, err = l.read(ctx) {
+		if err == nil {
+			err = l.watchFrom(ctx, current, stop)
+		}
 		if _, superseded := errors.AsType[*runner.SupersededError](err); superseded {
 			return err
 		}
@@ -30,12 +33,7 @@ func (l *Ledger) Watch(ctx context.Context, stop func()) error {
 	}
 }
 
-func (l *Ledger) watchOnce(ctx context.Context, stop func()) error {
-	// Starting from a fresh read means that no event is older than the ticket.
-	current, err := l.read(ctx)
-	if err != nil {
-		return err
-	}
+func (l *Ledger) watchFrom(ctx context.Context, current *v1alpha1.BatchLedger, stop func()) error {
 	l.heed(&current.Spec.Execution, stop)
 	events, err := l.client.Get().Namespace(l.ticket.Namespace).Resource(resource).
 		Param("watch", "true").Param("resourceVersion", current.ResourceVersion).
