@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -45,6 +46,9 @@ func main() {
 	flag.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", ":8080", "address of /metrics; 0 serves none")
 	flag.TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
 	flag.Parse()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(30) // Most of the heap is the cache, which needs no room to double.
+	}
 
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	log.SetLogger(logr.FromSlogHandler(logger.Handler()))

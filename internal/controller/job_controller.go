@@ -46,7 +46,7 @@ func addJobReconciler(ctx context.Context, mgr manager.Manager) error {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, jobIndex, func(o client.Object) []string { return []string{jobNameOf(o)} }); err != nil {
 			return err
 		}
-		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(jobOf), builder.WithPredicates(predicate.Funcs{UpdateFunc: moreThanProgress}))
+		b.Watches(kind, gathering(jobOf, r.nobodyWaits), builder.WithPredicates(predicate.Funcs{UpdateFunc: moreThanProgress}))
 	}
 	return b.Complete(r)
 }
@@ -75,6 +75,12 @@ func moreThanProgress(e event.UpdateEvent) bool {
 		return false
 	}
 	return !working(e.ObjectOld) || !working(e.ObjectNew)
+}
+
+// nobodyWaits holds for the runs and ledgers of a job that hands out no turns. Each reconcile goes through all of them, and they may be thousands.
+func (r *jobReconciler) nobodyWaits(ctx context.Context, _, changed client.Object) bool {
+	job, _ := find[v1alpha1.BatchJob](ctx, r.client, changed.GetNamespace(), jobNameOf(changed), client.UnsafeDisableDeepCopy)
+	return job != nil && !takesTurns(job)
 }
 
 // parents returns the jobs that may run another as a step, directly or not.

@@ -80,7 +80,7 @@ func workDone(ledger *v1alpha1.BatchLedger) string {
 
 // held reports whether the ledger's holder is there and has yet to show how its execution ended.
 func held(ctx context.Context, reader client.Reader, ledger *v1alpha1.BatchLedger) (bool, error) {
-	run, err := find[v1alpha1.BatchJobRun](ctx, reader, ledger.Namespace, ledger.Spec.Holder.Name)
+	run, err := find[v1alpha1.BatchJobRun](ctx, reader, ledger.Namespace, ledger.Spec.Holder.Name, client.UnsafeDisableDeepCopy)
 	if run == nil || run.DeletionTimestamp != nil {
 		return false, err
 	}

@@ -50,7 +50,7 @@ func NewManager(ctx context.Context, config *rest.Config, options manager.Option
 	if err != nil {
 		return nil, err
 	}
-	options.Cache.DefaultTransform = cache.TransformStripManagedFields()
+	options.Cache.DefaultTransform, options.Cache.NewInformer = slim, newInformer
 	options.Cache.ByObject = map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: ours}}
 	for _, kind := range ownedKinds() {
 		options.Cache.ByObject[kind] = cache.ByObject{Label: ours}
@@ -71,9 +71,9 @@ func ownedKinds() []client.Object {
 func find[T any, P interface {
 	*T
 	client.Object
-}](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
+}](ctx context.Context, reader client.Reader, namespace, name string, options ...client.GetOption) (P, error) {
 	object := P(new(T))
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
+	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object, options...); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return object, nil

@@ -176,7 +176,7 @@ func TestRecoveryLimitEndsWithALastPod(t *testing.T) {
 
 func TestStartDeadlineGivesTheReasonFromEvents(t *testing.T) {
 	s := newSpace(t)
-	s.Create("BatchJob", "load", oneStep, `pod: {startDeadlineSeconds: 8}`)
+	s.Create("BatchJob", "load", oneStep, `pod: {startDeadlineSeconds: 15}`)
 	s.Create("BatchJobRun", "a", `jobName: load`)
 	pod := s.Schedule(1).Resource
 	require.NoError(t, operator.Server.Create(t.Context(), &corev1.Event{

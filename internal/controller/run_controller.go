@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -38,6 +39,13 @@ const partIndex = "partOf"
 
 func partOf(ledger client.Object) string { return ledger.GetLabels()[labelPartOf] }
 
+func partKeys(ledger client.Object) []string {
+	if whole := partOf(ledger); whole != "" {
+		return []string{whole}
+	}
+	return nil
+}
+
 // instanceLedger names a ledger or, for a part's, its owner.
 func instanceLedger(ledger client.Object) string {
 	if owner := metav1.GetControllerOf(ledger); owner != nil && partOf(ledger) != "" {
@@ -51,15 +59,20 @@ type runReconciler struct {
 	client      client.Client
 	live        client.Reader
 	recorder    events.EventRecorder
+	warnings    *warnings
 	runnerImage string
 }
 
 func addRunReconciler(ctx context.Context, mgr manager.Manager, runnerImage string) error {
 	r := &runReconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), recorder: mgr.GetEventRecorder(eventSource), runnerImage: runnerImage}
+	r.warnings = &warnings{live: r.live, recent: map[string]func() (latestWarnings, error){}}
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.BatchJobRun{}, awaitsIndex, awaits); err != nil {
 		return fmt.Errorf("watching BatchJobRuns (are the CRDs installed?): %w", err)
 	}
-	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.BatchLedger{}, partIndex, func(o client.Object) []string { return []string{partOf(o)} }); err != nil {
+	if err := errors.Join(
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.BatchLedger{}, partIndex, partKeys),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.BatchLedger{}, siblingIndex, siblingKeys),
+	); err != nil {
 		return err
 	}
 	runName := func(child client.Object) []string { return []string{child.GetLabels()[labelRun]} }
@@ -72,10 +85,11 @@ func addRunReconciler(ctx context.Context, mgr manager.Manager, runnerImage stri
 		return []reconcile.Request{request(pod.GetNamespace(), pod.GetLabels()[labelRun])}
 	}
 	b := builder.ControllerManagedBy(mgr).For(&v1alpha1.BatchJobRun{}).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 32}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(runOf)).
-		Watches(&v1alpha1.BatchLedger{}, r.awaiting(instanceLedger)).
-		Watches(&v1alpha1.BatchJob{}, r.awaiting(func(client.Object) string { return anyJob }), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.BatchLedger{}, gathering(r.awaiting(instanceLedger), onlyProgress)).
+		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.awaiting(func(client.Object) string { return anyJob })),
+			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.affectedByTurn))
 	for _, kind := range ownedKinds() {
 		b.Owns(kind)
@@ -98,10 +112,18 @@ func awaits(object client.Object) []string {
 	return keys
 }
 
-func (r *runReconciler) awaiting(key func(client.Object) string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
+func (r *runReconciler) awaiting(key func(client.Object) string) handler.MapFunc {
+	return func(ctx context.Context, changed client.Object) []reconcile.Request {
 		return r.runsAwaiting(ctx, changed.GetNamespace(), key(changed))
-	})
+	}
+}
+
+// onlyProgress holds for the saves of a runner that neither ends nor waits for the operator. They come in bursts as steps begin and end.
+func onlyProgress(_ context.Context, before, after client.Object) bool {
+	was, _ := before.(*v1alpha1.BatchLedger)
+	is, _ := after.(*v1alpha1.BatchLedger)
+	return was != nil && was.Generation == is.Generation && !is.Status.Report.BatchStatus.Ended() && is.Status.Refusal == nil &&
+		equality.Semantic.DeepEqual(was.Status.Errands, is.Status.Errands)
 }
 
 func (r *runReconciler) runsAwaiting(ctx context.Context, namespace, key string) (requests []reconcile.Request) {
@@ -128,36 +150,64 @@ func (r *runReconciler) affectedByTurn(ctx context.Context, changed client.Objec
 }
 
 func (r *runReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	// The cache is good enough to show progress and to learn that there is
-	// nothing to do. Anything more is decided again on what the API server has.
-	s, err := r.observe(ctx, r.client, req.NamespacedName, client.MatchingFields{runIndex: req.Name})
-	if s != nil && planRun(s).decides(s) {
-		s, err = r.observe(ctx, r.live, req.NamespacedName, client.MatchingLabels{labelRun: req.Name})
-	}
+	s, err := r.observe(ctx, req.NamespacedName, cached)
 	if s == nil {
 		return reconcile.Result{}, err
 	}
+	wake, err := r.advance(ctx, s)
+	return reconcile.Result{RequeueAfter: wake}, ignoreOvertaken(err)
+}
+
+// reconsider starts over from fresher facts.
+func (r *runReconciler) reconsider(ctx context.Context, stale *situation, fresh freshness) (wake time.Duration, err error) {
+	s, err := r.observe(ctx, client.ObjectKeyFromObject(stale.run), fresh)
+	// No runner starts before the cache knows that the run holds its ledger, which recallSiblings relies on.
+	// That news brings another reconcile.
+	if s == nil || holds(s.run, s.ledger) && !holds(stale.run, stale.ledger) {
+		return 0, err
+	}
+	return r.advance(ctx, s)
+}
+
+// advance makes a plan and carries it out.
+func (r *runReconciler) advance(ctx context.Context, s *situation) (wake time.Duration, err error) {
 	p := planRun(s)
+	if needed := p.needs(s); needed > s.fresh {
+		return r.reconsider(ctx, s, needed)
+	}
+	written := sight(p.writes()...)
 	err = r.apply(ctx, p)
 	if rejected, ok := errors.AsType[*rejection](err); ok {
+		if s.fresh < allLive { // It may be the run's own child that is in the way.
+			return r.reconsider(ctx, s, allLive)
+		}
 		s.rejected = rejected
 		p = planRun(s)
+		written = sight(p.writes()...)
 		err = r.apply(ctx, p)
 	}
+	if err == nil && !equality.Semantic.DeepEqual(s.run.Status, p.status) {
+		written = append(written, sight(s.run)...)
+		err = r.record(ctx, s, p.status)
+	}
 	if err != nil {
-		return reconcile.Result{}, ignoreOvertaken(err)
+		return 0, err
 	}
+	awaitCache(ctx, r.client, written)
+	return p.wake, nil
+}
+
+func (r *runReconciler) record(ctx context.Context, s *situation, status v1alpha1.BatchJobRunStatus) error {
 	before := s.run.Status
-	if s.run.Status = p.status; !equality.Semantic.DeepEqual(before, p.status) {
-		if err := r.client.Status().Update(ctx, s.run); err != nil {
-			return reconcile.Result{}, ignoreOvertaken(err)
-		}
-		measureRun(s.job, &before, s.run)
-		if kind, about := announcement(&before, &p.status); kind != "" {
-			r.recorder.Eventf(s.run, nil, kind, about.reason, about.reason, "%s", clip(about.message, mostEventText))
-		}
+	s.run.Status = status
+	if err := r.client.Status().Update(ctx, s.run); err != nil {
+		return err
 	}
-	return reconcile.Result{RequeueAfter: p.wake}, nil
+	measureRun(s.job, &before, s.run)
+	if kind, about := announcement(&before, &status); kind != "" {
+		r.recorder.Eventf(s.run, nil, kind, about.reason, about.reason, "%s", clip(about.message, mostEventText))
+	}
+	return nil
 }
 
 // rejection is the API server's refusal to create something that a run needs.

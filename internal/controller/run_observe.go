@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -19,6 +18,7 @@ import (
 // situation is all that [planRun] knows.
 type situation struct {
 	now         time.Time
+	fresh       freshness
 	runnerImage string
 	run         *v1alpha1.BatchJobRun
 	// job is the run's BatchJob, if there is one. Only its turn is of use once the definition is frozen.
@@ -31,7 +31,7 @@ type situation struct {
 	taken bool
 	// resolved is loaded until the open execution has frozen it.
 	resolved resolution
-	// anonymous are the job's instances that only a run's name identifies. They are loaded until the run has one.
+	// anonymous are the job's instances that only a run's name identifies, as far as it may take them up. They are loaded until it has one.
 	// In a job with state all count as such, and are loaded until the execution has taken that state.
 	anonymous []sibling
 	// jobs and access are the run's own children, and pods all that bear its name.
@@ -44,24 +44,32 @@ type situation struct {
 	rejected *rejection
 }
 
-type sibling struct {
-	ledger *v1alpha1.BatchLedger
-	held   bool
-}
-
 // observe returns nil if the run is gone or going.
-func (r *runReconciler) observe(ctx context.Context, reader client.Reader, key client.ObjectKey, children client.ListOption) (*situation, error) {
+func (r *runReconciler) observe(ctx context.Context, key client.ObjectKey, fresh freshness) (*situation, error) {
+	var reader, childReader client.Reader = r.client, r.client
+	var children client.ListOption = client.MatchingFields{runIndex: key.Name}
+	if fresh >= liveRecords {
+		reader = r.live
+	}
+	if fresh == allLive {
+		childReader, children = r.live, client.MatchingLabels{labelRun: key.Name}
+	}
 	run, err := find[v1alpha1.BatchJobRun](ctx, reader, key.Namespace, key.Name)
 	if run == nil || run.DeletionTimestamp != nil {
 		return nil, err
 	}
-	s := &situation{now: time.Now(), runnerImage: r.runnerImage, run: run}
+	s := &situation{now: time.Now(), fresh: fresh, runnerImage: r.runnerImage, run: run}
 	// Pods come first, so that one seen to have ended is seen with its Job's verdict and its last save.
-	if err := s.loadChildren(ctx, reader, children); err != nil {
+	if err := s.loadChildren(ctx, childReader, children); err != nil {
 		return nil, err
 	}
-	for _, load := range []func(context.Context, client.Reader) error{s.loadLedger, s.loadDefinition, s.loadAnonymous} {
+	for _, load := range []func(context.Context, client.Reader) error{s.loadLedger, s.loadDefinition} {
 		if err := load(ctx, reader); err != nil {
+			return nil, err
+		}
+	}
+	if fresh >= liveRecords {
+		if err := s.loadAnonymous(ctx, r.client, r.live); err != nil {
 			return nil, err
 		}
 	}
@@ -69,7 +77,7 @@ func (r *runReconciler) observe(ctx context.Context, reader client.Reader, key c
 	if err := s.loadParts(ctx, r.client); err != nil {
 		return nil, err
 	}
-	if err := s.loadWarning(ctx, r.live); err != nil {
+	if err := s.loadWarning(ctx, r.warnings); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -79,7 +87,7 @@ func (s *situation) loadChildren(ctx context.Context, reader client.Reader, chil
 	pods := &corev1.PodList{}
 	lists := []client.ObjectList{pods, &batchv1.JobList{}, &corev1.ServiceAccountList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{}}
 	for _, list := range lists {
-		if err := reader.List(ctx, list, client.InNamespace(s.run.Namespace), children); err != nil {
+		if err := reader.List(ctx, list, client.InNamespace(s.run.Namespace), children, client.UnsafeDisableDeepCopy); err != nil {
 			return err
 		}
 		if err := meta.EachListItem(list, s.keepChild); err != nil {
@@ -137,37 +145,12 @@ func (s *situation) loadDefinition(ctx context.Context, reader client.Reader) (e
 	return err
 }
 
-func (s *situation) loadAnonymous(ctx context.Context, reader client.Reader) error {
-	if !carriesState(s.resolved.job) && (s.resolved.job == nil || s.run.Status.Instance != "" || s.run.Spec.InstanceKey != "") {
-		return nil
-	}
-	var ledgers v1alpha1.BatchLedgerList
-	err := reader.List(ctx, &ledgers, client.InNamespace(s.run.Namespace), client.MatchingLabels{labelJob: s.run.Spec.JobName, labelAnonymous: "true"})
-	for i := 0; i < len(ledgers.Items) && err == nil; i++ {
-		found := sibling{ledger: &ledgers.Items[i]}
-		if !instanceStatus(found.ledger).Ended() {
-			found.held, err = held(ctx, reader, found.ledger)
-		}
-		s.anonymous = append(s.anonymous, found)
-	}
-	return err
-}
-
-// loadWarning looks at events, the only place that tells of a pod refused by
-// admission or a volume that cannot be mounted.
-func (s *situation) loadWarning(ctx context.Context, live client.Reader) error {
+func (s *situation) loadWarning(ctx context.Context, warnings *warnings) (err error) {
 	if !holds(s.run, s.ledger) {
 		return nil
 	}
-	subject := s.attempt().unexplained()
-	if subject == nil || s.now.Sub(subject.GetCreationTimestamp().Time) < shortestPoll {
-		return nil
+	if subject := s.attempt().unexplained(); subject != nil && s.now.Sub(subject.GetCreationTimestamp().Time) >= shortestPoll {
+		s.warning, err = warnings.about(ctx, subject)
 	}
-	var events corev1.EventList
-	about := client.MatchingFields{"involvedObject.uid": string(subject.GetUID()), "type": corev1.EventTypeWarning}
-	if err := live.List(ctx, &events, client.InNamespace(s.run.Namespace), about); err != nil || len(events.Items) == 0 {
-		return err
-	}
-	s.warning = slices.MaxFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) }).Message
-	return nil
+	return err
 }

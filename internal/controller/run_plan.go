@@ -1,9 +1,9 @@
 package controller
 
 import (
+	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
@@ -25,10 +25,13 @@ type plan struct {
 	wake time.Duration
 }
 
-// decides reports whether the plan does more than show progress.
-func (p *plan) decides(s *situation) bool {
-	return p.update != nil || len(p.create)+len(p.remove) > 0 ||
-		p.status.BatchStatus != s.run.Status.BatchStatus || !equality.Semantic.DeepEqual(p.status.Executions, s.run.Status.Executions)
+// writes returns the objects that the plan changes.
+func (p *plan) writes() []client.Object {
+	objects := slices.Concat(p.remove, p.create)
+	if p.update != nil {
+		objects = append(objects, p.update)
+	}
+	return objects
 }
 
 type planner struct {

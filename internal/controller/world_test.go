@@ -139,6 +139,7 @@ func (w *world) reconcile(run *v1alpha1.BatchJobRun) (changed bool) {
 	p := planRun(s)
 	require.Equal(w, w.observe(run).ledger, s.ledger, "planning changed its input")
 	require.Equal(w, run, s.run, "planning changed its input")
+	w.checkCached(run, p)
 	if w.refuse != nil && slices.ContainsFunc(p.create, isJob) {
 		s.rejected = &rejection{w.refuse}
 		p = planRun(s)

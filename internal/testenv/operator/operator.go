@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -62,7 +63,9 @@ func start(root string, started apiserver.Server) (func(), error) {
 	Metrics = free.Addr().String()
 	options.Metrics.BindAddress = Metrics
 	_ = free.Close() // It only served to find a port.
-	mgr, err := controller.NewManager(ctx, Server.As("system", "operator"), options, "tranche:v1")
+	config := Server.As("system", "operator")
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return gatedTransport{next} })
+	mgr, err := controller.NewManager(ctx, config, options, "tranche:v1")
 	if err != nil {
 		return nil, err
 	}

@@ -79,7 +79,7 @@ func (p *Pod) Record(status runner.BatchStatus, commits int64) error {
 	instance := runner.Instance{
 		Token: execution.Token, Status: status, Exit: runner.ExitStatus{Code: string(status)}, Started: execution.StartTime.Time,
 		Steps: []runner.StepRecord{{
-			Name: "copy", Status: status, Progress: runner.Progress{Done: commits, Total: 4},
+			Name: "copy", Status: status, Visible: commits > 0, Progress: runner.Progress{Done: commits, Total: 4},
 			Counts: runner.Counts{Read: 10 * commits, Write: 9 * commits, WriteSkip: commits, Commit: commits},
 		}},
 	}

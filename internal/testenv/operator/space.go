@@ -31,6 +31,11 @@ type Space struct {
 // NewSpace makes the test a parallel one.
 func NewSpace(t *testing.T) Space {
 	t.Parallel()
+	return NewSerialSpace(t)
+}
+
+// NewSerialSpace is for a test that has the operator to itself.
+func NewSerialSpace(t *testing.T) Space {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		GenerateName: "test-", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
 	}}

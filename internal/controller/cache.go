@@ -1,0 +1,73 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+)
+
+// newInformer slims a list page by page. By default, an API server that cannot
+// stream one sends it whole, which takes several times the memory of the cache.
+func newInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	whole := toolscache.ToListerWatcherWithContext(source)
+	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		// Only a list of the latest version is sure to keep to the informer's page size.
+		options.ResourceVersion, options.ResourceVersionMatch = "", ""
+		page, err := whole.ListWithContext(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		return page, meta.EachListItem(page, func(item runtime.Object) error { _, err := slim(item); return err })
+	}
+	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: whole.WatchWithContext}, kind, resync, indexers)
+}
+
+// slim drops what no plan reads before an object enters the cache, which holds every run's Job, pod and ledger.
+// Nothing that it drops is ever written back: the operator changes no Job or pod, no ledger's status, and no ended ledger from the cache.
+func slim(item any) (any, error) {
+	if object, ok := item.(client.Object); ok {
+		object.SetManagedFields(nil)
+	}
+	switch object := item.(type) {
+	case *batchv1.Job:
+		object.Annotations, object.Spec = nil, batchv1.JobSpec{Suspend: object.Spec.Suspend}
+	case *corev1.Pod:
+		slimPod(object)
+	case *v1alpha1.BatchLedger:
+		object.Status.State = ""
+		if instanceStatus(object).Ended() {
+			object.Spec.Execution.Definition = runtime.RawExtension{}
+		}
+	}
+	return item, nil
+}
+
+func slimPod(pod *corev1.Pod) {
+	states := func(containers []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
+		for _, container := range containers {
+			kept = append(kept, corev1.ContainerStatus{Name: container.Name, State: container.State})
+		}
+		return kept
+	}
+	was := pod.Status
+	pod.Labels = map[string]string{labelRun: pod.Labels[labelRun], batchv1.JobNameLabel: pod.Labels[batchv1.JobNameLabel]}
+	pod.Annotations, pod.OwnerReferences, pod.Spec = nil, nil, corev1.PodSpec{}
+	pod.Status = corev1.PodStatus{
+		Phase: was.Phase, Reason: was.Reason, Message: was.Message,
+		InitContainerStatuses: states(was.InitContainerStatuses), ContainerStatuses: states(was.ContainerStatuses),
+	}
+	for _, condition := range was.Conditions {
+		if condition.Type == corev1.DisruptionTarget || condition.Type == corev1.PodScheduled {
+			pod.Status.Conditions = append(pod.Status.Conditions, condition)
+		}
+	}
+}
