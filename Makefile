@@ -44,7 +44,7 @@ tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' --exclude-dir=bin 
 # $(call manifests,IMAGE) prints everything that installs the operator.
 manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
 
-.PHONY: help generate test test-services conformance chaos chaos-processes chaos-cluster e2e lint bench dist deploy tools
+.PHONY: help generate test test-services conformance chaos chaos-processes chaos-cluster e2e lint bench bench-data bench-cluster dist deploy tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -86,10 +86,20 @@ lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, import rules, generated
 	go mod tidy -diff
 	cd test/gitops && $(GOLANGCI_LINT) run && go vet ./... && go mod tidy -diff
 
+# One after the other, even with -j.
+bench: ## Run both benchmarks
+	$(MAKE) bench-data
+	$(MAKE) bench-cluster
+
 # with-servers starts no server whose variable is set, and this needs PostgreSQL alone.
-bench: $(DUCKDB) ## Time Tranche beside psql, DuckDB and Spring Batch; needs a JDK and Maven
+bench-data: $(DUCKDB) ## Time Tranche beside psql, DuckDB and Spring Batch; needs a JDK and Maven
 	$(if $(DUCKDB),PATH="$(dir $(DUCKDB)):$$PATH") TRANCHE_TEST_PGBOUNCER=none TRANCHE_TEST_MYSQL=none TRANCHE_TEST_S3=none \
 		hack/with-servers go run ./bench $(BENCHFLAGS)
+
+# Only the command line can name a cluster, not a variable that the shell happens to have.
+CLUSTER :=
+bench-cluster: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Time the operator; with CLUSTER=<kube context>, also in real pods there
+	go run ./bench/cluster -context '$(CLUSTER)' $(CLUSTERFLAGS)
 
 dist: $(KUSTOMIZE) ## Write dist/image.tar and dist/install.yaml
 	mkdir -p dist

@@ -1,0 +1,90 @@
+// Command cluster measures what the operator adds to Kubernetes: alone on an
+// API server that it starts, and with -context also beside bare Jobs in real pods.
+// Run it from the repository's root. docs/performance.md describes the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	controllerlog "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+type sizes struct {
+	// timed runs are followed by more, until the operator holds held.
+	timed, held int
+	idle        time.Duration
+	// rounds is for single runs, and crowdRounds for crowd runs at once.
+	rounds, crowd, crowdRounds int
+}
+
+// row is one line of the result.
+type row struct {
+	work, measured, target string
+	met                    bool
+}
+
+func main() {
+	var s sizes
+	// The libraries put a -kubeconfig of their own among the default flags.
+	flags := flag.NewFlagSet("cluster", flag.ExitOnError)
+	flags.IntVar(&s.timed, "runs", 2000, "timed runs with simulated pods; 0 leaves those rows out")
+	flags.IntVar(&s.held, "hold", 5000, "runs that the operator holds in the end")
+	flags.DurationVar(&s.idle, "idle", 20*time.Second, "how long to watch the idle operator")
+	cluster := flags.String("context", "", "also time real pods, in a new namespace of this kube `context`, whose cluster has Tranche installed")
+	flags.IntVar(&s.rounds, "rounds", 5, "timed single runs in real pods")
+	flags.IntVar(&s.crowd, "at-once", 100, "runs at once in real pods")
+	flags.IntVar(&s.crowdRounds, "at-once-rounds", 3, "how often to time those")
+	_ = flags.Parse(os.Args[1:]) // It exits on an error.
+	log.SetFlags(0)
+	controllerlog.SetLogger(logr.Discard())
+	if err := run(s, *cluster); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(s sizes, cluster string) error {
+	if min(s.rounds, s.crowd, s.crowdRounds) < 1 || s.timed < 0 || s.held < s.timed || s.idle <= 0 {
+		return errors.New("every size must be positive, and -hold at least -runs")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	var inPods, alone []row
+	var err error
+	if cluster != "" {
+		if inPods, err = measurePods(ctx, s, cluster); err != nil {
+			return err
+		}
+	}
+	if s.timed > 0 {
+		if alone, err = measureOperator(ctx, s); err != nil {
+			return err
+		}
+	}
+	fmt.Printf("%d CPUs, %s/%s, %s\n\n| Work | Measured | Target | |\n|---|---|---|---|\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
+	for _, r := range append(inPods, alone...) {
+		fmt.Printf("| %s | %s | %s | %s |\n", r.work, r.measured, r.target, map[bool]string{true: "met", false: "missed"}[r.met])
+	}
+	if cluster == "" {
+		fmt.Println("\nThe rows for real pods were left out. They need a cluster with Tranche installed: make bench-cluster CLUSTER=<kube context>")
+	}
+	return nil
+}
+
+func command(ctx context.Context, name string, args ...string) error {
+	if out, err := exec.CommandContext(ctx, name, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s %s: %w\n%s", name, strings.Join(args, " "), err, out)
+	}
+	return nil
+}
