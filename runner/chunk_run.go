@@ -147,17 +147,17 @@ func (r *chunkRun[I, O]) sequential(ctx context.Context) error {
 	return nil
 }
 
-// overlapped keeps one chunk in each stage. A failure travels with its chunk,
-// so the chunks before it still commit.
+// overlapped passes a few chunks round the stages. A failure travels with its
+// chunk, so the chunks before it still commit.
 func (r *chunkRun[I, O]) overlapped(ctx context.Context) error {
-	stages := r.sizer.underWay
+	chunks := r.sizer.underWay
 	ahead, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
 
-	free, read, processed := make(chan *chunk[I, O], stages), make(chan *chunk[I, O], stages), make(chan *chunk[I, O], stages)
-	for range stages {
+	free, read, processed := make(chan *chunk[I, O], chunks), make(chan *chunk[I, O], chunks), make(chan *chunk[I, O], chunks)
+	for range chunks {
 		free <- &chunk[I, O]{}
 	}
 	stage := func(in <-chan *chunk[I, O], do func(context.Context, *chunk[I, O]), out chan<- *chunk[I, O]) {

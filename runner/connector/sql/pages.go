@@ -20,7 +20,7 @@ const (
 )
 
 // pages reads a query in the order of its keys. Each page is a query of its own
-// that starts after the last key, so nothing stays open while a chunk is written.
+// that starts after the last key, so no cursor stays open from chunk to chunk.
 type pages struct {
 	wanted selection
 	schema *record.Schema

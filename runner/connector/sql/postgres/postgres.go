@@ -52,7 +52,7 @@ func Open(url string) (*sql.DB, error) {
 	}
 	config.ConnConfig.DialFunc = dialer.DialContext
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
-	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // No named statements.
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // A pooler loses named statements.
 	config.PingTimeout = connectTimeout
 	config.MaxConns, config.MinConns, config.MinIdleConns = maxConnections, 0, 0
 
