@@ -1,4 +1,4 @@
-// Package testenv finds what tests need from outside the process.
+// Package testenv gives tests what they need from outside the process: files and servers.
 package testenv
 
 import (

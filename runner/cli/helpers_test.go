@@ -3,8 +3,6 @@ package cli
 import (
 	"database/sql"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -50,28 +48,6 @@ func (o outcome) status(t *testing.T) v1alpha1.BatchJobRunStatus {
 }
 
 type files map[string]string
-
-// workIn moves the test to a new directory that holds the files.
-func workIn(t *testing.T, content files) {
-	t.Helper()
-	t.Chdir(t.TempDir())
-	for name, text := range content {
-		writeFile(t, name, text)
-	}
-}
-
-func writeFile(t *testing.T, name, text string) {
-	t.Helper()
-	require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
-	require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
-}
-
-func readFile(t *testing.T, name string) string {
-	t.Helper()
-	text, err := os.ReadFile(name)
-	require.NoError(t, err)
-	return string(text)
-}
 
 // jobNamed puts four lines above spec, which begins with a line break.
 func jobNamed(name, spec string) string {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/tranche-dev/tranche/internal/testenv"
 )
 
 func TestInitPrintsAJobThatKeepsTheValues(t *testing.T) {
@@ -29,11 +31,11 @@ func TestInitPrintsAJobThatKeepsTheValues(t *testing.T) {
 		{"in.xml", `<all><r id="1"><t>a</t></r><r id="2"><t>a</t><t>b</t></r></all>`, `{"id":1,"t":["a"]}`, []string{"element: r"}},
 		{"in.dat", "AB    1.5\nC D  20.0\n", `"column2":1.5}`, []string{"fixed:"}},
 	} {
-		workIn(t, files{test.file: test.content})
+		testenv.WorkIn(t, files{test.file: test.content})
 		job := tranche(t, "init "+test.file).exits(t, exitCompleted).stdout
-		writeFile(t, "job.yaml", job)
+		testenv.WriteFile(t, "job.yaml", job)
 		tranche(t, "run -f job.yaml").exits(t, exitCompleted)
-		assert.Contains(t, readFile(t, "in-out.jsonl"), test.output, job)
+		assert.Contains(t, testenv.ReadFile(t, "in-out.jsonl"), test.output, job)
 		for _, part := range test.shows {
 			assert.Contains(t, job, part)
 		}
@@ -42,9 +44,9 @@ func TestInitPrintsAJobThatKeepsTheValues(t *testing.T) {
 
 func TestInitTakesAnyFileNameLiterally(t *testing.T) {
 	const name = "#[1]*$(x):.csv"
-	workIn(t, files{name: "\"a\n#b: c\"\n1\n"})
-	writeFile(t, "job.yaml", tranche(t, "init "+name).exits(t, exitCompleted).stdout)
+	testenv.WorkIn(t, files{name: "\"a\n#b: c\"\n1\n"})
+	testenv.WriteFile(t, "job.yaml", tranche(t, "init "+name).exits(t, exitCompleted).stdout)
 	tranche(t, "run -f job.yaml").exits(t, exitCompleted)
-	assert.JSONEq(t, `{"a_b_c": 1}`, readFile(t, "1-x-out.jsonl"))
+	assert.JSONEq(t, `{"a_b_c": 1}`, testenv.ReadFile(t, "1-x-out.jsonl"))
 	assert.Contains(t, tranche(t, "init absent.csv").exits(t, exitInvalid).stderr, "cannot read absent.csv")
 }

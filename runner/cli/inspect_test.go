@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/tranche-dev/tranche/internal/testenv"
 )
 
 func TestValidateReportsTheMistakesOfAllFiles(t *testing.T) {
-	workIn(t, files{
+	testenv.WorkIn(t, files{
 		"good.yaml": jobNamed("good", secretLoadSpec), "secret.yaml": secretOf("{}"),
 		"a.yaml": jobNamed("a", strings.Replace(loadSpec, "chunkSize: 2", "chunkSize: 0", 1)),
 		"b.yaml": jobNamed("b", loadSpec+"\n      processors: [{keep: item.id}]"),
@@ -21,7 +23,7 @@ func TestValidateReportsTheMistakesOfAllFiles(t *testing.T) {
 }
 
 func TestGraphDrawsTheNamedJob(t *testing.T) {
-	workIn(t, files{"a.yaml": jobNamed("a", loadSpec), "b.yaml": jobNamed("b", `
+	testenv.WorkIn(t, files{"a.yaml": jobNamed("a", loadSpec), "b.yaml": jobNamed("b", `
   steps:
     - {name: choose, decide: "'GO'", transitions: [{exitCode: GO, to: work}, {exitCode: "*", end: Fail}]}
     - {name: work, exec: {command: [date]}}`)})

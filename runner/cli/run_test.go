@@ -16,10 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/testenv"
 )
 
 func TestACompletedRunPrintsItsCounts(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", loadSpec+"\n      skip: {limit: 1}"), "in.csv": badInput})
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", loadSpec+"\n      skip: {limit: 1}"), "in.csv": badInput})
 	out := tranche(t, "run -f job.yaml").exits(t, exitCompleted)
 	assert.Regexp(t, `(?m)^STEP +STATUS +READ +WRITTEN +FILTERED +SKIPPED`, out.stdout)
 	assert.Regexp(t, `(?m)^load +COMPLETED +4 +4 +0 +1 \(1 read\) +\d +ExactlyOnce\n\njob: COMPLETED in `, out.stdout)
@@ -27,7 +28,7 @@ func TestACompletedRunPrintsItsCounts(t *testing.T) {
 }
 
 func TestJSONIsAloneOnStandardOutput(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", `
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", `
   steps:
     - {name: say, exec: {command: [echo, noise]}}
     - {name: list, reader: {list: {items: [{a: 1}, {a: 2}]}}, writers: [{log: {}}]}`)})
@@ -49,7 +50,7 @@ func TestAFailedRunNamesTheRowAndResumesOnceMended(t *testing.T) {
 		"instance key":  {loadSpec, "--instance-key k"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			workIn(t, files{"job.yaml": jobNamed("job", c.spec), "in.csv": badInput})
+			testenv.WorkIn(t, files{"job.yaml": jobNamed("job", c.spec), "in.csv": badInput})
 			command := "run -f job.yaml -o json " + c.flags
 			out := tranche(t, command).exits(t, exitFailed)
 			status := out.status(t)
@@ -59,7 +60,7 @@ func TestAFailedRunNamesTheRowAndResumesOnceMended(t *testing.T) {
 			assert.True(t, meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReady))
 			assert.Equal(t, "1 2", loaded(t, "shop.db"))
 
-			writeFile(t, "in.csv", goodInput)
+			testenv.WriteFile(t, "in.csv", goodInput)
 			assert.EqualValues(t, 5, tranche(t, command).exits(t, exitCompleted).status(t).Counts.Write)
 			assert.Equal(t, "1 2 3 4 5", loaded(t, "shop.db"))
 		})
@@ -67,7 +68,7 @@ func TestAFailedRunNamesTheRowAndResumesOnceMended(t *testing.T) {
 }
 
 func TestACompletedInstanceIsNotRunAgain(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", dayParameter+loadSpec), "in.csv": "id\n1\n"})
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", dayParameter+loadSpec), "in.csv": "id\n1\n"})
 	for _, c := range []struct{ flags, exit, ids string }{
 		{"-p day=2026-12-30", "COMPLETED", "1"},
 		{"-p day=2026-12-30", "NOOP", "1"},
@@ -84,7 +85,7 @@ func TestACompletedInstanceIsNotRunAgain(t *testing.T) {
 }
 
 func TestWithoutParametersEachRunIsNew(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", loadSpec), "in.csv": "id\n1\n"})
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", loadSpec), "in.csv": "id\n1\n"})
 	tranche(t, "run -f job.yaml --state memory").exits(t, exitCompleted)
 	tranche(t, "run -f job.yaml --state memory").exits(t, exitCompleted)
 	assert.Equal(t, "1 1", loaded(t, "shop.db"))
@@ -99,7 +100,7 @@ type brokenPipe struct{}
 func (brokenPipe) Write([]byte) (int, error) { return 0, errors.New("broken pipe") }
 
 func TestAResultThatWasNeverPrintedIsNotLoadedAgain(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", loadSpec), "in.csv": goodInput})
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", loadSpec), "in.csv": goodInput})
 	a := &app{now: time.Now, stdout: brokenPipe{}, stderr: &console{out: t.Output()}}
 	require.Equal(t, exitFailed, a.main(t.Context(), []string{"run", "-f", "job.yaml"}))
 	assert.EqualValues(t, 5, tranche(t, "run -f job.yaml -o json").exits(t, exitCompleted).status(t).Counts.Write)
@@ -107,14 +108,14 @@ func TestAResultThatWasNeverPrintedIsNotLoadedAgain(t *testing.T) {
 }
 
 func TestAHalfDoneRunIsFinishedBeforeADefaultMovesOn(t *testing.T) {
-	workIn(t, files{
+	testenv.WorkIn(t, files{
 		"job.yaml": jobNamed("job", "\n  parameters: [{name: day, type: date, default: $(run.date)}]"+loadSpec), "in.csv": badInput,
 	})
 	onDay := func(day int) outcome {
 		return trancheAt(t, time.Date(2026, 12, day, 23, 0, 0, 0, time.UTC), "run -f job.yaml -o json")
 	}
 	onDay(30).exits(t, exitFailed)
-	writeFile(t, "in.csv", goodInput)
+	testenv.WriteFile(t, "in.csv", goodInput)
 	out := onDay(31).exits(t, exitCompleted)
 	assert.Equal(t, "2026-12-30", out.status(t).Parameters["day"])
 	assert.Contains(t, out.stderr, "Run the same command again for day=2026-12-31")
@@ -123,18 +124,18 @@ func TestAHalfDoneRunIsFinishedBeforeADefaultMovesOn(t *testing.T) {
 }
 
 func TestYesterdaysMissingFileDoesNotHoldUpToday(t *testing.T) {
-	workIn(t, files{"in-2026-12-31.csv": goodInput, "job.yaml": jobNamed("job", `
+	testenv.WorkIn(t, files{"in-2026-12-31.csv": goodInput, "job.yaml": jobNamed("job", `
   parameters: [{name: day, type: date, default: $(run.date)}]
   steps: [{name: copy, reader: {csv: {path: in-$(params.day).csv}}, writers: [{csv: {path: out.csv}}]}]`)})
 	trancheAt(t, time.Date(2026, 12, 30, 2, 0, 0, 0, time.UTC), "run -f job.yaml").exits(t, exitFailed)
 	trancheAt(t, time.Date(2026, 12, 31, 2, 0, 0, 0, time.UTC), "run -f job.yaml").exits(t, exitCompleted)
-	assert.Equal(t, goodInput, readFile(t, "out.csv"))
+	assert.Equal(t, goodInput, testenv.ReadFile(t, "out.csv"))
 }
 
 func TestAChangeBeforeTheCheckpointNeedsRestartFrom(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", loadSpec), "in.csv": badInput})
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", loadSpec), "in.csv": badInput})
 	tranche(t, "run -f job.yaml").exits(t, exitFailed)
-	writeFile(t, "in.csv", "id\n7\n8\n9\n")
+	testenv.WriteFile(t, "in.csv", "id\n7\n8\n9\n")
 	out := tranche(t, "run -f job.yaml -o json").exits(t, exitFailed)
 	assert.Equal(t, "InputChanged", out.status(t).Failure.Reason)
 	assert.Contains(t, out.stderr, "--restart-from load")
@@ -145,20 +146,20 @@ func TestAChangeBeforeTheCheckpointNeedsRestartFrom(t *testing.T) {
 }
 
 func TestAbandonGivesUpTheUnfinishedInstance(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", loadSpec), "keyed.yaml": jobNamed("keyed", dayParameter+loadSpec), "in.csv": badInput})
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", loadSpec), "keyed.yaml": jobNamed("keyed", dayParameter+loadSpec), "in.csv": badInput})
 	assert.Contains(t, tranche(t, "run -f job.yaml --abandon").exits(t, exitInvalid).stderr, "no instance")
 	for _, command := range []string{"run -o json -f job.yaml", "run -o json -f keyed.yaml -p day=2026-12-30"} {
 		tranche(t, command).exits(t, exitFailed)
 		assert.Equal(t, v1alpha1.Abandoned, tranche(t, command+" --abandon").exits(t, exitCompleted).status(t).BatchStatus)
 	}
-	writeFile(t, "in.csv", "id\n9\n")
+	testenv.WriteFile(t, "in.csv", "id\n9\n")
 	tranche(t, "run -f job.yaml").exits(t, exitCompleted)
 	assert.Contains(t, tranche(t, "run -f keyed.yaml -p day=2026-12-30").exits(t, exitFailed).stderr, "abandoned")
 	assert.Equal(t, "1 2 1 2 9", loaded(t, "shop.db"))
 }
 
 func TestARunningInstanceIsRefused(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", dayParameter+`
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", dayParameter+`
   connections: [{name: web, url: "http://replaced.invalid"}]
   steps: [{name: call, http: {connection: web}}]`)})
 	const command = "run -f job.yaml -o json -p day=2026-12-30 --connection web=http://"
@@ -172,7 +173,7 @@ func TestARunningInstanceIsRefused(t *testing.T) {
 }
 
 func TestAFlowThatStopsExitsThreeAndGoesOnNextTime(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", `
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", `
   steps:
     - {name: first, exec: {command: [mkdir, first]}, transitions: [{exitCode: "*", end: Stop, to: second}]}
     - {name: second, exec: {command: [mkdir, second]}}`)})
@@ -183,12 +184,12 @@ func TestAFlowThatStopsExitsThreeAndGoesOnNextTime(t *testing.T) {
 }
 
 func TestTheDeadlineFailsTheRun(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", "\n  activeDeadlineSeconds: 1\n  steps: [{name: wait, exec: {command: [sleep, '600']}}]")})
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", "\n  activeDeadlineSeconds: 1\n  steps: [{name: wait, exec: {command: [sleep, '600']}}]")})
 	assert.Equal(t, "DeadlineExceeded", tranche(t, "run -f job.yaml -o json").exits(t, exitFailed).status(t).Failure.Reason)
 }
 
 func TestADeclaredRunGivesParametersAndFlagsOverrideThem(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", `
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", `
   parameters: [{name: a}, {name: b}]
   steps: [{name: make, exec: {command: [mkdir, $(params.a)-$(params.b)-$(run.name)]}}]
 ---
@@ -201,7 +202,7 @@ spec: {jobName: job, parameters: {a: one, b: two}}`)})
 }
 
 func TestMistakesAreRefusedBeforeAnyWork(t *testing.T) {
-	workIn(t, files{
+	testenv.WorkIn(t, files{
 		"job.yaml": jobNamed("job", dayParameter+loadSpec), "other.yaml": jobNamed("other", loadSpec),
 		"typo.yaml":   jobNamed("job", strings.Replace(loadSpec, "chunkSize", "chunksize", 1)),
 		"custom.yaml": jobNamed("job", "\n  steps: [{name: a, custom: {name: mine}}]"),
@@ -235,12 +236,12 @@ func TestMistakesAreRefusedBeforeAnyWork(t *testing.T) {
 }
 
 func TestDamagedStateIsNamedAndNothingRuns(t *testing.T) {
-	workIn(t, files{"job.yaml": jobNamed("job", loadSpec), "in.csv": badInput})
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", loadSpec), "in.csv": badInput})
 	tranche(t, "run -f job.yaml").exits(t, exitFailed)
 	ledgers, err := filepath.Glob(".tranche/local/job/instance-*.json")
 	require.NoError(t, err)
 	require.NoError(t, os.Truncate(ledgers[0], 10))
-	writeFile(t, "in.csv", goodInput)
+	testenv.WriteFile(t, "in.csv", goodInput)
 	assert.Contains(t, tranche(t, "run -f job.yaml").exits(t, exitFailed).stderr, ledgers[0]+" is damaged")
 
 	require.NoError(t, os.Remove(ledgers[0]))

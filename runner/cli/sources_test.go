@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/internal/testenv"
 )
 
 func secretOf(entries string) string {
@@ -20,7 +22,7 @@ func secretOf(entries string) string {
 var secretLoadSpec = strings.Replace(loadSpec, `url: "sqlite:shop.db"`, "urlFrom: {secretKeyRef: {name: access, key: uri}}", 1)
 
 func TestAConnectionComesFromAFlagOrElseASecret(t *testing.T) {
-	workIn(t, files{
+	testenv.WorkIn(t, files{
 		"job.yaml": jobNamed("job", secretLoadSpec), "in.csv": "id\n1\n",
 		"secret.yaml": secretOf(`{uri: "sqlite:secret.db\n"}`), "empty.yaml": secretOf("{}"),
 	})
@@ -35,7 +37,7 @@ func TestAConnectionComesFromAFlagOrElseASecret(t *testing.T) {
 }
 
 func TestAChildJobSharesTheFlags(t *testing.T) {
-	workIn(t, files{
+	testenv.WorkIn(t, files{
 		"jobs/child.yaml": jobNamed("child", secretLoadSpec), "in.csv": goodInput,
 		"jobs/parent.yaml": jobNamed("parent", "\n  steps: [{name: all, job: {name: child}}]"),
 	})
@@ -44,7 +46,7 @@ func TestAChildJobSharesTheFlags(t *testing.T) {
 }
 
 func TestAVolumeIsADirectory(t *testing.T) {
-	workIn(t, files{"here/eu/in.csv": goodInput, "private.csv": goodInput, "job.yaml": jobNamed("job", `
+	testenv.WorkIn(t, files{"here/eu/in.csv": goodInput, "private.csv": goodInput, "job.yaml": jobNamed("job", `
   parameters: [{name: file, default: in.csv}]
   pod:
     volumes: [{name: data, persistentVolumeClaim: {claimName: c}}]
@@ -57,7 +59,7 @@ func TestAVolumeIsADirectory(t *testing.T) {
 	assert.NoFileExists(t, "here/eu/out.csv")
 
 	tranche(t, "run -f job.yaml --volume data=here").exits(t, exitCompleted)
-	assert.Equal(t, goodInput, readFile(t, "here/eu/out.csv"))
+	assert.Equal(t, goodInput, testenv.ReadFile(t, "here/eu/out.csv"))
 }
 
 func TestAMountedSecretResumesAndLeavesNoFiles(t *testing.T) {
@@ -65,7 +67,7 @@ func TestAMountedSecretResumesAndLeavesNoFiles(t *testing.T) {
   pod:
     volumes: [{name: in, secret: {secretName: access, items: [{key: ids, path: deep/in.csv}]}}]
     volumeMounts: [{name: in, mountPath: /input}]` + strings.Replace(loadSpec, "in.csv", "/input/deep/in.csv", 1)
-	workIn(t, files{
+	testenv.WorkIn(t, files{
 		"job.yaml": jobNamed("job", spec),
 		"bad.yaml": secretOf(`{ids: "id\n1\n2\nthree\n"}`), "good.yaml": secretOf(`{ids: "id\n1\n2\n3\n"}`),
 	})
@@ -81,7 +83,7 @@ func TestAMountedSecretResumesAndLeavesNoFiles(t *testing.T) {
 }
 
 func TestThePodsVariablesReachItsPrograms(t *testing.T) {
-	workIn(t, files{"secret.yaml": secretOf("{token: s3cr3t-token}"), "job.yaml": jobNamed("job", `
+	testenv.WorkIn(t, files{"secret.yaml": secretOf("{token: s3cr3t-token}"), "job.yaml": jobNamed("job", `
   pod:
     envFrom: [{prefix: APP_, configMapRef: {name: settings}}]
     env:
@@ -94,7 +96,7 @@ func TestThePodsVariablesReachItsPrograms(t *testing.T) {
 		t.Setenv(name, "") // so that it is restored
 	}
 	out := tranche(t, "run -f job.yaml -f secret.yaml").exits(t, exitCompleted)
-	assert.Equal(t, "eu/$(APP_REGION) s3cr3t-token\n", readFile(t, "seen"))
+	assert.Equal(t, "eu/$(APP_REGION) s3cr3t-token\n", testenv.ReadFile(t, "seen"))
 	assert.Contains(t, out.stderr, "eu/$(APP_REGION) ***")
 }
 
@@ -107,8 +109,8 @@ func TestNoPasswordIsShownOrKept(t *testing.T) {
 	defer echo.Close()
 	server := "ada:" + password + "@" + echo.Listener.Addr().String()
 	input := t.TempDir()
-	writeFile(t, input+"/secret.yaml", secretOf(`{uri: "http://`+server+`"}`))
-	workIn(t, files{"db.yaml": jobNamed("db", secretLoadSpec), "web.yaml": jobNamed("web", `
+	testenv.WriteFile(t, input+"/secret.yaml", secretOf(`{uri: "http://`+server+`"}`))
+	testenv.WorkIn(t, files{"db.yaml": jobNamed("db", secretLoadSpec), "web.yaml": jobNamed("web", `
   connections: [{name: web, urlFrom: {secretKeyRef: {name: access, key: uri}}}]
   steps: [{name: call, http: {connection: web}}]`)})
 
@@ -128,7 +130,7 @@ func TestNoPasswordIsShownOrKept(t *testing.T) {
 	}
 	require.NoError(t, filepath.WalkDir(".tranche", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			assert.NotContains(t, readFile(t, path), password, path)
+			assert.NotContains(t, testenv.ReadFile(t, path), password, path)
 		}
 		return err
 	}))

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/tranche-dev/tranche/internal/testenv"
 )
 
 func TestValidateNamesMistakesAboutFiles(t *testing.T) {
@@ -22,7 +24,7 @@ func TestValidateNamesMistakesAboutFiles(t *testing.T) {
 		read + "writers: [{sql: {connection: db, table: t}}]":                          "only a bucket reads envFrom",
 		"files: [{copy: {from: a, to: b, toConnection: lake}}]":                        `has no "lake"`,
 	} {
-		workIn(t, files{"job.yaml": jobNamed("job", `
+		testenv.WorkIn(t, files{"job.yaml": jobNamed("job", `
   connections: [{name: db, url: "sqlite:db", envFrom: [{secretRef: {name: keys}}]}]
   steps: [{name: step, `+step+"}]")})
 		assert.Contains(t, tranche(t, "validate -f job.yaml").exits(t, exitInvalid).stderr, want)

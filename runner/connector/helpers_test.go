@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/expr"
@@ -32,9 +33,7 @@ func newVolume(t *testing.T, files map[string]string) volume {
 
 func (v volume) put(name, content string) {
 	v.t.Helper()
-	name = filepath.Join(v.dir, name)
-	require.NoError(v.t, os.MkdirAll(filepath.Dir(name), 0o700))
-	require.NoError(v.t, os.WriteFile(name, []byte(content), 0o600))
+	testenv.WriteFile(v.t, filepath.Join(v.dir, name), content)
 }
 
 // files returns every file, hidden ones too.

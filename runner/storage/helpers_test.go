@@ -16,12 +16,6 @@ import (
 
 var local storage.Volumes
 
-func put(t *testing.T, name, content string) {
-	t.Helper()
-	require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
-	require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
-}
-
 // tree returns every file below the working directory, hidden ones too.
 func tree(t *testing.T) map[string]string {
 	t.Helper()

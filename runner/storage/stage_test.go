@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/runner/storage"
 )
 
@@ -45,7 +46,7 @@ func finish(ctx context.Context, t *testing.T, staged storage.Staged) {
 
 func TestOutputAppearsOnlyWhenPublished(t *testing.T) {
 	t.Chdir(t.TempDir())
-	put(t, "out/file", "old")
+	testenv.WriteFile(t, "out/file", "old")
 	ctx := attempt(t, 1, 1)
 	_, staged := extend(ctx, t, fresh, "new")
 	assert.Equal(t, "old", tree(t)["out/file"])
@@ -166,7 +167,7 @@ func TestRandomCrashesAndRewindsKeepTheBytes(t *testing.T) {
 
 func TestOnlyAFileCanBeWritten(t *testing.T) {
 	t.Chdir(t.TempDir())
-	put(t, "dir/file", "")
+	testenv.WriteFile(t, "dir/file", "")
 	for target, want := range map[string]string{"dir": "it is a directory", "new/": "it is a directory", "dir/file/below": "not a directory"} {
 		_, err := local.Stage(t.Context(), storage.Staged{Target: target})
 		assert.ErrorContains(t, err, want)

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/runner/storage"
 )
 
@@ -14,7 +15,7 @@ func mounted(t *testing.T, inPod bool) storage.Volumes {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for _, name := range []string{"data/in/a.csv", "data/in/b.csv", "data/in/*.csv", "data/in/.c.csv", "keys/token", "outside/a.csv"} {
-		put(t, name, name)
+		testenv.WriteFile(t, name, name)
 	}
 	require.NoError(t, os.Symlink("../outside", "data/link"))
 	return storage.Volumes{InPod: inPod, Mounts: []storage.Mount{
@@ -101,7 +102,7 @@ func TestMissingFileNamesTheVolumesDirectory(t *testing.T) {
 
 func TestMovingLinks(t *testing.T) {
 	t.Chdir(t.TempDir())
-	put(t, "a", "text")
+	testenv.WriteFile(t, "a", "text")
 	require.NoError(t, os.Symlink("a", "soft"))
 	require.NoError(t, os.Link("a", "hard"))
 	assert.ErrorContains(t, local.Move(t.Context(), "soft", "a"), "the same file")

@@ -4,41 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/csv"
 	"github.com/tranche-dev/tranche/runner/record"
 )
-
-// inTempDir moves the test to a new directory that holds those files.
-func inTempDir(t *testing.T, files map[string]string) {
-	t.Helper()
-	t.Chdir(t.TempDir())
-	for name, content := range files {
-		put(t, name, content)
-	}
-}
-
-func put(t *testing.T, name, content string) {
-	t.Helper()
-	require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
-	require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
-}
-
-func contentOf(t *testing.T, name string) string {
-	t.Helper()
-	content, err := os.ReadFile(name)
-	require.NoError(t, err)
-	return string(content)
-}
 
 // fields declares fields spelt as name or name:type.
 func fields(declarations ...string) (declared []options.Field) {
@@ -89,7 +66,7 @@ func readFrom(t *testing.T, o options.CSVReader, state runner.State) (r reading)
 // readText reads text as the file in.csv.
 func readText(t *testing.T, text string, o options.CSVReader) reading {
 	t.Helper()
-	inTempDir(t, map[string]string{"in.csv": text})
+	testenv.WorkIn(t, map[string]string{"in.csv": text})
 	o.Path = "in.csv"
 	return readFrom(t, o, nil)
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/runner/connector/csv"
 	"github.com/tranche-dev/tranche/runner/connector/format"
 )
@@ -207,13 +208,13 @@ func TestAValueShiftedIntoAnUnnamedColumnMakesItsRowBad(t *testing.T) {
 }
 
 func TestAResumedReaderKeepsTheOrderOfDates(t *testing.T) {
-	inTempDir(t, map[string]string{"in.csv": "a\n13/04/2026\n04/13/2026\n"})
+	testenv.WorkIn(t, map[string]string{"in.csv": "a\n13/04/2026\n04/13/2026\n"})
 	o := reader{Path: "in.csv", Fields: fields("a:date")}
 	assert.ErrorContains(t, readFrom(t, o, stateAfter(t, o, 1)).err, "in the other order")
 }
 
 func TestAPatternMatchesItsExtensionInAnyCase(t *testing.T) {
-	inTempDir(t, map[string]string{"A.CSV": "n\n1\n", "b[.csv": "n\n2\n", "b[.Csv": "n\n3\n", "c.csvx": "n\n4\n"})
+	testenv.WorkIn(t, map[string]string{"A.CSV": "n\n1\n", "b[.csv": "n\n2\n", "b[.Csv": "n\n3\n", "c.csvx": "n\n4\n"})
 	for path, want := range map[options.Path]string{
 		"*.csv": `{"n":"1"} {"n":"3"} {"n":"2"}`, "[A-Z].csv": `{"n":"1"}`, "b[[].csv": `{"n":"2"}`, "a*.csv": "",
 	} {

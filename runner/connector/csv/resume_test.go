@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/csv"
@@ -38,7 +39,7 @@ func TestReaderContract(t *testing.T) {
 		"pattern, no fields": {map[string]string{"a": "x,y\n1,2\n", "b": "Y;X\n4;3\n6;5"}, reader{Path: "*"}, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inTempDir(t, test.files)
+			testenv.WorkIn(t, test.files)
 			items := runnertest.Reader(t, func() runner.Reader[record.Record] { return csv.NewReader(test.options, connector.Env{}) })
 			assert.Len(t, items, test.items)
 		})
@@ -63,9 +64,9 @@ func TestResumingAChangedFile(t *testing.T) {
 		"another file":                {"n\n1\n2\nx\n", "a,b\n1,2\n3,4\n", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inTempDir(t, map[string]string{"in.csv": test.before})
+			testenv.WorkIn(t, map[string]string{"in.csv": test.before})
 			state := stateAfter(t, o, 2)
-			put(t, "in.csv", test.after)
+			testenv.WriteFile(t, "in.csv", test.after)
 			got := readFrom(t, o, state)
 			assert.Equal(t, test.want, strings.Join(got.json(), " "))
 			if test.want == "" {
@@ -77,13 +78,13 @@ func TestResumingAChangedFile(t *testing.T) {
 }
 
 func TestEncodingMayBeDeclaredOnRestart(t *testing.T) {
-	inTempDir(t, map[string]string{"in.csv": "a\nx\n\xe9\n"})
+	testenv.WorkIn(t, map[string]string{"in.csv": "a\nx\n\xe9\n"})
 	got := readFrom(t, reader{Path: "in.csv", Encoding: "latin1"}, stateAfter(t, reader{Path: "in.csv"}, 1))
 	assert.Equal(t, []string{`{"a":"é"}`}, got.json())
 }
 
 func TestPatternIsReadInNameOrder(t *testing.T) {
-	inTempDir(t, map[string]string{
+	testenv.WorkIn(t, map[string]string{
 		"in/b.csv": "Y;X\n4;3\n", "in/a.csv": "x,y\n1,2\n", "in/c.csv": "x,y\n5\n",
 		"in/.hidden.csv": "z\n", "in/a.csv.part": "z\n", "in/dir.csv/d.csv": "z\n",
 	})
@@ -98,14 +99,14 @@ func TestPatternIsReadInNameOrder(t *testing.T) {
 func TestPatternKeepsItsList(t *testing.T) {
 	o := reader{Path: "*.csv"}
 	halfway := func(t *testing.T) runner.State {
-		inTempDir(t, map[string]string{"b.csv": "n\n1\n", "d.csv": "N\n2\n3\n", "f.csv": "n\n4\n"})
+		testenv.WorkIn(t, map[string]string{"b.csv": "n\n1\n", "d.csv": "N\n2\n3\n", "f.csv": "n\n4\n"})
 		return stateAfter(t, o, 2)
 	}
 	t.Run("later files wait, unread ones may be mended, finished ones may go", func(t *testing.T) {
 		state := halfway(t)
-		put(t, "a.csv", "n\n8\n")
-		put(t, "e.csv", "n\n9\n")
-		put(t, "f.csv", "n\n5\n")
+		testenv.WriteFile(t, "a.csv", "n\n8\n")
+		testenv.WriteFile(t, "e.csv", "n\n9\n")
+		testenv.WriteFile(t, "f.csv", "n\n5\n")
 		require.NoError(t, os.Remove("b.csv"))
 		got := readFrom(t, o, state)
 		require.NoError(t, got.err)
@@ -113,7 +114,7 @@ func TestPatternKeepsItsList(t *testing.T) {
 	})
 	t.Run("a finished file changed", func(t *testing.T) {
 		state := halfway(t)
-		put(t, "b.csv", "n\n1\n7\n")
+		testenv.WriteFile(t, "b.csv", "n\n1\n7\n")
 		err := readFrom(t, o, state).err
 		assert.ErrorIs(t, err, storage.ErrChanged)
 		assert.ErrorContains(t, err, "b.csv")
@@ -126,7 +127,7 @@ func TestPatternKeepsItsList(t *testing.T) {
 }
 
 func TestPatternRefusals(t *testing.T) {
-	inTempDir(t, map[string]string{"a.csv": "x,y\n1,2\n", "b.csv": "x,y,z\n1,2,3\n", "c[1].txt": "x\n"})
+	testenv.WorkIn(t, map[string]string{"a.csv": "x,y\n1,2\n", "b.csv": "x,y,z\n1,2,3\n", "c[1].txt": "x\n"})
 	assert.ErrorContains(t, readFrom(t, reader{Path: "*.csv"}, nil).err, `b.csv: the columns are "x", "y", "z", but those of the first file are "x", "y"`)
 	assert.Len(t, readFrom(t, reader{Path: "*.csv", Fields: fields("y")}, nil).items, 2)
 	assert.EqualError(t, readFrom(t, reader{Path: "in/*.csv"}, nil).err, "no file matches in/*.csv")
@@ -135,18 +136,18 @@ func TestPatternRefusals(t *testing.T) {
 }
 
 func TestListOfFilesIsBounded(t *testing.T) {
-	inTempDir(t, nil)
+	testenv.WorkIn(t, nil)
 	random, noise := rand.NewChaCha8([32]byte{}), make([]byte, 120)
 	for i := range 2200 {
 		_, _ = random.Read(noise) // It never fails.
-		put(t, fmt.Sprintf("%d%x", i%2, noise), "n\n1\n")
+		testenv.WriteFile(t, fmt.Sprintf("%d%x", i%2, noise), "n\n1\n")
 	}
 	assert.Len(t, readFrom(t, reader{Path: "0*"}, stateAfter(t, reader{Path: "0*"}, 1099)).items, 1)
 	assert.ErrorContains(t, readFrom(t, reader{Path: "*"}, nil).err, "matches 2200 files, whose list passes the limit of 256 KiB")
 }
 
 func TestProgressCoversAllFiles(t *testing.T) {
-	inTempDir(t, map[string]string{"a": "n\n1\n", "b": "n\n2\n3\n"})
+	testenv.WorkIn(t, map[string]string{"a": "n\n1\n", "b": "n\n2\n3\n"})
 	r := csv.NewReader(reader{Path: "*"}, connector.Env{})
 	require.NoError(t, r.Open(t.Context(), stateAfter(t, reader{Path: "*"}, 2)))
 	done, total := r.Progress()

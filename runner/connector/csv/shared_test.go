@@ -25,7 +25,7 @@ func TestSpectrum(t *testing.T) {
 		require.NoError(t, got.err, name)
 		text, err := json.Marshal(got.items)
 		require.NoError(t, err)
-		assert.JSONEq(t, contentOf(t, filepath.Join(dir, "json", strings.TrimSuffix(filepath.Base(name), "csv")+"json")), string(text), name)
+		assert.JSONEq(t, testenv.ReadFile(t, filepath.Join(dir, "json", strings.TrimSuffix(filepath.Base(name), "csv")+"json")), string(text), name)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/csv"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -22,7 +23,7 @@ var pair = record.NewSchema(record.Field{Name: "a", Type: record.Dynamic}, recor
 // write publishes rows of two values as out.csv and returns that file.
 func write(t *testing.T, o writer, rows ...[]record.Value) string {
 	t.Helper()
-	inTempDir(t, nil)
+	testenv.WorkIn(t, nil)
 	o.Path = "out.csv"
 	ctx, w := t.Context(), csv.NewWriter(o, pair, connector.Env{})
 	require.NoError(t, w.Open(ctx, nil))
@@ -33,7 +34,7 @@ func write(t *testing.T, o writer, rows ...[]record.Value) string {
 	require.NoError(t, err)
 	require.NoError(t, w.Close())
 	require.NoError(t, w.Publish(ctx, state))
-	return contentOf(t, "out.csv")
+	return testenv.ReadFile(t, "out.csv")
 }
 
 func TestWriting(t *testing.T) {
@@ -95,7 +96,7 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 }
 
 func TestWriterRefusals(t *testing.T) {
-	inTempDir(t, nil)
+	testenv.WorkIn(t, nil)
 	assert.ErrorContains(t, csv.CheckWriter(writer{NullValue: new("a,b")}), "nullValue")
 	unknown := csv.NewWriter(writer{Path: "out.csv", Fields: []options.FieldName{"c"}}, pair, connector.Env{})
 	assert.ErrorContains(t, unknown.Open(t.Context(), nil), `out.csv: no field "c"`)
