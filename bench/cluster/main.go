@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
 	controllerlog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
@@ -49,6 +50,7 @@ func main() {
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 	log.SetFlags(0)
 	controllerlog.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
 	if err := run(s, *cluster); err != nil {
 		log.Fatal(err)
 	}
