@@ -11,8 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
@@ -132,11 +130,7 @@ func (s *space) measureHolding(ctx context.Context, o operator, m meter, sizes s
 
 // awaitCleanUp returns once the runs' rights have been taken back.
 func (s *space) awaitCleanUp(ctx context.Context) error {
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
-		var bindings rbacv1.RoleBindingList
-		err := s.List(ctx, &bindings, client.InNamespace(s.namespace), client.Limit(1))
-		return len(bindings.Items) == 0, err
-	})
+	err := s.awaitNone(ctx, &rbacv1.RoleBindingList{})
 	time.Sleep(afterwork)
 	return err
 }

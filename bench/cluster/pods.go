@@ -110,11 +110,7 @@ func (s *space) clear(ctx context.Context) error {
 			return err
 		}
 	}
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
-		var pods corev1.PodList
-		err := s.List(ctx, &pods, in, client.Limit(1))
-		return len(pods.Items) == 0, err
-	})
+	err := s.awaitNone(ctx, &corev1.PodList{})
 	time.Sleep(restAfterRound)
 	return err
 }

@@ -11,8 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -185,4 +187,13 @@ func await(ctx context.Context, outcomes <-chan outcome, count int, start time.T
 		}
 	}
 	return elapsed, nil
+}
+
+// awaitNone returns once the namespace has no object of a kind.
+func (s *space) awaitNone(ctx context.Context, kind client.ObjectList) error {
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		found := kind.DeepCopyObject().(client.ObjectList)
+		err := s.List(ctx, found, client.InNamespace(s.namespace), client.Limit(1))
+		return meta.LenList(found) == 0, err
+	})
 }
