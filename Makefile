@@ -30,6 +30,7 @@ MICROMAMBA := $(shell command -v micromamba)
 DUCKDB := $(if $(MICROMAMBA),$(BIN)/duckdb-$(DUCKDB_VERSION)/bin/duckdb)
 # Its makers' package for one platform holds the program. Elsewhere, the benchmark uses the sling on the PATH.
 SLING := $(if $(filter Linux,$(shell uname)),$(BIN)/sling-$(SLING_VERSION)/sling)
+COUNTERPARTS := $(BIN)/counterparts/installed.txt
 export KUBEBUILDER_ASSETS := $(or $(KUBEBUILDER_ASSETS),$(ENVTEST)/bin)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
@@ -63,7 +64,7 @@ RACE_TEST := CGO_ENABLED=1 $(GO_TEST) -race
 # $(call manifests,IMAGE) prints everything that installs the operator.
 manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
 
-.PHONY: help generate test test-services proof conformance chaos chaos-processes chaos-cluster e2e lint bench bench-data bench-cluster dist deploy tools
+.PHONY: help generate test test-services proof conformance chaos chaos-processes chaos-cluster e2e lint bench bench-data bench-cluster dist deploy tools counterparts
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -75,12 +76,12 @@ generate: $(CONTROLLER_GEN) ## Write the CRDs, RBAC rules, field reference and d
 	$(CONTROLLER_GEN) rbac:roleName=operator paths=./internal/controller/... output:rbac:dir=config/rbac
 
 # With SERVICES=later, it leaves out the packages that test-services runs whole.
-test: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the unit and envtest tests
+test: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the unit and envtest tests
 	$(GO_TEST) $(filter-out $(raced) $(if $(SERVICES),$(call tagged,services)),$(packages))
 	cd test/gitops && $(GO_TEST) ./...
 	$(if $(CC_FOUND),$(RACE_TEST) $(raced),@echo "The race detector needs a C compiler; not run.")
 
-test-services: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the tests that need real servers
+test-services: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the tests that need real servers
 	hack/servers/run all -- $(GO_TEST) -timeout 20m -tags services $(call tagged,services)
 	$(if $(CC_FOUND),hack/servers/run postgres pgbouncer mariadb -- \
 		env $(RACE_TEST) -tags services -run '^TestPostgres[A-Z]' ./runner/connector/sql)
@@ -133,7 +134,14 @@ deploy: $(KUSTOMIZE) ## Push the image to IMG and install it on the cluster in K
 	pushed=$$($(IMAGE) --tag $(IMG) --push ./cmd/tranche); \
 	$(call manifests,'"$$pushed"') | kubectl apply -f -
 
-tools: $(CONTROLLER_GEN) $(DUCKDB) $(GOLANGCI_LINT) $(HELM) $(KUSTOMIZE) $(SLING) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Fetch every tool into bin/
+tools: $(CONTROLLER_GEN) $(COUNTERPARTS) $(DUCKDB) $(GOLANGCI_LINT) $(HELM) $(KUSTOMIZE) $(SLING) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Fetch every tool into bin/
+
+counterparts: $(COUNTERPARTS) ## Fetch the Python libraries that tests exchange files with
+
+$(COUNTERPARTS): hack/counterparts.txt
+	rm -rf $(@D)
+	python3 -m pip install --quiet --no-deps --no-compile --only-binary :all: --target $(@D) --requirement $<
+	cp $< $@
 
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v$(CONTROLLER_GEN_VERSION)

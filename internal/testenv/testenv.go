@@ -9,12 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// start is where the tests began, before any of them moved to a directory of its own.
+var start, _ = os.Getwd()
+
 // Root returns the path of a file in the repository.
 func Root(t testing.TB, parts ...string) string {
 	t.Helper()
-	dir, err := os.Getwd()
-	require.NoError(t, err)
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "LICENSE")); err == nil {
 			return filepath.Join(append([]string{dir}, parts...)...)
 		}
