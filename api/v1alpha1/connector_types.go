@@ -65,7 +65,7 @@ type Processor struct {
 }
 
 // Writer is a target of a chunk step.
-// +kubebuilder:validation:ExactlyOneOf=sql;csv;fixed;text;json;jsonl;xml;xlsx;log;mongo;neo4j;geode;amqp;jms;mail;http;custom
+// +kubebuilder:validation:ExactlyOneOf=sql;csv;fixed;text;json;jsonl;xml;xlsx;parquet;avro;log;mongo;neo4j;geode;amqp;jms;mail;http;custom
 type Writer struct {
 	// When selects the items that this writer gets. Default all.
 	When options.Expression `json:"when,omitempty"`
@@ -87,6 +87,10 @@ type Writer struct {
 	XML *options.XMLWriter `json:"xml,omitempty"`
 	// XLSX writes a workbook.
 	XLSX *options.XLSXWriter `json:"xlsx,omitempty"`
+	// Parquet writes a Parquet file.
+	Parquet *options.ParquetWriter `json:"parquet,omitempty"`
+	// Avro writes an Avro container file.
+	Avro *options.AvroWriter `json:"avro,omitempty"`
 	// Log logs each item.
 	Log *options.Log `json:"log,omitempty"`
 	// Mongo writes to a MongoDB collection.

@@ -1889,6 +1889,16 @@ func (in *Writer) DeepCopyInto(out *Writer) {
 		*out = new(options.XLSXWriter)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.Parquet != nil {
+		in, out := &in.Parquet, &out.Parquet
+		*out = new(options.ParquetWriter)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Avro != nil {
+		in, out := &in.Avro, &out.Avro
+		*out = new(options.AvroWriter)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.Log != nil {
 		in, out := &in.Log, &out.Log
 		*out = new(options.Log)

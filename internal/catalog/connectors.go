@@ -9,6 +9,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/connect/queue"
 	"github.com/tranche-dev/tranche/internal/file/tree"
+	"github.com/tranche-dev/tranche/internal/file/typed"
 	"github.com/tranche-dev/tranche/runner/connector/csv"
 	"github.com/tranche-dev/tranche/runner/connector/fixed"
 	"github.com/tranche-dev/tranche/runner/connector/http"
@@ -40,6 +41,8 @@ var Connectors = []Connector{
 		Key: "xlsx", Files: true, Extensions: []string{".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"},
 		schema: reader(xlsxSchema), check: writer(xlsx.CheckWriter),
 	},
+	{Key: "parquet", Files: true, check: writer(checkParquet)},
+	{Key: "avro", Files: true, check: writer(checkAvro)},
 	{Key: "sql", Schemes: databases, check: writer(sql.CheckWriter)},
 	{Key: "mongo", Schemes: []string{"mongodb", "mongodb+srv"}, schema: reader(mongoSchema), check: writer(checkMongo)},
 	{Key: "neo4j", Schemes: []string{"neo4j", "neo4j+s", "bolt", "bolt+s"}, Target: "the graph"},
@@ -90,6 +93,9 @@ func listSchema(o options.ListReader) (*record.Schema, error) {
 	}
 	return schema, nil
 }
+
+func checkParquet(o options.ParquetWriter) error { return typed.CheckOutput(o.TypedOutput) }
+func checkAvro(o options.AvroWriter) error       { return typed.CheckOutput(o.TypedOutput) }
 
 func checkMongo(o options.MongoWriter) error {
 	switch {

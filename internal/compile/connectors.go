@@ -12,6 +12,7 @@ import (
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/amqp"
+	"github.com/tranche-dev/tranche/runner/connector/avro"
 	"github.com/tranche-dev/tranche/runner/connector/csv"
 	"github.com/tranche-dev/tranche/runner/connector/fixed"
 	"github.com/tranche-dev/tranche/runner/connector/geode"
@@ -24,6 +25,7 @@ import (
 	"github.com/tranche-dev/tranche/runner/connector/mail"
 	"github.com/tranche-dev/tranche/runner/connector/mongo"
 	"github.com/tranche-dev/tranche/runner/connector/neo4j"
+	"github.com/tranche-dev/tranche/runner/connector/parquet"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
 	"github.com/tranche-dev/tranche/runner/connector/sql/mysql"
 	"github.com/tranche-dev/tranche/runner/connector/sql/postgres"
@@ -46,24 +48,26 @@ var constructors = map[string]struct {
 	reader constructor[Reader]
 	writer constructor[Writer]
 }{
-	"csv":    {reads(csv.NewReader), writes(csv.NewWriter)},
-	"fixed":  {reads(fixed.NewReader), writes(fixed.NewWriter)},
-	"text":   {reads(text.NewReader), writes(text.NewWriter)},
-	"json":   {reads(json.NewReader), writes(json.NewWriter)},
-	"jsonl":  {reads(jsonl.NewReader), writes(jsonl.NewWriter)},
-	"xml":    {reads(xml.NewReader), writes(xml.NewWriter)},
-	"xlsx":   {reads(xlsx.NewReader), writes(xlsx.NewWriter)},
-	"sql":    {readsFrom(database, sql.NewReader), writesTo(database, sql.NewWriter)},
-	"mongo":  {readsFrom(client(mongo.Open), mongo.NewReader), writesTo(client(mongo.Open), newMongoWriter)},
-	"neo4j":  {readsFrom(client(neo4j.Open), newNeo4jReader), writesTo(client(neo4j.Open), newNeo4jWriter)},
-	"geode":  {writer: writesTo(address, geode.NewWriter)},
-	"amqp":   {readsFrom(address, amqp.NewReader), writesTo(address, amqp.NewWriter)},
-	"jms":    {readsFrom(address, jms.NewReader), writesTo(address, jms.NewWriter)},
-	"http":   {readsFrom(address, http.NewReader), writesTo(address, http.NewWriter)},
-	"mail":   {writer: writesTo(address, mail.NewWriter)},
-	"list":   {reader: reads(list.NewReader)},
-	"log":    {writer: writes(log.NewWriter)},
-	"custom": {ReaderKind.construct, WriterKind.construct},
+	"csv":     {reads(csv.NewReader), writes(csv.NewWriter)},
+	"fixed":   {reads(fixed.NewReader), writes(fixed.NewWriter)},
+	"text":    {reads(text.NewReader), writes(text.NewWriter)},
+	"json":    {reads(json.NewReader), writes(json.NewWriter)},
+	"jsonl":   {reads(jsonl.NewReader), writes(jsonl.NewWriter)},
+	"xml":     {reads(xml.NewReader), writes(xml.NewWriter)},
+	"xlsx":    {reads(xlsx.NewReader), writes(xlsx.NewWriter)},
+	"parquet": {writer: writes(parquet.NewWriter)},
+	"avro":    {writer: writes(avro.NewWriter)},
+	"sql":     {readsFrom(database, sql.NewReader), writesTo(database, sql.NewWriter)},
+	"mongo":   {readsFrom(client(mongo.Open), mongo.NewReader), writesTo(client(mongo.Open), newMongoWriter)},
+	"neo4j":   {readsFrom(client(neo4j.Open), newNeo4jReader), writesTo(client(neo4j.Open), newNeo4jWriter)},
+	"geode":   {writer: writesTo(address, geode.NewWriter)},
+	"amqp":    {readsFrom(address, amqp.NewReader), writesTo(address, amqp.NewWriter)},
+	"jms":     {readsFrom(address, jms.NewReader), writesTo(address, jms.NewWriter)},
+	"http":    {readsFrom(address, http.NewReader), writesTo(address, http.NewWriter)},
+	"mail":    {writer: writesTo(address, mail.NewWriter)},
+	"list":    {reader: reads(list.NewReader)},
+	"log":     {writer: writes(log.NewWriter)},
+	"custom":  {ReaderKind.construct, WriterKind.construct},
 }
 
 // dialects open the databases of the catalog's sql row, by scheme.

@@ -178,7 +178,7 @@ func TestEachDisagreementIsFound(t *testing.T) {
 	for says, plant := range map[string]func(){
 		"Reader and its ExactlyOneOf":             func() { published = strings.ReplaceAll(published, "has(self.xlsx)", "false") },
 		"Writer and its ExactlyOneOf":             func() { published = strings.ReplaceAll(published, "has(self.geode)", "false") },
-		"the API and the catalog":                 func() { row("log").Key = "parquet" },
+		"the API and the catalog":                 func() { row("log").Key = "orc" },
 		"Reader and the constructors":             func() { delete(constructors, "list") },
 		"Writer and the constructors":             func() { constructors["kafka"] = constructors["mail"] },
 		"xml: interface conversion":               func() { constructors["xml"] = constructors["json"] },

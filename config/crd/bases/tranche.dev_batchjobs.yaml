@@ -7108,6 +7108,84 @@ spec:
                             x-kubernetes-validations:
                             - message: at most one of the fields in [fields text] may be set
                               rule: (has(self.fields)?1:0)+(has(self.text)?1:0) <= 1
+                          avro:
+                            description: Avro writes an Avro container file.
+                            properties:
+                              compression:
+                                description: Compression defaults to Deflate.
+                                enum:
+                                - Deflate
+                                - Snappy
+                                - Zstd
+                                - None
+                                type: string
+                              connection:
+                                description: Connection names a bucket. By default the path is on a volume.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              fields:
+                                description: Fields are the columns, in order. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              maxItems:
+                                description: MaxItems begins a new, numbered file after that many items.
+                                format: int64
+                                minimum: 1
+                                type: integer
+                              path:
+                                description: Path is the file to write. An existing one is replaced.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              types:
+                                description: Types fix the types of columns. By default those follow the fields.
+                                items:
+                                  description: ColumnType fixes the type of a column. An item that it cannot hold is bad.
+                                  properties:
+                                    name:
+                                      description: Name is a field, or a path such as lines.price.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    precision:
+                                      description: Precision is the number of a decimal's digits.
+                                      format: int32
+                                      maximum: 76
+                                      minimum: 1
+                                      type: integer
+                                    scale:
+                                      description: Scale is how many of those follow the point.
+                                      format: int32
+                                      minimum: 0
+                                      type: integer
+                                    type:
+                                      description: Type is what values are converted to. With precision it is decimal.
+                                      enum:
+                                      - string
+                                      - int
+                                      - decimal
+                                      - float
+                                      - bool
+                                      - date
+                                      - timestamp
+                                      - bytes
+                                      - json
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 1000
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - path
+                            type: object
                           csv:
                             description: CSV writes a delimited file.
                             properties:
@@ -7795,6 +7873,84 @@ spec:
                             - connection
                             - cypher
                             type: object
+                          parquet:
+                            description: Parquet writes a Parquet file.
+                            properties:
+                              compression:
+                                description: Compression defaults to Snappy.
+                                enum:
+                                - Snappy
+                                - Zstd
+                                - Gzip
+                                - None
+                                type: string
+                              connection:
+                                description: Connection names a bucket. By default the path is on a volume.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              fields:
+                                description: Fields are the columns, in order. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              maxItems:
+                                description: MaxItems begins a new, numbered file after that many items.
+                                format: int64
+                                minimum: 1
+                                type: integer
+                              path:
+                                description: Path is the file to write. An existing one is replaced.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              types:
+                                description: Types fix the types of columns. By default those follow the fields.
+                                items:
+                                  description: ColumnType fixes the type of a column. An item that it cannot hold is bad.
+                                  properties:
+                                    name:
+                                      description: Name is a field, or a path such as lines.price.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    precision:
+                                      description: Precision is the number of a decimal's digits.
+                                      format: int32
+                                      maximum: 76
+                                      minimum: 1
+                                      type: integer
+                                    scale:
+                                      description: Scale is how many of those follow the point.
+                                      format: int32
+                                      minimum: 0
+                                      type: integer
+                                    type:
+                                      description: Type is what values are converted to. With precision it is decimal.
+                                      enum:
+                                      - string
+                                      - int
+                                      - decimal
+                                      - float
+                                      - bool
+                                      - date
+                                      - timestamp
+                                      - bytes
+                                      - json
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 1000
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - path
+                            type: object
                           sql:
                             description: SQL writes to a database.
                             properties:
@@ -8108,8 +8264,8 @@ spec:
                             type: object
                         type: object
                         x-kubernetes-validations:
-                        - message: exactly one of the fields in [sql csv fixed text json jsonl xml xlsx log mongo neo4j geode amqp jms mail http custom] must be set
-                          rule: (has(self.sql)?1:0)+(has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.log)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.geode)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.mail)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
+                        - message: exactly one of the fields in [sql csv fixed text json jsonl xml xlsx parquet avro log mongo neo4j geode amqp jms mail http custom] must be set
+                          rule: (has(self.sql)?1:0)+(has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.parquet)?1:0)+(has(self.avro)?1:0)+(has(self.log)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.geode)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.mail)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
                       maxItems: 16
                       minItems: 1
                       type: array

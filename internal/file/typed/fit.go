@@ -1,0 +1,192 @@
+package typed
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tranche-dev/tranche/internal/excerpt"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// fitter holds values to a shape, and widens that as far as the earlier values allow. So what it has accepted can always be published.
+type fitter struct {
+	row       *Shape
+	checkName func(string) error
+	// changed says that the row's shape has been widened, and values counts those nested in the current item.
+	changed bool
+	values  int
+}
+
+// fit puts an item's values in the form in which they are staged: an object is a list in the order
+// of its shape's fields, which only ever grow at their end, and a map is a list of keys and values by turns.
+func (f *fitter) fit(values []record.Value) error {
+	f.changed, f.values = false, 0
+	for i, s := range f.row.Fields {
+		if err := f.value(s, &values[i], 1); err != nil {
+			return fmt.Errorf("field %q: %w", s.Name, err)
+		}
+	}
+	return nil
+}
+
+func (f *fitter) value(s *Shape, v *record.Value, depth int) (err error) {
+	if v.Type() != s.Type && !v.IsNull() {
+		*v, err = f.convert(s, *v)
+		if err != nil {
+			return err
+		}
+	}
+	switch v.Type() {
+	case record.String:
+		if !utf8.ValidString(v.Text()) {
+			return fmt.Errorf("%s is not UTF-8", excerpt.Quote(v.Text()))
+		}
+	case record.Int:
+		f.update(&s.Narrow, s.Narrow && v.Int() == int64(int32(v.Int())))
+		if s.Open {
+			return f.decimal(s, v.Decimal())
+		}
+	case record.Float:
+		f.update(&s.Narrow, s.Narrow && (v.Float() == float64(float32(v.Float())) || math.IsNaN(v.Float())))
+	case record.Decimal:
+		return f.decimal(s, v.Decimal())
+	case record.Date, record.Timestamp:
+		return f.time(s, v)
+	case record.List, record.Object:
+		*v, err = f.nested(s, *v, depth+1)
+	default:
+	}
+	return err
+}
+
+func (f *fitter) update(flag *bool, to bool) {
+	if *flag != to {
+		*flag, f.changed = to, true
+	}
+}
+
+func isNumber(kind record.Type) bool {
+	return kind == record.Int || kind == record.Decimal || kind == record.Float
+}
+
+func isTime(kind record.Type) bool { return kind == record.Date || kind == record.Timestamp }
+
+// convert makes a value and a shape agree on their type.
+func (f *fitter) convert(s *Shape, v record.Value) (record.Value, error) {
+	const exactInFloat = 15
+	kind := v.Type()
+	switch {
+	case !s.Open, s.Type == record.String && kind == record.Duration:
+	case s.Type == record.Null:
+		if kind == record.List && f.row.size() >= MaxColumns {
+			return v, errTooManyKeys
+		}
+		*s, f.changed = *ofType(s.Name, kind), true
+		s.Open = true
+	case s.Type == record.Int && (kind == record.Decimal || kind == record.Float && s.Seen.Digits <= exactInFloat),
+		s.Type == record.Date && kind == record.Timestamp:
+		s.Type, f.changed = kind, true
+	case isNumber(s.Type) && isNumber(kind), isTime(s.Type) && isTime(kind):
+	default:
+		return v, fmt.Errorf("the %s %s comes after values of type %s, and a column has one type; in the writer's types, make it string or json",
+			kind, excerpt.Quote(v.Text()), s.Type)
+	}
+	return v.Convert(s.Type)
+}
+
+func (f *fitter) decimal(s *Shape, d record.Dec) error {
+	if isWithin(d, s.Seen.Digits, s.Seen.Places) {
+		return nil
+	}
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(d.String(), "-0"), ".")
+	digits, places := max(s.Seen.Digits, len(whole)), max(s.Seen.Places, len(strings.TrimRight(fraction, "0")))
+	switch room := max(s.Precision, usualPrecision); {
+	case s.Fixed && (places > s.Scale || digits > s.Precision-s.Scale):
+		return fmt.Errorf("%s does not fit %s; round it, or change precision and scale in the writer's types", excerpt.Clip(d.String(), 80), s)
+	case digits+places > room:
+		return fmt.Errorf("with %s, the column needs %d digits before the point and %d after it, but has %d in all; "+
+			"round it, or set precision and scale in the writer's types", excerpt.Clip(d.String(), 80), digits, places, room)
+	}
+	f.changed = f.changed || digits != s.Seen.Digits || places != s.Seen.Places
+	s.Seen.Digits, s.Seen.Places = digits, places
+	return nil
+}
+
+func (f *fitter) time(s *Shape, v *record.Value) error {
+	const microsReach, nanosReach = math.MaxInt64 / 1_000_000, math.MaxInt64 / 1_000_000_000
+	if v.Type() == record.Date && !s.Open && v.Days() == int64(int32(v.Days())) {
+		return nil
+	}
+	t := v.Time()
+	seconds := max(t.Unix(), -t.Unix())
+	far, fine := s.Seen.Far || seconds >= nanosReach, s.Nanos || t.Nanosecond()%int(time.Microsecond) != 0
+	switch {
+	case seconds >= microsReach:
+		return fmt.Errorf("%s is beyond the years that the column holds", v)
+	case far && fine:
+		return fmt.Errorf("with %s, the column needs nanoseconds and years outside 1678 to 2261, but holds only one or the other", v)
+	case s.Seen.Time && s.Local == v.HasZone():
+		return fmt.Errorf("%s cannot share a column with the values before it, as only some of them have a zone", v)
+	}
+	f.update(&s.Seen.Time, true)
+	f.update(&s.Local, !v.HasZone())
+	f.update(&s.Seen.Far, far)
+	f.update(&s.Nanos, fine)
+	return nil
+}
+
+var errTooManyKeys = fmt.Errorf("with its keys, %w; in the writer's types, make the field json", ErrTooManyColumns)
+
+func (f *fitter) nested(s *Shape, v record.Value, depth int) (_ record.Value, err error) {
+	object := v.Object()
+	f.values += len(v.List()) + max(len(object.Values), len(s.Fields))
+	switch {
+	case depth > MaxDepth:
+		return v, ErrTooDeep
+	case f.values > MaxValues:
+		return v, ErrTooManyValues
+	case s.Items == nil:
+		return f.object(s, object, depth)
+	}
+	items := append(make([]record.Value, 0, len(v.List())+2*len(object.Values)), v.List()...)
+	for i := 0; i < len(items) && err == nil; i++ {
+		err = f.value(s.Items, &items[i], depth)
+	}
+	for i := 0; i < len(object.Values) && err == nil; i++ {
+		items = append(items, record.StringValue(object.Schema.Fields()[i].Name), object.Values[i])
+		err = f.value(s.Items, &items[len(items)-1], depth)
+	}
+	return record.ListValue(items), err
+}
+
+func (f *fitter) object(s *Shape, object record.Record, depth int) (record.Value, error) {
+	var added []*Shape
+	for _, field := range object.Schema.Fields() {
+		if _, known := s.slot(field.Name); known {
+			continue
+		}
+		if err := f.checkName(field.Name); err != nil {
+			return record.Value{}, errors.New(err.Error() + "; in the writer's types, make the field json")
+		}
+		added = append(added, &Shape{Name: strings.Clone(field.Name), Open: true})
+	}
+	if len(added) > 0 {
+		if f.row.size()+len(added) > MaxColumns {
+			return record.Value{}, errTooManyKeys
+		}
+		s.Fields, s.slots, f.changed = append(s.Fields, added...), nil, true
+	}
+	members := make([]record.Value, len(s.Fields))
+	for i, field := range object.Schema.Fields() {
+		slot, _ := s.slot(field.Name)
+		members[slot] = object.Values[i]
+		if err := f.value(s.Fields[slot], &members[slot], depth); err != nil {
+			return record.Value{}, fmt.Errorf("%q: %w", field.Name, err)
+		}
+	}
+	return record.ListValue(members), nil
+}
