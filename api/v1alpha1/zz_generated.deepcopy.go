@@ -1867,7 +1867,7 @@ func (in *Writer) DeepCopyInto(out *Writer) {
 	if in.Text != nil {
 		in, out := &in.Text, &out.Text
 		*out = new(options.TextWriter)
-		**out = **in
+		(*in).DeepCopyInto(*out)
 	}
 	if in.Fixed != nil {
 		in, out := &in.Fixed, &out.Fixed

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tranche-dev/tranche/internal/spill"
+	"github.com/tranche-dev/tranche/internal/scratch"
 	"github.com/tranche-dev/tranche/internal/validate"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/manifest"
@@ -299,7 +299,7 @@ func TestAMistakeInAWriterOrProcessorShowsBeforeTheSort(t *testing.T) {
 	} {
 		s := newSite(t)
 		s.sortMemory = 1
-		t.Setenv(spill.LimitVariable, "1") // So a sort would fail.
+		t.Setenv(scratch.LimitVariable, "1") // So a sort would fail.
 		s.write("in.csv", "k,n\n"+strings.Repeat("1,1\n", 9))
 		assert.Contains(t, s.run(oneStep("reader: {csv: {path: DIR/in.csv}}, sort: [{field: k}]", rest), runner.Failed).Failure.Message, says)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/definition"
-	"github.com/tranche-dev/tranche/internal/spill"
+	"github.com/tranche-dev/tranche/internal/scratch"
 )
 
 // limitScratch tells a runner that sorts how much its emptyDir may hold. Scratch files have no names,
@@ -21,10 +21,10 @@ func limitScratch(spec *corev1.PodSpec, frozen *definition.Definition) {
 		return slices.ContainsFunc(job.Spec.Steps, func(step v1alpha1.Step) bool { return definition.WholeInputStages(&step) != nil })
 	})
 	dir := scratchDir(spec)
-	if !sorts || dir == nil || slices.ContainsFunc(runner.Env, func(v corev1.EnvVar) bool { return v.Name == spill.LimitVariable }) {
+	if !sorts || dir == nil || slices.ContainsFunc(runner.Env, func(v corev1.EnvVar) bool { return v.Name == scratch.LimitVariable }) {
 		return
 	}
-	limit := corev1.EnvVar{Name: spill.LimitVariable}
+	limit := corev1.EnvVar{Name: scratch.LimitVariable}
 	switch {
 	case dir.SizeLimit != nil && !dir.SizeLimit.IsZero():
 		limit.Value = strconv.FormatInt(dir.SizeLimit.Value(), 10)

@@ -120,7 +120,7 @@ var kinds = []struct{ start, holds, name, advice string }{
 	{"PK\x03\x04", "xl/", Workbook, "read it with the xlsx reader"},
 	{"PK\x03\x04", "[Content_Types].xml", Workbook + ", or another Office document", "read a workbook with the xlsx reader"},
 	{"PK\x03\x04", "docProps/", Workbook + ", or another Office document", "read a workbook with the xlsx reader"},
-	{"PK\x03\x04", "", Archive, "unpack it first"},
+	{"PK\x03\x04", "", Archive, "end its name with .zip, or set entries"},
 	{"PK\x05\x06", "", "an empty zip archive", "it holds no file"},
 	{"PAR1\x15", "", "a Parquet file", "export it as CSV or JSON Lines"},
 	{"\xd0\xcf\x11\xe0", "", "an old .xls workbook, or one with a password", "save it as .xlsx without one"},
@@ -131,7 +131,8 @@ var kinds = []struct{ start, holds, name, advice string }{
 	{"7z\xbc\xaf", "", "a 7z archive", "unpack it first"},
 	{"%PDF-", "", "a PDF document", "ask for an export as CSV"},
 	{"SQLite format 3\x00", "", "an SQLite database", "read it with the sql reader"},
-	{"-----BEGIN PGP MESSAGE", "", "a PGP message", "decrypt it first"},
+	{"-----BEGIN PGP MESSAGE", "", "a PGP message", "set pgp.decryptWith, or pgp.signedBy if it is only signed"},
+	{"-----BEGIN PGP SIGNED MESSAGE", "", "a text with a PGP signature under it", "have it signed with gpg --sign in place of --clearsign"},
 }
 
 const (

@@ -3,6 +3,8 @@ package spill
 import (
 	"encoding/binary"
 	"io"
+
+	"github.com/tranche-dev/tranche/internal/scratch"
 )
 
 // A stored record begins with the lengths of its key and its value.
@@ -31,13 +33,13 @@ type run struct {
 
 // runWriter adds a run to a file.
 type runWriter struct {
-	to     *scratch
+	to     *scratch.File
 	buffer []byte
 	run    run
 }
 
-func newRunWriter(to *scratch, buffer []byte) runWriter {
-	return runWriter{to: to, buffer: buffer[:0], run: run{start: to.size}}
+func newRunWriter(to *scratch.File, buffer []byte) runWriter {
+	return runWriter{to: to, buffer: buffer[:0], run: run{start: to.Size()}}
 }
 
 func (w *runWriter) write(record []byte) error {
@@ -47,7 +49,7 @@ func (w *runWriter) write(record []byte) error {
 			return err
 		}
 		if len(record) > cap(w.buffer) {
-			return w.to.append(record)
+			return appendTo(w.to, record)
 		}
 	}
 	w.buffer = append(w.buffer, record...)
@@ -55,14 +57,14 @@ func (w *runWriter) write(record []byte) error {
 }
 
 func (w *runWriter) flush() error {
-	err := w.to.append(w.buffer)
-	w.buffer, w.run.end = w.buffer[:0], w.to.size
+	err := appendTo(w.to, w.buffer)
+	w.buffer, w.run.end = w.buffer[:0], w.to.Size()
 	return err
 }
 
 // cursor reads the records in unread, and then those of a run, for whose largest record its buffer has room.
 type cursor struct {
-	from           *scratch
+	from           *scratch.File
 	run            run
 	buffer, unread []byte
 }
@@ -75,7 +77,7 @@ func (c *cursor) next() ([]byte, error) {
 		}
 		kept := copy(c.buffer, c.unread)
 		c.unread = c.buffer[:min(int64(len(c.buffer)), int64(kept)+c.run.end-c.run.start)]
-		if _, err := c.from.file.ReadAt(c.unread[kept:], c.run.start); err != nil {
+		if _, err := c.from.ReadAt(c.unread[kept:], c.run.start); err != nil {
 			return nil, explain(err)
 		}
 		c.run.start += int64(len(c.unread) - kept)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"slices"
+
+	"github.com/tranche-dev/tranche/internal/scratch"
 )
 
 const (
@@ -31,12 +33,12 @@ type Sorter struct {
 	full    batch
 	index   index
 	block   []byte
-	file    *scratch
+	file    *scratch.File
 	runs    []run
 }
 
 // NewSorter returns a sorter that holds about that many bytes, or two records if they are larger.
-func NewSorter(memory int) *Sorter { return &Sorter{memory: memory, file: &scratch{}} }
+func NewSorter(memory int) *Sorter { return &Sorter{memory: memory, file: &scratch.File{}} }
 
 // Len is the number of records that were added.
 func (s *Sorter) Len() int64 { return s.count }
@@ -77,7 +79,7 @@ func (s *Sorter) wait() (err error) {
 	return err
 }
 
-func (s *Sorter) newRun(to *scratch) runWriter {
+func (s *Sorter) newRun(to *scratch.File) runWriter {
 	s.block = slices.Grow(s.block[:0], min(maxBlock, s.memory/8))
 	return newRunWriter(to, s.block)
 }
@@ -141,8 +143,8 @@ func (s *Sorter) merger(runs []run) (*Merger, error) {
 
 // mergeRuns replaces the runs with fewer and longer ones.
 func (s *Sorter) mergeRuns(ctx context.Context) error {
-	merged := &scratch{}
-	defer func() { merged.close() }()
+	merged := &scratch.File{}
+	defer func() { merged.Close() }()
 	var longer []run
 	for runs := s.runs; len(runs) > 0; {
 		count, out := min(max(2, s.fitting(runs)), len(runs)), s.newRun(merged)
@@ -171,6 +173,6 @@ func (s *Sorter) mergeRuns(ctx context.Context) error {
 // Close frees the sorter's memory and scratch space. It may be repeated.
 func (s *Sorter) Close() {
 	_ = s.wait() // Nothing that it wrote is needed.
-	s.file.close()
+	s.file.Close()
 	*s = Sorter{memory: s.memory, count: s.count, file: s.file}
 }

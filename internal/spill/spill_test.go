@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tranche-dev/tranche/internal/scratch"
 	"github.com/tranche-dev/tranche/internal/spill"
 )
 
@@ -71,7 +72,7 @@ func fill(sorter *spill.Sorter, count int) error {
 func TestScratchFilesHaveNoNamesAndALimit(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
-	t.Setenv(spill.LimitVariable, "1000000")
+	t.Setenv(scratch.LimitVariable, "1000000")
 	for range 2 { // What one sorter gives back, the next may use.
 		sorter := spill.NewSorter(100_000)
 		require.NoError(t, fill(sorter, 9000))

@@ -1,12 +1,16 @@
 package spill
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tranche-dev/tranche/internal/scratch"
+)
 
 // Spool is a list of values that can be read any number of times.
 type Spool struct {
 	memory int
 	// The first values are in file, and the rest in tail.
-	file    scratch
+	file    scratch.File
 	tail    []byte
 	largest int
 	reading cursor
@@ -22,7 +26,7 @@ func (s *Spool) Add(value []byte) error {
 	if len(s.tail) < s.memory {
 		return nil
 	}
-	err := s.file.append(s.tail)
+	err := appendTo(&s.file, s.tail)
 	s.tail = s.tail[:0]
 	return err
 }
@@ -30,13 +34,13 @@ func (s *Spool) Add(value []byte) error {
 // Rewind goes to the first value. It must follow the last Add.
 func (s *Spool) Rewind() {
 	buffer := s.reading.buffer
-	s.inFile = s.file.size > 0
+	s.inFile = s.file.Size() > 0
 	if !s.inFile {
 		s.reading = cursor{buffer: buffer, unread: s.tail}
 		return
 	}
 	size := max(s.largest, maxBlock)
-	s.reading = cursor{from: &s.file, run: run{end: s.file.size}, buffer: slices.Grow(buffer[:0], size)[:size]}
+	s.reading = cursor{from: &s.file, run: run{end: s.file.Size()}, buffer: slices.Grow(buffer[:0], size)[:size]}
 }
 
 // Next returns a value, which is valid until the next call, or io.EOF.
@@ -53,8 +57,8 @@ func (s *Spool) Next() ([]byte, error) {
 
 // Clear empties the spool, and frees its scratch space.
 func (s *Spool) Clear() {
-	if s.file.size > 0 {
-		s.file.close()
+	if s.file.Size() > 0 {
+		s.file.Close()
 	}
 	s.tail, s.largest = s.tail[:0], 0
 }

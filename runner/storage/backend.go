@@ -102,6 +102,8 @@ type Staged struct {
 	// CRC is the CRC-32C of all segments in order, which an attempt can extend
 	// without reading its predecessors' bytes.
 	CRC uint32 `json:"crc,omitempty"`
+	// Key, if set, is what the writer has encrypted the segments with.
+	Key []byte `json:"key,omitempty"`
 	// Sealed says that nothing more will be written.
 	Sealed bool `json:"sealed,omitempty"`
 }

@@ -65,7 +65,7 @@ func (p Path) glob() (string, error) {
 
 var (
 	escapes   = strings.NewReplacer("[*]", "", "[?]", "", "[[]", "", `[\\]`, "")
-	extension = regexp.MustCompile(`(?i)\.[a-z0-9]+(\.gz|\.zst)?$`)
+	extension = regexp.MustCompile(`(?i)\.[a-z0-9]+(\.gz|\.zst|\.zip)?(\.pgp|\.gpg|\.asc)?$`)
 )
 
 // inAnyCase turns .csv into .[cC][sS][vV].

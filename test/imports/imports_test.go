@@ -46,7 +46,7 @@ const (
 	ledger   = protocol + `|internal/(ledger|attempt|graph)`
 	features = ledger + `|internal/(history|resume|partition|podwork|inherit|filenotes)`
 	engine   = features + `|runner`
-	values   = engine + `|runner/record|internal/(guess|excerpt|rowcodec)|` + options
+	values   = engine + `|runner/record|internal/(guess|excerpt|rowcodec|scratch)|` + options
 	storage  = values + `|runner/storage|runner/connector`
 	// What connectors share. It links no driver, and each connector links only its own.
 	shared     = storage + `|internal/(file|connect)/.*`
@@ -67,13 +67,13 @@ var rules = []rule{
 	{packages: engine, imports: engine, never: thirdParty},
 	{packages: `runner/(runnertest|ledger/file)`, imports: engine, never: kubernetes + "|" + cel},
 
-	{packages: `internal/excerpt`, never: thirdParty},
+	{packages: `internal/(excerpt|scratch)`, never: thirdParty},
 	{packages: `runner/record`, imports: engine + `|internal/excerpt`, never: kubernetes + "|" + cel},
 	{packages: `internal/rowcodec`, imports: `runner|runner/record`, never: kubernetes + "|" + cel},
 	{packages: `internal/expr`, imports: values, never: kubernetes},
 	// Guessing looks at text, and so can open no file and know no reader.
 	{packages: `internal/guess`, imports: `runner/record|` + options, never: kubernetes + "|" + cel},
-	{packages: `runner/storage`, imports: engine, never: kubernetes + "|" + cel + "|" + cloud},
+	{packages: `runner/storage`, imports: engine + `|internal/scratch`, never: kubernetes + "|" + cel + "|" + cloud},
 	{packages: `runner/storage/bucket`, imports: storage, never: kubernetes + "|" + cel},
 	// A format that is not text, such as Parquet, must be able to use file lists and drop folders.
 	{packages: `internal/file/fileset`, imports: shared, never: kubernetes + "|" + cel + "|" + drivers + "|" + text},

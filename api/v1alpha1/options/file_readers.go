@@ -43,12 +43,16 @@ type Lines struct {
 
 // Input says which files to read, and how their values are spelled.
 type Input struct {
-	// Connection names a bucket. By default the path is on a volume.
+	// Connection names a bucket or SFTP server. Default a volume.
 	Connection Name `json:"connection,omitempty"`
 	// Path is a file, or a pattern such as in/*.
 	Path Path `json:"path"`
 	// Files makes the path a drop folder.
 	Files *Files `json:"files,omitempty"`
+	// Entries is a pattern for the files to read in a zip archive. Default all.
+	Entries Path `json:"entries,omitempty"`
+	// PGP decrypts and verifies each file.
+	PGP *ReadPGP `json:"pgp,omitempty"`
 	// Fields are the values to read.
 	// +kubebuilder:validation:MaxItems=1000
 	// +listType=atomic

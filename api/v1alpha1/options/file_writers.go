@@ -2,13 +2,15 @@ package options
 
 // Output says which file to write. It appears when the step completes.
 type Output struct {
-	// Connection names a bucket. By default the path is on a volume.
+	// Connection names a bucket or SFTP server. Default a volume.
 	Connection Name `json:"connection,omitempty"`
 	// Path is the file to write. An existing one is replaced.
 	Path Path `json:"path"`
 	// MaxItems begins a new, numbered file after that many items.
 	// +kubebuilder:validation:Minimum=1
 	MaxItems int64 `json:"maxItems,omitempty" pin:""`
+	// PGP encrypts and signs the file.
+	PGP *WritePGP `json:"pgp,omitempty"`
 }
 
 // FixedWriter writes lines whose fields have widths.

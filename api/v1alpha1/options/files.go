@@ -2,13 +2,17 @@ package options
 
 // CSVReader reads delimited text.
 type CSVReader struct {
-	// Connection names a bucket. By default the path is on a volume.
+	// Connection names a bucket or SFTP server. Default a volume.
 	Connection Name `json:"connection,omitempty"`
 	// Path is the file to read, or a pattern such as in/*.csv whose files are
 	// read in the order of their names.
 	Path Path `json:"path"`
 	// Files makes the path a drop folder.
 	Files *Files `json:"files,omitempty"`
+	// Entries is a pattern for the files to read in a zip archive. Default all.
+	Entries Path `json:"entries,omitempty"`
+	// PGP decrypts and verifies each file.
+	PGP *ReadPGP `json:"pgp,omitempty"`
 	// Fields are matched to the header by name, or to the columns in order if
 	// there is no header. Omit them to read every column as a string.
 	// +kubebuilder:validation:MaxItems=1000
@@ -62,7 +66,7 @@ type CSVReader struct {
 
 // CSVWriter writes a delimited file, which appears when the step completes.
 type CSVWriter struct {
-	// Connection names a bucket. By default the path is on a volume.
+	// Connection names a bucket or SFTP server. Default a volume.
 	Connection Name `json:"connection,omitempty"`
 	// Path is the file to write. An existing one is replaced.
 	Path Path `json:"path"`
@@ -86,11 +90,13 @@ type CSVWriter struct {
 	// MaxItems begins a new, numbered file after that many items.
 	// +kubebuilder:validation:Minimum=1
 	MaxItems int64 `json:"maxItems,omitempty" pin:""`
+	// PGP encrypts and signs the file.
+	PGP *WritePGP `json:"pgp,omitempty"`
 }
 
 // JSONLWriter writes one JSON object a line, to a file that appears when the step completes.
 type JSONLWriter struct {
-	// Connection names a bucket. By default the path is on a volume.
+	// Connection names a bucket or SFTP server. Default a volume.
 	Connection Name `json:"connection,omitempty"`
 	// Path is the file to write. An existing one is replaced.
 	Path Path `json:"path"`
@@ -106,11 +112,13 @@ type JSONLWriter struct {
 	// MaxItems begins a new, numbered file after that many items.
 	// +kubebuilder:validation:Minimum=1
 	MaxItems int64 `json:"maxItems,omitempty" pin:""`
+	// PGP encrypts and signs the file.
+	PGP *WritePGP `json:"pgp,omitempty"`
 }
 
 // TextWriter writes one line an item, to a file that appears when the step completes.
 type TextWriter struct {
-	// Connection names a bucket. By default the path is on a volume.
+	// Connection names a bucket or SFTP server. Default a volume.
 	Connection Name `json:"connection,omitempty"`
 	// Path is the file to write. An existing one is replaced.
 	Path Path `json:"path"`
@@ -126,11 +134,13 @@ type TextWriter struct {
 	// MaxItems begins a new, numbered file after that many items.
 	// +kubebuilder:validation:Minimum=1
 	MaxItems int64 `json:"maxItems,omitempty" pin:""`
+	// PGP encrypts and signs the file.
+	PGP *WritePGP `json:"pgp,omitempty"`
 }
 
 // Rejects is a JSON Lines file of skipped items: phase, source, line, error and record.
 type Rejects struct {
-	// Connection names a bucket. By default the path is on a volume.
+	// Connection names a bucket or SFTP server. Default a volume.
 	Connection Name `json:"connection,omitempty"`
 	// Path is the file to write. It appears when the step ends, even in
 	// failure. If nothing was skipped there is no file, and an old one is renamed.

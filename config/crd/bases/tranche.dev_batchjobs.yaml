@@ -2840,6 +2840,10 @@ spec:
                                 encoding:
                                   maxLength: 64
                                   type: string
+                                entries:
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
                                 escapeFormulas:
                                   type: boolean
                                 fields:
@@ -3006,6 +3010,20 @@ spec:
                                   maxLength: 4096
                                   minLength: 1
                                   type: string
+                                pgp:
+                                  minProperties: 1
+                                  properties:
+                                    decryptWith:
+                                      maxLength: 4096
+                                      type: string
+                                    signedBy:
+                                      items:
+                                        maxLength: 4096
+                                        type: string
+                                      maxItems: 16
+                                      minItems: 1
+                                      type: array
+                                  type: object
                                 shortRows:
                                   type: boolean
                                 skipLines:
@@ -3052,6 +3070,10 @@ spec:
                                   type: string
                                 encoding:
                                   maxLength: 64
+                                  type: string
+                                entries:
+                                  maxLength: 4096
+                                  minLength: 1
                                   type: string
                                 fields:
                                   items:
@@ -3218,6 +3240,20 @@ spec:
                                   maxLength: 4096
                                   minLength: 1
                                   type: string
+                                pgp:
+                                  minProperties: 1
+                                  properties:
+                                    decryptWith:
+                                      maxLength: 4096
+                                      type: string
+                                    signedBy:
+                                      items:
+                                        maxLength: 4096
+                                        type: string
+                                      maxItems: 16
+                                      minItems: 1
+                                      type: array
+                                  type: object
                                 skipLines:
                                   format: int32
                                   minimum: 0
@@ -3458,6 +3494,10 @@ spec:
                                 encoding:
                                   maxLength: 64
                                   type: string
+                                entries:
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
                                 fields:
                                   items:
                                     properties:
@@ -3559,6 +3599,20 @@ spec:
                                   maxLength: 4096
                                   minLength: 1
                                   type: string
+                                pgp:
+                                  minProperties: 1
+                                  properties:
+                                    decryptWith:
+                                      maxLength: 4096
+                                      type: string
+                                    signedBy:
+                                      items:
+                                        maxLength: 4096
+                                        type: string
+                                      maxItems: 16
+                                      minItems: 1
+                                      type: array
+                                  type: object
                               required:
                               - path
                               type: object
@@ -3573,6 +3627,10 @@ spec:
                                   type: string
                                 encoding:
                                   maxLength: 64
+                                  type: string
+                                entries:
+                                  maxLength: 4096
+                                  minLength: 1
                                   type: string
                                 fields:
                                   items:
@@ -3680,6 +3738,20 @@ spec:
                                   maxLength: 4096
                                   minLength: 1
                                   type: string
+                                pgp:
+                                  minProperties: 1
+                                  properties:
+                                    decryptWith:
+                                      maxLength: 4096
+                                      type: string
+                                    signedBy:
+                                      items:
+                                        maxLength: 4096
+                                        type: string
+                                      maxItems: 16
+                                      minItems: 1
+                                      type: array
+                                  type: object
                                 skipLines:
                                   format: int32
                                   minimum: 0
@@ -3938,6 +4010,10 @@ spec:
                                 encoding:
                                   maxLength: 64
                                   type: string
+                                entries:
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
                                 fields:
                                   items:
                                     properties:
@@ -4047,6 +4123,20 @@ spec:
                                 pattern:
                                   maxLength: 4096
                                   type: string
+                                pgp:
+                                  minProperties: 1
+                                  properties:
+                                    decryptWith:
+                                      maxLength: 4096
+                                      type: string
+                                    signedBy:
+                                      items:
+                                        maxLength: 4096
+                                        type: string
+                                      maxItems: 16
+                                      minItems: 1
+                                      type: array
+                                  type: object
                                 skipLines:
                                   format: int32
                                   minimum: 0
@@ -4071,6 +4161,10 @@ spec:
                                 connection:
                                   maxLength: 63
                                   pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                  type: string
+                                entries:
+                                  maxLength: 4096
+                                  minLength: 1
                                   type: string
                                 fields:
                                   items:
@@ -4180,6 +4274,20 @@ spec:
                                   maxLength: 4096
                                   minLength: 1
                                   type: string
+                                pgp:
+                                  minProperties: 1
+                                  properties:
+                                    decryptWith:
+                                      maxLength: 4096
+                                      type: string
+                                    signedBy:
+                                      items:
+                                        maxLength: 4096
+                                        type: string
+                                      maxItems: 16
+                                      minItems: 1
+                                      type: array
+                                  type: object
                                 sheet:
                                   maxLength: 256
                                   type: string
@@ -4204,6 +4312,10 @@ spec:
                                   type: string
                                 encoding:
                                   maxLength: 64
+                                  type: string
+                                entries:
+                                  maxLength: 4096
+                                  minLength: 1
                                   type: string
                                 fields:
                                   items:
@@ -4306,6 +4418,20 @@ spec:
                                   maxLength: 4096
                                   minLength: 1
                                   type: string
+                                pgp:
+                                  minProperties: 1
+                                  properties:
+                                    decryptWith:
+                                      maxLength: 4096
+                                      type: string
+                                    signedBy:
+                                      items:
+                                        maxLength: 4096
+                                        type: string
+                                      maxItems: 16
+                                      minItems: 1
+                                      type: array
+                                  type: object
                                 trim:
                                   type: boolean
                               required:
@@ -4986,7 +5112,7 @@ spec:
                               maxLength: 8
                               type: string
                             connection:
-                              description: Connection names a bucket. By default the path is on a volume.
+                              description: Connection names a bucket or SFTP server. Default a volume.
                               maxLength: 63
                               pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                               type: string
@@ -5001,6 +5127,11 @@ spec:
                                 Encoding is the character set, such as windows-1252. By default it is
                                 UTF-8, or what a byte order mark says.
                               maxLength: 64
+                              type: string
+                            entries:
+                              description: Entries is a pattern for the files to read in a zip archive. Default all.
+                              maxLength: 4096
+                              minLength: 1
                               type: string
                             escapeFormulas:
                               description: EscapeFormulas takes off the apostrophe that the csv writer puts before a formula. Default true.
@@ -5216,6 +5347,24 @@ spec:
                               maxLength: 4096
                               minLength: 1
                               type: string
+                            pgp:
+                              description: PGP decrypts and verifies each file.
+                              minProperties: 1
+                              properties:
+                                decryptWith:
+                                  description: DecryptWith is the file of your secret key.
+                                  maxLength: 4096
+                                  type: string
+                                signedBy:
+                                  description: SignedBy are files of public keys, one of which must have signed.
+                                  items:
+                                    description: Template is text in which $(expression) inserts a value.
+                                    maxLength: 4096
+                                    type: string
+                                  maxItems: 16
+                                  minItems: 1
+                                  type: array
+                              type: object
                             shortRows:
                               description: ShortRows reads the cells that a row lacks at its end as empty. By default such a row is bad if a field reads them.
                               type: boolean
@@ -5268,13 +5417,18 @@ spec:
                               maxLength: 8
                               type: string
                             connection:
-                              description: Connection names a bucket. By default the path is on a volume.
+                              description: Connection names a bucket or SFTP server. Default a volume.
                               maxLength: 63
                               pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                               type: string
                             encoding:
                               description: Encoding is the character set. Default UTF-8.
                               maxLength: 64
+                              type: string
+                            entries:
+                              description: Entries is a pattern for the files to read in a zip archive. Default all.
+                              maxLength: 4096
+                              minLength: 1
                               type: string
                             fields:
                               description: Fields are the values to read.
@@ -5479,6 +5633,24 @@ spec:
                               maxLength: 4096
                               minLength: 1
                               type: string
+                            pgp:
+                              description: PGP decrypts and verifies each file.
+                              minProperties: 1
+                              properties:
+                                decryptWith:
+                                  description: DecryptWith is the file of your secret key.
+                                  maxLength: 4096
+                                  type: string
+                                signedBy:
+                                  description: SignedBy are files of public keys, one of which must have signed.
+                                  items:
+                                    description: Template is text in which $(expression) inserts a value.
+                                    maxLength: 4096
+                                    type: string
+                                  maxItems: 16
+                                  minItems: 1
+                                  type: array
+                              type: object
                             skipLines:
                               description: SkipLines is the number of lines to pass over first.
                               format: int32
@@ -5768,13 +5940,18 @@ spec:
                               maxLength: 1024
                               type: string
                             connection:
-                              description: Connection names a bucket. By default the path is on a volume.
+                              description: Connection names a bucket or SFTP server. Default a volume.
                               maxLength: 63
                               pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                               type: string
                             encoding:
                               description: Encoding is the character set. Default UTF-8.
                               maxLength: 64
+                              type: string
+                            entries:
+                              description: Entries is a pattern for the files to read in a zip archive. Default all.
+                              maxLength: 4096
+                              minLength: 1
                               type: string
                             fields:
                               description: Fields are the values to read.
@@ -5900,6 +6077,24 @@ spec:
                               maxLength: 4096
                               minLength: 1
                               type: string
+                            pgp:
+                              description: PGP decrypts and verifies each file.
+                              minProperties: 1
+                              properties:
+                                decryptWith:
+                                  description: DecryptWith is the file of your secret key.
+                                  maxLength: 4096
+                                  type: string
+                                signedBy:
+                                  description: SignedBy are files of public keys, one of which must have signed.
+                                  items:
+                                    description: Template is text in which $(expression) inserts a value.
+                                    maxLength: 4096
+                                    type: string
+                                  maxItems: 16
+                                  minItems: 1
+                                  type: array
+                              type: object
                           required:
                           - path
                           type: object
@@ -5911,13 +6106,18 @@ spec:
                               maxLength: 8
                               type: string
                             connection:
-                              description: Connection names a bucket. By default the path is on a volume.
+                              description: Connection names a bucket or SFTP server. Default a volume.
                               maxLength: 63
                               pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                               type: string
                             encoding:
                               description: Encoding is the character set. Default UTF-8.
                               maxLength: 64
+                              type: string
+                            entries:
+                              description: Entries is a pattern for the files to read in a zip archive. Default all.
+                              maxLength: 4096
+                              minLength: 1
                               type: string
                             fields:
                               description: Fields are the values to read.
@@ -6049,6 +6249,24 @@ spec:
                               maxLength: 4096
                               minLength: 1
                               type: string
+                            pgp:
+                              description: PGP decrypts and verifies each file.
+                              minProperties: 1
+                              properties:
+                                decryptWith:
+                                  description: DecryptWith is the file of your secret key.
+                                  maxLength: 4096
+                                  type: string
+                                signedBy:
+                                  description: SignedBy are files of public keys, one of which must have signed.
+                                  items:
+                                    description: Template is text in which $(expression) inserts a value.
+                                    maxLength: 4096
+                                    type: string
+                                  maxItems: 16
+                                  minItems: 1
+                                  type: array
+                              type: object
                             skipLines:
                               description: SkipLines is the number of lines to pass over first.
                               format: int32
@@ -6359,13 +6577,18 @@ spec:
                               maxLength: 8
                               type: string
                             connection:
-                              description: Connection names a bucket. By default the path is on a volume.
+                              description: Connection names a bucket or SFTP server. Default a volume.
                               maxLength: 63
                               pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                               type: string
                             encoding:
                               description: Encoding is the character set. Default UTF-8.
                               maxLength: 64
+                              type: string
+                            entries:
+                              description: Entries is a pattern for the files to read in a zip archive. Default all.
+                              maxLength: 4096
+                              minLength: 1
                               type: string
                             fields:
                               description: Fields are the values to read.
@@ -6501,6 +6724,24 @@ spec:
                               description: Pattern is a regular expression whose named groups are the columns.
                               maxLength: 4096
                               type: string
+                            pgp:
+                              description: PGP decrypts and verifies each file.
+                              minProperties: 1
+                              properties:
+                                decryptWith:
+                                  description: DecryptWith is the file of your secret key.
+                                  maxLength: 4096
+                                  type: string
+                                signedBy:
+                                  description: SignedBy are files of public keys, one of which must have signed.
+                                  items:
+                                    description: Template is text in which $(expression) inserts a value.
+                                    maxLength: 4096
+                                    type: string
+                                  maxItems: 16
+                                  minItems: 1
+                                  type: array
+                              type: object
                             skipLines:
                               description: SkipLines is the number of lines to pass over first.
                               format: int32
@@ -6528,9 +6769,14 @@ spec:
                           description: XLSX reads a sheet of a workbook.
                           properties:
                             connection:
-                              description: Connection names a bucket. By default the path is on a volume.
+                              description: Connection names a bucket or SFTP server. Default a volume.
                               maxLength: 63
                               pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            entries:
+                              description: Entries is a pattern for the files to read in a zip archive. Default all.
+                              maxLength: 4096
+                              minLength: 1
                               type: string
                             fields:
                               description: Fields are the values to read.
@@ -6665,6 +6911,24 @@ spec:
                               maxLength: 4096
                               minLength: 1
                               type: string
+                            pgp:
+                              description: PGP decrypts and verifies each file.
+                              minProperties: 1
+                              properties:
+                                decryptWith:
+                                  description: DecryptWith is the file of your secret key.
+                                  maxLength: 4096
+                                  type: string
+                                signedBy:
+                                  description: SignedBy are files of public keys, one of which must have signed.
+                                  items:
+                                    description: Template is text in which $(expression) inserts a value.
+                                    maxLength: 4096
+                                    type: string
+                                  maxItems: 16
+                                  minItems: 1
+                                  type: array
+                              type: object
                             sheet:
                               description: Sheet is the sheet's name. Default the first visible one.
                               maxLength: 256
@@ -6684,7 +6948,7 @@ spec:
                           description: XML reads the elements of one name.
                           properties:
                             connection:
-                              description: Connection names a bucket. By default the path is on a volume.
+                              description: Connection names a bucket or SFTP server. Default a volume.
                               maxLength: 63
                               pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                               type: string
@@ -6696,6 +6960,11 @@ spec:
                             encoding:
                               description: Encoding is the character set. By default it is the declared one.
                               maxLength: 64
+                              type: string
+                            entries:
+                              description: Entries is a pattern for the files to read in a zip archive. Default all.
+                              maxLength: 4096
+                              minLength: 1
                               type: string
                             fields:
                               description: Fields are the values to read.
@@ -6821,6 +7090,24 @@ spec:
                               maxLength: 4096
                               minLength: 1
                               type: string
+                            pgp:
+                              description: PGP decrypts and verifies each file.
+                              minProperties: 1
+                              properties:
+                                decryptWith:
+                                  description: DecryptWith is the file of your secret key.
+                                  maxLength: 4096
+                                  type: string
+                                signedBy:
+                                  description: SignedBy are files of public keys, one of which must have signed.
+                                  items:
+                                    description: Template is text in which $(expression) inserts a value.
+                                    maxLength: 4096
+                                    type: string
+                                  maxItems: 16
+                                  minItems: 1
+                                  type: array
+                              type: object
                             trim:
                               description: Trim removes the spaces around strings.
                               type: boolean
@@ -6870,7 +7157,7 @@ spec:
                           description: Rejects receives the skipped records.
                           properties:
                             connection:
-                              description: Connection names a bucket. By default the path is on a volume.
+                              description: Connection names a bucket or SFTP server. Default a volume.
                               maxLength: 63
                               pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                               type: string
@@ -7120,7 +7407,7 @@ spec:
                                 - None
                                 type: string
                               connection:
-                                description: Connection names a bucket. By default the path is on a volume.
+                                description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
@@ -7143,6 +7430,24 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              pgp:
+                                description: PGP encrypts and signs the file.
+                                minProperties: 1
+                                properties:
+                                  encryptTo:
+                                    description: EncryptTo are the files of the recipients' public keys.
+                                    items:
+                                      description: Template is text in which $(expression) inserts a value.
+                                      maxLength: 4096
+                                      type: string
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                  signWith:
+                                    description: SignWith is the file of your secret key.
+                                    maxLength: 4096
+                                    type: string
+                                type: object
                               types:
                                 description: Types fix the types of columns. By default those follow the fields.
                                 items:
@@ -7190,7 +7495,7 @@ spec:
                             description: CSV writes a delimited file.
                             properties:
                               connection:
-                                description: Connection names a bucket. By default the path is on a volume.
+                                description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
@@ -7238,6 +7543,24 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              pgp:
+                                description: PGP encrypts and signs the file.
+                                minProperties: 1
+                                properties:
+                                  encryptTo:
+                                    description: EncryptTo are the files of the recipients' public keys.
+                                    items:
+                                      description: Template is text in which $(expression) inserts a value.
+                                      maxLength: 4096
+                                      type: string
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                  signWith:
+                                    description: SignWith is the file of your secret key.
+                                    maxLength: 4096
+                                    type: string
+                                type: object
                             required:
                             - path
                             type: object
@@ -7260,7 +7583,7 @@ spec:
                             description: Fixed writes lines whose fields have widths.
                             properties:
                               connection:
-                                description: Connection names a bucket. By default the path is on a volume.
+                                description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
@@ -7319,6 +7642,24 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              pgp:
+                                description: PGP encrypts and signs the file.
+                                minProperties: 1
+                                properties:
+                                  encryptTo:
+                                    description: EncryptTo are the files of the recipients' public keys.
+                                    items:
+                                      description: Template is text in which $(expression) inserts a value.
+                                      maxLength: 4096
+                                      type: string
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                  signWith:
+                                    description: SignWith is the file of your secret key.
+                                    maxLength: 4096
+                                    type: string
+                                type: object
                             required:
                             - fields
                             - path
@@ -7534,7 +7875,7 @@ spec:
                                 maxLength: 256
                                 type: string
                               connection:
-                                description: Connection names a bucket. By default the path is on a volume.
+                                description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
@@ -7599,6 +7940,24 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              pgp:
+                                description: PGP encrypts and signs the file.
+                                minProperties: 1
+                                properties:
+                                  encryptTo:
+                                    description: EncryptTo are the files of the recipients' public keys.
+                                    items:
+                                      description: Template is text in which $(expression) inserts a value.
+                                      maxLength: 4096
+                                      type: string
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                  signWith:
+                                    description: SignWith is the file of your secret key.
+                                    maxLength: 4096
+                                    type: string
+                                type: object
                             required:
                             - path
                             type: object
@@ -7606,7 +7965,7 @@ spec:
                             description: JSONL writes a JSON Lines file.
                             properties:
                               connection:
-                                description: Connection names a bucket. By default the path is on a volume.
+                                description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
@@ -7671,6 +8030,24 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              pgp:
+                                description: PGP encrypts and signs the file.
+                                minProperties: 1
+                                properties:
+                                  encryptTo:
+                                    description: EncryptTo are the files of the recipients' public keys.
+                                    items:
+                                      description: Template is text in which $(expression) inserts a value.
+                                      maxLength: 4096
+                                      type: string
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                  signWith:
+                                    description: SignWith is the file of your secret key.
+                                    maxLength: 4096
+                                    type: string
+                                type: object
                             required:
                             - path
                             type: object
@@ -7885,7 +8262,7 @@ spec:
                                 - None
                                 type: string
                               connection:
-                                description: Connection names a bucket. By default the path is on a volume.
+                                description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
@@ -7908,6 +8285,24 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              pgp:
+                                description: PGP encrypts and signs the file.
+                                minProperties: 1
+                                properties:
+                                  encryptTo:
+                                    description: EncryptTo are the files of the recipients' public keys.
+                                    items:
+                                      description: Template is text in which $(expression) inserts a value.
+                                      maxLength: 4096
+                                      type: string
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                  signWith:
+                                    description: SignWith is the file of your secret key.
+                                    maxLength: 4096
+                                    type: string
+                                type: object
                               types:
                                 description: Types fix the types of columns. By default those follow the fields.
                                 items:
@@ -8083,7 +8478,7 @@ spec:
                             description: Text writes a line an item.
                             properties:
                               connection:
-                                description: Connection names a bucket. By default the path is on a volume.
+                                description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
@@ -8114,6 +8509,24 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              pgp:
+                                description: PGP encrypts and signs the file.
+                                minProperties: 1
+                                properties:
+                                  encryptTo:
+                                    description: EncryptTo are the files of the recipients' public keys.
+                                    items:
+                                      description: Template is text in which $(expression) inserts a value.
+                                      maxLength: 4096
+                                      type: string
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                  signWith:
+                                    description: SignWith is the file of your secret key.
+                                    maxLength: 4096
+                                    type: string
+                                type: object
                             required:
                             - line
                             - path
@@ -8127,7 +8540,7 @@ spec:
                             description: XLSX writes a workbook.
                             properties:
                               connection:
-                                description: Connection names a bucket. By default the path is on a volume.
+                                description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
@@ -8162,6 +8575,24 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              pgp:
+                                description: PGP encrypts and signs the file.
+                                minProperties: 1
+                                properties:
+                                  encryptTo:
+                                    description: EncryptTo are the files of the recipients' public keys.
+                                    items:
+                                      description: Template is text in which $(expression) inserts a value.
+                                      maxLength: 4096
+                                      type: string
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                  signWith:
+                                    description: SignWith is the file of your secret key.
+                                    maxLength: 4096
+                                    type: string
+                                type: object
                               sheet:
                                 description: Sheet is the sheet's name. Default Sheet1.
                                 maxLength: 31
@@ -8182,7 +8613,7 @@ spec:
                                 maxItems: 1000
                                 type: array
                               connection:
-                                description: Connection names a bucket. By default the path is on a volume.
+                                description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
@@ -8255,6 +8686,24 @@ spec:
                                 maxLength: 4096
                                 minLength: 1
                                 type: string
+                              pgp:
+                                description: PGP encrypts and signs the file.
+                                minProperties: 1
+                                properties:
+                                  encryptTo:
+                                    description: EncryptTo are the files of the recipients' public keys.
+                                    items:
+                                      description: Template is text in which $(expression) inserts a value.
+                                      maxLength: 4096
+                                      type: string
+                                    maxItems: 16
+                                    minItems: 1
+                                    type: array
+                                  signWith:
+                                    description: SignWith is the file of your secret key.
+                                    maxLength: 4096
+                                    type: string
+                                type: object
                               root:
                                 description: Root names the outermost element. Default items.
                                 maxLength: 256

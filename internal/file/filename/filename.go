@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -17,22 +18,43 @@ import (
 	"github.com/tranche-dev/tranche/runner/storage"
 )
 
-// Split cuts a name such as a.csv.gz before its format's extension and before its compression's.
-func Split(name string) (stem, format, compressed string) {
-	if IsCompressed(name) {
-		compressed = path.Ext(name)
-		name = strings.TrimSuffix(name, compressed)
+// Split cuts a name such as a.csv.gz.pgp before its format's extension, and before those of what is wrapped around the format.
+func Split(name string) (stem, format, wrapping string) {
+	stem = Decrypted(name)
+	if IsCompressed(stem) || IsZip(stem) {
+		stem = strings.TrimSuffix(stem, path.Ext(stem))
 	}
-	format = path.Ext(name)
-	if format == path.Base(name) {
+	format = path.Ext(stem)
+	if format == path.Base(stem) {
 		format = ""
 	}
-	return strings.TrimSuffix(name, format), format, compressed
+	return strings.TrimSuffix(stem, format), format, name[len(stem):]
 }
 
+func hasExtension(name string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
+}
+
+// IsPGP reports whether a name can only be that of a PGP message.
+func IsPGP(name string) bool { return hasExtension(name, ".pgp", ".gpg") }
+
+// IsArmored reports whether a PGP message of that name is text. Other texts have such names too.
+func IsArmored(name string) bool { return hasExtension(name, ".asc") }
+
+// Decrypted returns the name of what a PGP message holds, or the same name if it has no such ending.
+func Decrypted(name string) string {
+	if inner := strings.TrimSuffix(name, path.Ext(name)); IsPGP(name) || IsArmored(name) && path.Ext(inner) != "" {
+		return inner
+	}
+	return name
+}
+
+// IsZip reports whether a name is that of a zip archive, which may be in a PGP message.
+func IsZip(name string) bool { return hasExtension(Decrypted(name), ".zip") }
+
 func withSuffix(name, suffix string) string {
-	stem, format, compressed := Split(name)
-	return stem + "-" + suffix + format + compressed
+	stem, format, wrapping := Split(name)
+	return stem + "-" + suffix + format + wrapping
 }
 
 // Dated makes a name unique to a file, by adding the file's time and a hash.
@@ -45,8 +67,8 @@ func Numbered(name string, number int) string { return withSuffix(name, fmt.Spri
 
 // AnyNumber returns the pattern of all that [Numbered] makes of a name.
 func AnyNumber(name string) string {
-	stem, format, compressed := Split(name)
-	return storage.Escape(stem) + "-[0-9][0-9][0-9][0-9][0-9]" + storage.Escape(format+compressed)
+	stem, format, wrapping := Split(name)
+	return storage.Escape(stem) + "-[0-9][0-9][0-9][0-9][0-9]" + storage.Escape(format+wrapping)
 }
 
 // maxWindow is the memory that a zstd file may ask for. It is what zstd -19 and --ultra -21 use at most.
@@ -82,7 +104,7 @@ var (
 )
 
 // codecOf returns nil for a file that is not compressed.
-func codecOf(name string) *codec { return codecs[strings.ToLower(path.Ext(name))] }
+func codecOf(name string) *codec { return codecs[strings.ToLower(path.Ext(Decrypted(name)))] }
 
 // IsCompressed reports whether a name is that of a compressed file.
 func IsCompressed(name string) bool { return codecOf(name) != nil }

@@ -26,7 +26,7 @@ func (r *Reader) Matches(ctx context.Context) (names []string, err error) {
 	for _, file := range files {
 		names = append(names, file.Name)
 	}
-	return names, nil
+	return names, r.checkEnvelopes(ctx, names)
 }
 
 // FileReader reads one of a reader's [Reader.Matches], as a part of a step.

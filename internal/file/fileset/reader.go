@@ -24,8 +24,15 @@ type Source struct {
 	Connection options.Name
 	Path       options.Path
 	Files      *options.Files
+	Entries    options.Path
+	PGP        *options.ReadPGP
 	// Schema is nil if it follows from the first file.
 	Schema *record.Schema
+}
+
+// SourceOf returns the source that options describe.
+func SourceOf(in options.Input, schema *record.Schema) Source {
+	return Source{Connection: in.Connection, Path: in.Path, Files: in.Files, Entries: in.Entries, PGP: in.PGP, Schema: schema}
 }
 
 // Reader reads the records of a file, or of each that a pattern matches. It is a
@@ -34,7 +41,7 @@ type Source struct {
 type Reader struct {
 	source  Source
 	env     connector.Env
-	format  Format
+	format  *enveloped
 	backend storage.Backend
 
 	// only is the file that stands in for the path, in a part.
@@ -50,8 +57,9 @@ type Reader struct {
 	// memory is the format's, and lasts from file to file.
 	memory map[string]string
 
-	// file is the current one, and at the place in it.
+	// file is the current one, and at the place in it or in one of its entries.
 	file File
+	name string
 	at   runner.Location
 	// begun says that one of its records has been consumed, by this attempt or an earlier one.
 	begun, ended bool
@@ -75,7 +83,7 @@ type singleFile struct {
 
 // NewReader returns a reader of files in a format.
 func NewReader(source Source, env connector.Env, format Format) *Reader {
-	return &Reader{source: source, env: env, format: format}
+	return &Reader{source: source, env: env, format: &enveloped{Format: format, source: source, env: env}}
 }
 
 func (r *Reader) connect() (err error) {
@@ -98,6 +106,9 @@ func (r *Reader) Open(ctx context.Context, state runner.State) (err error) {
 		err = r.resumeList(ctx)
 	} else if saved.File == "" {
 		saved.Bookmark, err = r.makeList(ctx)
+		if err == nil && r.list != nil && !r.Idle() {
+			err = r.checkEnvelopes(ctx, r.list.names[r.list.finished()+1:]) // The first is checked as it is opened.
+		}
 	}
 	switch {
 	case err != nil || r.Idle():
@@ -168,7 +179,7 @@ func (r *Reader) openListed(ctx context.Context, from Bookmark) error {
 }
 
 func (r *Reader) openFile(ctx context.Context, name string, from Bookmark) error {
-	r.at, r.begun, r.ended = runner.Location{Source: name}, from.File != "", false
+	r.name, r.at, r.begun, r.ended = name, runner.Location{Source: name}, from.File != "", false
 	file, err := r.openWhole(ctx, name)
 	if r.list != nil && errors.Is(err, fs.ErrNotExist) {
 		return cmp.Or(r.checkNotOvertaken(ctx),
@@ -210,6 +221,9 @@ func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 		if !r.ended {
 			values, line, weight, err := r.file.Next()
 			r.at.Line, r.weight = line, weight
+			if archive, ok := r.file.(*zipFile); ok {
+				r.at.Source = archive.entryName()
+			}
 			switch {
 			case err == nil:
 				r.begun = true
@@ -272,10 +286,10 @@ func (r *Reader) state() readerState {
 		state.Memory = r.memory
 	}
 	if r.ended && r.list == nil {
-		state.Single = singleFile{r.at.Source, r.file.Stat().ShortStamp()}
+		state.Single = singleFile{r.name, r.file.Stat().ShortStamp()}
 	}
 	if r.begun {
-		state.Bookmark = Bookmark{File: r.at.Source, Position: r.file.Position(), Ended: r.ended}
+		state.Bookmark = Bookmark{File: r.name, Position: r.file.Position(), Ended: r.ended}
 		if r.ended && r.Inherits() {
 			state.Records = r.file.Records()
 		}
@@ -291,8 +305,16 @@ func (r *Reader) Close() error {
 	return r.file.Close()
 }
 
-// File returns the file that is being read, or nil.
-func (r *Reader) File() File { return r.file }
+// File returns the format's file that is being read, or nil.
+func (r *Reader) File() File {
+	switch file := r.file.(type) {
+	case *zipFile:
+		return file.entry
+	case *decryptedFile:
+		return file.File
+	}
+	return r.file
+}
 
 // Schema implements [record.Source].
 func (r *Reader) Schema() *record.Schema { return r.schema }
@@ -338,7 +360,7 @@ func (p *Place) State() (runner.State, error) { return json.Marshal(p.state) }
 
 // Beginning returns the state before the first record of the files that the open reader has listed.
 func (r *Reader) Beginning() (runner.State, error) {
-	list := fileList{Names: pack([]string{r.at.Source})}
+	list := fileList{Names: pack([]string{r.name})}
 	if r.list != nil {
 		list = fileList{Names: r.list.Names, Columns: r.list.Columns}
 	}
@@ -350,7 +372,7 @@ func (r *Reader) Beginning() (runner.State, error) {
 func (r *Reader) Anchor() (runner.State, error) {
 	state := r.state()
 	if r.list == nil {
-		state.Anchored = r.at.Source
+		state.Anchored = r.name
 	}
 	return json.Marshal(state)
 }

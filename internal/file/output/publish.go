@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/tranche-dev/tranche/internal/file/envelope"
 	"github.com/tranche-dev/tranche/internal/file/filename"
 	"github.com/tranche-dev/tranche/internal/file/runfiles"
 	"github.com/tranche-dev/tranche/runner"
@@ -36,10 +37,15 @@ func (w *Writer[T]) Publish(ctx context.Context, state runner.State) error {
 		return backend.Remove(ctx, saved.Target)
 	case w.target.MaxItems > 0:
 		return w.publishNumbered(ctx, backend, saved)
-	case w.target.Pack == nil && !filename.IsCompressed(saved.Target) && saved.FinalHeader == nil:
+	case w.isStagedAsItIs(saved):
 		return backend.Publish(ctx, saved.Staged)
 	}
 	return readStaged(ctx, backend, saved, func(staged io.Reader) error { return w.putLast(ctx, backend, saved.Target, saved, staged) })
+}
+
+func (w *Writer[T]) isStagedAsItIs(saved writerState) bool {
+	return w.target.Pack == nil && w.target.PGP == nil && saved.Key == nil && saved.FinalHeader == nil &&
+		!filename.IsCompressed(saved.Target) && !filename.IsZip(saved.Target)
 }
 
 // putLast exchanges the staged header for the final one, if they differ.
@@ -83,7 +89,11 @@ func readStaged(ctx context.Context, backend storage.Backend, saved writerState,
 	if err != nil {
 		return err
 	}
-	return errors.Join(read(staged), staged.Close())
+	plain, err := reveal(staged, saved.Key)
+	if err == nil {
+		err = read(plain)
+	}
+	return errors.Join(err, staged.Close())
 }
 
 func verbatim(to io.Writer, staged io.Reader) error {
@@ -91,15 +101,19 @@ func verbatim(to io.Writer, staged io.Reader) error {
 	return err
 }
 
-// put packs and compresses a whole file at once, so that its bytes do not depend on where chunks ended or attempts died.
+// put packs, compresses and encrypts a whole file at once, so that its bytes do not depend on where chunks ended or attempts died.
 func (w *Writer[T]) put(ctx context.Context, backend storage.Backend, name string, staged io.Reader) error {
 	pack := w.target.Pack
 	if pack == nil {
 		pack = verbatim
 	}
+	wrapper, err := envelope.NewWrapper(ctx, w.env, name, w.target.PGP)
+	if err != nil {
+		return err
+	}
 	return backend.Put(ctx, name, func(to io.Writer) error {
 		buffered := bufio.NewWriterSize(to, 256<<10)
-		return cmp.Or(filename.Compress(name, buffered, func(plain io.Writer) error { return pack(plain, staged) }), buffered.Flush())
+		return cmp.Or(wrapper.Wrap(buffered, w.target.Extension, func(plain io.Writer) error { return pack(plain, staged) }), buffered.Flush())
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/tranche-dev/tranche/internal/file/envelope"
 	"github.com/tranche-dev/tranche/internal/file/filename"
 	"github.com/tranche-dev/tranche/internal/file/runfiles"
 	"github.com/tranche-dev/tranche/internal/filenotes"
@@ -171,7 +172,7 @@ func checksum(ctx context.Context, place storage.Place) (file storage.File, leng
 		return file, 0, 0, err
 	}
 	defer func() { _ = content.Close() }()
-	plain, err := filename.Decompress(place.Name, content)
+	plain, err := envelope.Unpacked(place.Name, content, file.Size)
 	if err != nil {
 		return file, 0, 0, err
 	}

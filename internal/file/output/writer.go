@@ -43,6 +43,9 @@ type Target struct {
 	Path       options.Path
 	// MaxItems, if set, begins a new, numbered file after that many items.
 	MaxItems int64
+	PGP      *options.WritePGP
+	// Extension ends the name of the file in a zip archive whose own name gives none.
+	Extension string
 	// Pack, if set, puts a file's bytes in a container as they are published.
 	Pack func(to io.Writer, staged io.Reader) error
 	// Rejects says that empty output makes no file, and that another run's file is renamed instead of replaced.
@@ -51,7 +54,7 @@ type Target struct {
 
 // TargetOf returns the target that options describe.
 func TargetOf(out options.Output) Target {
-	return Target{Connection: out.Connection, Path: out.Path, MaxItems: out.MaxItems}
+	return Target{Connection: out.Connection, Path: out.Path, MaxItems: out.MaxItems, PGP: out.PGP}
 }
 
 // Writer writes a file that appears whole. It is [runner.Rewindable].
@@ -130,7 +133,7 @@ func (w *Writer[T]) Open(ctx context.Context, state runner.State) error {
 		return runner.WithReason(runner.ReasonDefinitionChanged, fmt.Errorf(
 			"%s was begun with other columns than %q; put them back, or set restartFrom to this step", saved.Target, w.layout.Columns))
 	}
-	w.output, err = backend.Stage(ctx, saved.Staged)
+	w.output, err = w.stage(ctx, backend, saved.Staged)
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ type Source struct {
 // SourceOf returns the source of a format that needs nothing special.
 func SourceOf(in options.Input, lines options.Lines) Source {
 	return Source{
-		Source:   fileset.Source{Connection: in.Connection, Path: in.Path, Files: in.Files, Schema: fieldspec.Declared(in.Fields)},
+		Source:   fileset.SourceOf(in, fieldspec.Declared(in.Fields)),
 		Encoding: lines.Encoding, SkipLines: int(lines.SkipLines), FooterLines: int(*cmp.Or(lines.FooterLines, new(int32))),
 	}
 }

@@ -95,7 +95,7 @@ func (t *Text) unpack(raw io.ReaderAt, source Source) (io.Reader, error) {
 		return plain, nil
 	}
 	if t.file.Tag != "" {
-		raw = &blocks{file: io.NewSectionReader(raw, 0, t.file.Size)}
+		raw = storage.ReadAhead(raw, t.file.Size)
 	}
 	var file io.Reader = plain
 	if !filename.IsCompressed(t.file.Name) {

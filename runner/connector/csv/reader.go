@@ -22,7 +22,7 @@ import (
 
 // NewReader returns a reader of the rows of a file, or of each file that a pattern matches.
 func NewReader(o options.CSVReader, env connector.Env) *fileset.Reader {
-	in := options.Input{Connection: o.Connection, Path: o.Path, Files: o.Files, Fields: o.Fields}
+	in := options.Input{Connection: o.Connection, Path: o.Path, Files: o.Files, Entries: o.Entries, PGP: o.PGP, Fields: o.Fields}
 	source := textfile.SourceOf(in, options.Lines{Encoding: o.Encoding, FooterLines: o.FooterLines})
 	source.Recut = textfile.MainframeLines
 	if o.Layouts != nil || o.Span != nil {

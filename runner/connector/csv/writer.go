@@ -21,7 +21,7 @@ import (
 
 // NewWriter returns a writer of the source's records, as UTF-8 with LF line ends.
 func NewWriter(o options.CSVWriter, source record.Source, env connector.Env) *output.Writer[record.Record] {
-	target := output.Target{Connection: o.Connection, Path: o.Path, MaxItems: o.MaxItems}
+	target := output.Target{Connection: o.Connection, Path: o.Path, MaxItems: o.MaxItems, PGP: o.PGP, Extension: ".csv"}
 	return output.NewWriter(target, env, func() (layout output.Layout[record.Record], err error) {
 		schema, slots, err := fieldspec.Select(source, o.Fields)
 		if err != nil {

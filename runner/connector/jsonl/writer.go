@@ -16,7 +16,7 @@ import (
 
 // NewWriter returns a writer of one object a record. Decimals keep every digit.
 func NewWriter(o options.JSONLWriter, source record.Source, env connector.Env) *output.Writer[record.Record] {
-	target := output.Target{Connection: o.Connection, Path: o.Path, MaxItems: o.MaxItems}
+	target := output.Target{Connection: o.Connection, Path: o.Path, MaxItems: o.MaxItems, PGP: o.PGP, Extension: ".jsonl"}
 	return output.NewWriter(target, env, func() (layout output.Layout[record.Record], err error) {
 		selected, err := fieldspec.NewSelection(source, o.Fields)
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 
 // NewWriter returns a writer of one line a record, between a header and a footer.
 func NewWriter(o options.TextWriter, source record.Source, env connector.Env) *output.Writer[record.Record] {
-	target := output.Target{Connection: o.Connection, Path: o.Path, MaxItems: o.MaxItems}
+	target := output.Target{Connection: o.Connection, Path: o.Path, MaxItems: o.MaxItems, PGP: o.PGP, Extension: ".txt"}
 	return output.NewWriter(target, env, func() (layout output.Layout[record.Record], err error) {
 		if err := Frame(&layout, env, o); err != nil {
 			return layout, err
