@@ -33,7 +33,7 @@ var (
 var Connectors = []Connector{
 	{Key: "csv", Files: true, Extensions: []string{".csv", ".tsv", ".psv"}, schema: reader(csvSchema), check: writer(csv.CheckWriter)},
 	{Key: "fixed", Files: true, schema: reader(fixed.Schema), check: writer(fixed.CheckWriter)},
-	{Key: "text", Files: true, Extensions: []string{".log"}, schema: reader(text.Schema)},
+	{Key: "text", Files: true, Extensions: []string{".log"}, schema: reader(text.Schema), check: writer(text.CheckWriter)},
 	{Key: "json", Files: true, schema: reader(jsonSchema), check: writer(json.CheckWriter)},
 	{Key: "jsonl", Files: true, Extensions: []string{".jsonl", ".ndjson"}, schema: reader(jsonlSchema)},
 	{Key: "xml", Files: true, Extensions: []string{".xml"}, schema: reader(xmlSchema), check: writer(xml.CheckWriter)},

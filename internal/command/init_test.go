@@ -74,7 +74,7 @@ func TestInitStopsWhereTheFileLeavesAChoice(t *testing.T) {
 		{"in.xml", `<s><Bal><a/></Bal><Bal><a/></Bal><Ntry><a/><b/></Ntry></s>`, `"Bal" (2), "Ntry" (1); set element`},
 		{"in.xml", `<s><day d="1"><r v="1"/><r v="2"/></day><day d="2"><r v="3"/></day></s>`, `"day" (2), "r" (3)`},
 		{"in.txt", "H,1\nL,1,2\nT\nH,2\nL,3,4\nT\n", "layouts and span"},
-		{"in.dat", "001Ann  002Bob  ", "with length"},
+		{"in.dat", "001Ann  002Bob  ", "with recordLength"},
 		{"in.parquet", "PAR1\x15\x00", "a Parquet file"},
 		{"in.csv --set at=x", "a\n1\n", "csv, which has no option at"},
 		{"in.csv --set heder=true", "a\n1\n", `did you mean "header"`},

@@ -13,6 +13,7 @@ import (
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector/exec"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
+	"github.com/tranche-dev/tranche/runner/connector/xlsx"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
@@ -31,6 +32,7 @@ func (b *builder) chunk(field string, spec *v1alpha1.Step, listeners []itemListe
 	for i := range spec.Writers {
 		writers[i] = b.routedWriter(index(field+".writers", i), definition.WriterOf(b.job, spec, i, b.sameDatabase), processors)
 	}
+	xlsx.ShareWorkbooks(writers...)
 
 	chunk := runner.Chunk(reader, chain(processors.stages), writers...)
 	switch {

@@ -9,6 +9,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/catalog"
 	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/runner/connector/xlsx"
 )
 
 // sharedPaths refuses a step's outputs that would replace one another, and rejects that would replace its input.
@@ -17,12 +18,33 @@ func (c *checker) sharedPaths(field string, step *v1alpha1.Step) {
 	if step.Join != nil {
 		input = append(input, definition.FileOf(field+".join.reader", catalog.Of(&step.Join.Reader))...)
 	}
-	files := slices.Concat(definition.WriterFiles(field, step), input, definition.RejectsFile(field, step))
+	var written []definition.File
+	for i := range step.Writers {
+		if at := definition.Index(field+".writers", i); !c.joinsWorkbook(at, step.Writers[i].XLSX, step.Writers[:i]) {
+			written = append(written, definition.FileOf(at, catalog.Of(&step.Writers[i]))...)
+		}
+	}
+	files := slices.Concat(written, input, definition.RejectsFile(field, step))
 	for i, file := range files {
 		if earlier := slices.IndexFunc(files[:i], file.Same); earlier >= 0 && !slices.Contains(input, file) {
 			c.Add(file.Field, "%s names the same file; give each its own", strings.TrimPrefix(files[earlier].Field, field+"."))
 		}
 	}
+}
+
+// joinsWorkbook reports whether a writer adds a sheet to the file of an earlier one, and checks that it can.
+func (c *checker) joinsWorkbook(field string, sheet *options.XLSXWriter, earlier []v1alpha1.Writer) (joins bool) {
+	for _, other := range earlier {
+		if sheet == nil || other.XLSX == nil || !xlsx.SameWorkbook(*sheet, *other.XLSX) {
+			continue
+		}
+		joins = true
+		if err := xlsx.CheckSheets(*other.XLSX, *sheet); err != nil {
+			c.Add(field+".xlsx", "%v", err)
+			break
+		}
+	}
+	return joins
 }
 
 // onlyCopies refuses the files that the next run would replace, in a step that reads each input only once.

@@ -155,12 +155,12 @@ func TestFixedRecords(t *testing.T) {
 	ebcdic, err := charmap.CodePage037.NewEncoder().String("Müller 12\u0085Meier  13\u0085")
 	require.NoError(t, err)
 	check(t, []reading{
-		{"no line ends", fixed(""), joined, "failed*no line ends*set length"},
+		{"no line ends", fixed(""), joined, "failed*no line ends*set recordLength"},
 		{"one line end", fixed(""), joined + "\n", "failed*no line ends"},
 		{"one record with more columns", fixed(""), "Meier  13 EUR 2026-01-02\n", `{"a":"Meier","b":13}`},
-		{"a length", fixed("length: 9, "), joined + "\n", two},
-		{"a length in bytes", fixed("length: 9, unit: Bytes, "), "Müller12Meier  13\x1a", two},
-		{"a wrong length", fixed("length: 10, "), joined, "failed*record 2 ends after 8"},
+		{"a length", fixed("recordLength: 9, "), "Müller12Meier  13\n", two},
+		{"a length and the mark of DOS", fixed("recordLength: 9, "), "Müller12Meier  13\x1a", two},
+		{"a wrong length", fixed("recordLength: 10, "), joined, "failed*record 2 ends after 9"},
 		{"EBCDIC", fixed("encoding: ibm037, "), ebcdic, two},
 		{"padded by bytes", fixed(""), padded, "failed: in:1*set unit"},
 		{"padded by bytes, far down", fixed(""), strings.Repeat("Meier  13\n", 200) + "Müller12\n", strings.Repeat(`{"a":"Meier","b":13}`+"\n", 200) + "failed: in:201*set unit"},

@@ -213,7 +213,7 @@ func FuzzReaders(f *testing.F) {
 	f.Add(uint8(len(all)+4), "aü1b 2\u0085")
 	f.Add(uint8(len(all)+5), statement)
 	all = append(all, "json: {}", "xml: {element: r}", "xlsx: {}", "csv: {backslashes: true, shortRows: true}",
-		"fixed: {length: 4, unit: Bytes, fields: [{name: a, column: 2-3, type: decimal}]}",
+		"fixed: {recordLength: 4, fields: [{name: a, column: 2-3, type: decimal}]}",
 		"xml: {element: r, fields: [{name: a, column: ../Acct/IBAN}, {name: b, column: ../../@date}]}")
 	f.Fuzz(func(t *testing.T, choice uint8, text string) {
 		options, length := all[int(choice)%len(all)], len(text)

@@ -75,7 +75,7 @@ func TestAWorkbookHoldsNoFormulaAndLosesNoDigit(t *testing.T) {
 	defer archive.Close()
 	sheet, err := fs.ReadFile(archive, "xl/worksheets/sheet1.xml")
 	require.NoError(t, err)
-	assert.Contains(t, string(sheet), `<c t="inlineStr"><is><t xml:space="preserve">=A1_x0001_</t></is></c><c><v>1234567890123.45</v></c>`)
+	assert.Contains(t, string(sheet), `<c t="inlineStr"><is><t xml:space="preserve">=A1_x0001_</t></is></c><c s="6"><v>1234567890123.45</v></c>`)
 	assert.Contains(t, string(sheet), `<c s="1"><v>46386</v></c>`)
 }
 

@@ -61,6 +61,8 @@ type Field struct {
 	// FirstYear is the earliest year that yy means.
 	// +kubebuilder:validation:Minimum=1
 	FirstYear int32 `json:"firstYear,omitempty"`
+	// Digits are for the fixed reader alone.
+	Digits `json:",inline"`
 }
 
 // Numbers says how the input spells numbers.

@@ -75,10 +75,10 @@ type FixedReader struct {
 	Layouts []Layout `json:"layouts,omitempty"`
 	// Span makes one record of several lines.
 	Span *Span `json:"span,omitempty" pin:""`
-	// Length is that of each record, in a file without line ends.
+	// RecordLength is the bytes of each record, in a file without line ends. Positions then count bytes.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1048576
-	Length int32 `json:"length,omitempty"`
+	RecordLength int32 `json:"recordLength,omitempty" pin:""`
 	// Unit is what positions count. By default it is characters, and a file that is padded by bytes is refused.
 	Unit Unit `json:"unit,omitempty"`
 }

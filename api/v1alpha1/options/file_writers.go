@@ -15,7 +15,12 @@ type Output struct {
 
 // FixedWriter writes lines whose fields have widths.
 type FixedWriter struct {
-	Output `json:",inline"`
+	Output     `json:",inline"`
+	TextOutput `json:",inline"`
+	// RecordLength fills each record to that many bytes, by default without a line end. Widths then count bytes.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1048576
+	RecordLength int32 `json:"recordLength,omitempty" pin:""`
 	// Fields are the columns, in order.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=1000
@@ -44,6 +49,7 @@ type FixedColumn struct {
 	// Format is the pattern of a date or timestamp.
 	// +kubebuilder:validation:MaxLength=64
 	Format string `json:"format,omitempty" pin:""`
+	Digits `json:",inline"`
 }
 
 // JSONWriter writes an array of objects.
@@ -65,7 +71,8 @@ type JSONWriter struct {
 
 // XMLWriter writes one element an item.
 type XMLWriter struct {
-	Output `json:",inline"`
+	Output     `json:",inline"`
+	TextOutput `json:",inline"`
 	// Fields are the values, in order. Default all.
 	// +kubebuilder:validation:MaxItems=1000
 	Fields []FieldName `json:"fields,omitempty" pin:"" names:"item"`
@@ -89,7 +96,7 @@ type XMLWriter struct {
 	Footer []NamedExpression `json:"footer,omitempty" scope:"step"`
 }
 
-// XLSXWriter writes a workbook of one sheet.
+// XLSXWriter writes a sheet. Those of a step that have one path make one workbook.
 type XLSXWriter struct {
 	Output `json:",inline"`
 	// Fields are the columns, in order. Default all.
@@ -98,6 +105,10 @@ type XLSXWriter struct {
 	// Sheet is the sheet's name. Default Sheet1.
 	// +kubebuilder:validation:MaxLength=31
 	Sheet string `json:"sheet,omitempty" pin:""`
+	// Formats say how numbers and dates are shown.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	Formats []CellFormat `json:"formats,omitempty" pin:""`
 	// Header says whether the first row names the columns. Default true.
 	Header *bool `json:"header,omitempty"`
 	// Footer holds the cells of a last row.

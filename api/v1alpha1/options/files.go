@@ -81,6 +81,9 @@ type CSVWriter struct {
 	// NullValue is written for null, and a string that equals it is quoted. Default an empty cell.
 	// +kubebuilder:validation:MaxLength=64
 	NullValue *string `json:"nullValue,omitempty" pin:""`
+	// QuoteAll puts every cell but a null in quotes.
+	QuoteAll   bool `json:"quoteAll,omitempty" pin:""`
+	TextOutput `json:",inline"`
 	// EscapeFormulas puts an apostrophe before text that a spreadsheet would
 	// run, which the csv reader takes off again. Default true.
 	EscapeFormulas *bool `json:"escapeFormulas,omitempty" pin:""`
@@ -130,7 +133,8 @@ type TextWriter struct {
 	Footer Template `json:"footer,omitempty" scope:"step"`
 	// Multiline lets inserted values hold line breaks. By default such an item
 	// is bad, since it could pass for several.
-	Multiline bool `json:"multiline,omitempty"`
+	Multiline  bool `json:"multiline,omitempty"`
+	TextOutput `json:",inline"`
 	// MaxItems begins a new, numbered file after that many items.
 	// +kubebuilder:validation:Minimum=1
 	MaxItems int64 `json:"maxItems,omitempty" pin:""`

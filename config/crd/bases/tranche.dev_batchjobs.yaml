@@ -3097,6 +3097,21 @@ spec:
                                         type: string
                                       required:
                                         type: boolean
+                                      scale:
+                                        format: int32
+                                        maximum: 38
+                                        minimum: -38
+                                        type: integer
+                                      sign:
+                                        enum:
+                                        - None
+                                        - Trailing
+                                        - Leading
+                                        - TrailingSeparate
+                                        - LeadingSeparate
+                                        - TrailingASCII
+                                        - LeadingASCII
+                                        type: string
                                       type:
                                         enum:
                                         - string
@@ -3108,6 +3123,14 @@ spec:
                                         - timestamp
                                         - bytes
                                         - json
+                                        type: string
+                                      usage:
+                                        enum:
+                                        - Zoned
+                                        - Packed
+                                        - Binary
+                                        - Float
+                                        - HexFloat
                                         type: string
                                     required:
                                     - name
@@ -3181,6 +3204,21 @@ spec:
                                               type: string
                                             required:
                                               type: boolean
+                                            scale:
+                                              format: int32
+                                              maximum: 38
+                                              minimum: -38
+                                              type: integer
+                                            sign:
+                                              enum:
+                                              - None
+                                              - Trailing
+                                              - Leading
+                                              - TrailingSeparate
+                                              - LeadingSeparate
+                                              - TrailingASCII
+                                              - LeadingASCII
+                                              type: string
                                             type:
                                               enum:
                                               - string
@@ -3192,6 +3230,14 @@ spec:
                                               - timestamp
                                               - bytes
                                               - json
+                                              type: string
+                                            usage:
+                                              enum:
+                                              - Zoned
+                                              - Packed
+                                              - Binary
+                                              - Float
+                                              - HexFloat
                                               type: string
                                           required:
                                           - name
@@ -3210,11 +3256,6 @@ spec:
                                   maxItems: 64
                                   type: array
                                   x-kubernetes-list-type: atomic
-                                length:
-                                  format: int32
-                                  maximum: 1048576
-                                  minimum: 1
-                                  type: integer
                                 nullValues:
                                   items:
                                     maxLength: 64
@@ -3254,6 +3295,11 @@ spec:
                                       minItems: 1
                                       type: array
                                   type: object
+                                recordLength:
+                                  format: int32
+                                  maximum: 1048576
+                                  minimum: 1
+                                  type: integer
                                 skipLines:
                                   format: int32
                                   minimum: 0
@@ -5460,6 +5506,23 @@ spec:
                                   required:
                                     description: Required makes an empty value that record's error.
                                     type: boolean
+                                  scale:
+                                    description: Scale is how many digits follow a point that is left out.
+                                    format: int32
+                                    maximum: 38
+                                    minimum: -38
+                                    type: integer
+                                  sign:
+                                    description: Sign says where a Zoned number has it, by default Trailing. None is unsigned.
+                                    enum:
+                                    - None
+                                    - Trailing
+                                    - Leading
+                                    - TrailingSeparate
+                                    - LeadingSeparate
+                                    - TrailingASCII
+                                    - LeadingASCII
+                                    type: string
                                   type:
                                     description: Type defaults to string.
                                     enum:
@@ -5472,6 +5535,15 @@ spec:
                                     - timestamp
                                     - bytes
                                     - json
+                                    type: string
+                                  usage:
+                                    description: Usage is how a mainframe stores the number. By default it is text.
+                                    enum:
+                                    - Zoned
+                                    - Packed
+                                    - Binary
+                                    - Float
+                                    - HexFloat
                                     type: string
                                 required:
                                 - name
@@ -5565,6 +5637,23 @@ spec:
                                         required:
                                           description: Required makes an empty value that record's error.
                                           type: boolean
+                                        scale:
+                                          description: Scale is how many digits follow a point that is left out.
+                                          format: int32
+                                          maximum: 38
+                                          minimum: -38
+                                          type: integer
+                                        sign:
+                                          description: Sign says where a Zoned number has it, by default Trailing. None is unsigned.
+                                          enum:
+                                          - None
+                                          - Trailing
+                                          - Leading
+                                          - TrailingSeparate
+                                          - LeadingSeparate
+                                          - TrailingASCII
+                                          - LeadingASCII
+                                          type: string
                                         type:
                                           description: Type defaults to string.
                                           enum:
@@ -5577,6 +5666,15 @@ spec:
                                           - timestamp
                                           - bytes
                                           - json
+                                          type: string
+                                        usage:
+                                          description: Usage is how a mainframe stores the number. By default it is text.
+                                          enum:
+                                          - Zoned
+                                          - Packed
+                                          - Binary
+                                          - Float
+                                          - HexFloat
                                           type: string
                                       required:
                                       - name
@@ -5597,12 +5695,6 @@ spec:
                               maxItems: 64
                               type: array
                               x-kubernetes-list-type: atomic
-                            length:
-                              description: Length is that of each record, in a file without line ends.
-                              format: int32
-                              maximum: 1048576
-                              minimum: 1
-                              type: integer
                             nullValues:
                               description: NullValues are texts that stand for null.
                               items:
@@ -5651,6 +5743,12 @@ spec:
                                   minItems: 1
                                   type: array
                               type: object
+                            recordLength:
+                              description: RecordLength is the bytes of each record, in a file without line ends. Positions then count bytes.
+                              format: int32
+                              maximum: 1048576
+                              minimum: 1
+                              type: integer
                             skipLines:
                               description: SkipLines is the number of lines to pass over first.
                               format: int32
@@ -7494,6 +7592,9 @@ spec:
                           csv:
                             description: CSV writes a delimited file.
                             properties:
+                              byteOrderMark:
+                                description: ByteOrderMark begins the file with the mark by which Excel knows UTF-8.
+                                type: boolean
                               connection:
                                 description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
@@ -7502,6 +7603,10 @@ spec:
                               delimiter:
                                 description: Delimiter separates fields. Default comma.
                                 maxLength: 8
+                                type: string
+                              encoding:
+                                description: Encoding is the character set. An item with a character that it lacks is bad. Default UTF-8.
+                                maxLength: 64
                                 type: string
                               escapeFormulas:
                                 description: |-
@@ -7529,6 +7634,13 @@ spec:
                               header:
                                 description: Header says whether the first row names the columns. Default true.
                                 type: boolean
+                              lineEnd:
+                                description: LineEnd defaults to LF.
+                                enum:
+                                - LF
+                                - CRLF
+                                - None
+                                type: string
                               maxItems:
                                 description: MaxItems begins a new, numbered file after that many items.
                                 format: int64
@@ -7561,6 +7673,9 @@ spec:
                                     maxLength: 4096
                                     type: string
                                 type: object
+                              quoteAll:
+                                description: QuoteAll puts every cell but a null in quotes.
+                                type: boolean
                             required:
                             - path
                             type: object
@@ -7582,10 +7697,17 @@ spec:
                           fixed:
                             description: Fixed writes lines whose fields have widths.
                             properties:
+                              byteOrderMark:
+                                description: ByteOrderMark begins the file with the mark by which Excel knows UTF-8.
+                                type: boolean
                               connection:
                                 description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              encoding:
+                                description: Encoding is the character set. An item with a character that it lacks is bad. Default UTF-8.
+                                maxLength: 64
                                 type: string
                               fields:
                                 description: Fields are the columns, in order.
@@ -7611,6 +7733,32 @@ spec:
                                       description: Pad fills the column. Default a space.
                                       maxLength: 1
                                       type: string
+                                    scale:
+                                      description: Scale is how many digits follow a point that is left out.
+                                      format: int32
+                                      maximum: 38
+                                      minimum: -38
+                                      type: integer
+                                    sign:
+                                      description: Sign says where a Zoned number has it, by default Trailing. None is unsigned.
+                                      enum:
+                                      - None
+                                      - Trailing
+                                      - Leading
+                                      - TrailingSeparate
+                                      - LeadingSeparate
+                                      - TrailingASCII
+                                      - LeadingASCII
+                                      type: string
+                                    usage:
+                                      description: Usage is how a mainframe stores the number. By default it is text.
+                                      enum:
+                                      - Zoned
+                                      - Packed
+                                      - Binary
+                                      - Float
+                                      - HexFloat
+                                      type: string
                                     width:
                                       description: Width counts characters. A wider value makes its item bad.
                                       format: int32
@@ -7631,6 +7779,13 @@ spec:
                               header:
                                 description: Header is written before the first item.
                                 maxLength: 4096
+                                type: string
+                              lineEnd:
+                                description: LineEnd defaults to LF.
+                                enum:
+                                - LF
+                                - CRLF
+                                - None
                                 type: string
                               maxItems:
                                 description: MaxItems begins a new, numbered file after that many items.
@@ -7660,6 +7815,12 @@ spec:
                                     maxLength: 4096
                                     type: string
                                 type: object
+                              recordLength:
+                                description: RecordLength fills each record to that many bytes, by default without a line end. Widths then count bytes.
+                                format: int32
+                                maximum: 1048576
+                                minimum: 1
+                                type: integer
                             required:
                             - fields
                             - path
@@ -8477,10 +8638,17 @@ spec:
                           text:
                             description: Text writes a line an item.
                             properties:
+                              byteOrderMark:
+                                description: ByteOrderMark begins the file with the mark by which Excel knows UTF-8.
+                                type: boolean
                               connection:
                                 description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              encoding:
+                                description: Encoding is the character set. An item with a character that it lacks is bad. Default UTF-8.
+                                maxLength: 64
                                 type: string
                               footer:
                                 description: Footer is written after the last item, and sees the final counts.
@@ -8493,6 +8661,13 @@ spec:
                               line:
                                 description: Line is the text of each item.
                                 maxLength: 4096
+                                type: string
+                              lineEnd:
+                                description: LineEnd defaults to LF.
+                                enum:
+                                - LF
+                                - CRLF
+                                - None
                                 type: string
                               maxItems:
                                 description: MaxItems begins a new, numbered file after that many items.
@@ -8562,6 +8737,28 @@ spec:
                                   type: string
                                 maxItems: 1000
                                 type: array
+                              formats:
+                                description: Formats say how numbers and dates are shown.
+                                items:
+                                  description: CellFormat says how a workbook shows a field.
+                                  properties:
+                                    format:
+                                      description: Format is a spreadsheet's code, such as 0.0% or dd.mm.yyyy.
+                                      maxLength: 255
+                                      minLength: 1
+                                      type: string
+                                    name:
+                                      description: Name is the field.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - format
+                                  - name
+                                  type: object
+                                maxItems: 100
+                                type: array
+                                x-kubernetes-list-type: atomic
                               header:
                                 description: Header says whether the first row names the columns. Default true.
                                 type: boolean
@@ -8612,6 +8809,9 @@ spec:
                                   type: string
                                 maxItems: 1000
                                 type: array
+                              byteOrderMark:
+                                description: ByteOrderMark begins the file with the mark by which Excel knows UTF-8.
+                                type: boolean
                               connection:
                                 description: Connection names a bucket or SFTP server. Default a volume.
                                 maxLength: 63
@@ -8620,6 +8820,10 @@ spec:
                               element:
                                 description: Element names each item. Default item.
                                 maxLength: 256
+                                type: string
+                              encoding:
+                                description: Encoding is the character set. An item with a character that it lacks is bad. Default UTF-8.
+                                maxLength: 64
                                 type: string
                               fields:
                                 description: Fields are the values, in order. Default all.
@@ -8672,6 +8876,13 @@ spec:
                                   type: object
                                 maxItems: 64
                                 type: array
+                              lineEnd:
+                                description: LineEnd defaults to LF.
+                                enum:
+                                - LF
+                                - CRLF
+                                - None
+                                type: string
                               maxItems:
                                 description: MaxItems begins a new, numbered file after that many items.
                                 format: int64

@@ -42,6 +42,7 @@ func trim(path string) error {
 			stripInside(field)
 		}
 		step := child(version, "schema", "openAPIV3Schema", "properties", "spec", "properties", "steps", "items")
+		dropDigits(step)
 		stripInside(child(step, "properties", "join", "properties", "reader"))
 	}
 	out := bytes.NewBufferString("---\n")
@@ -52,6 +53,22 @@ func trim(path string) error {
 		return err
 	}
 	return os.WriteFile(path, out.Bytes(), 0o600)
+}
+
+// dropDigits takes the options that only fixed has from the fields of all other readers, which share their type.
+func dropDigits(node *yaml.Node) {
+	if node.Kind == yaml.MappingNode && index(node, "firstYear") >= 0 {
+		for _, key := range []string{"usage", "scale", "sign"} {
+			if at := index(node, key); at >= 0 {
+				node.Content = slices.Delete(node.Content, at, at+2)
+			}
+		}
+	}
+	for i, inner := range node.Content {
+		if i == 0 || node.Content[i-1].Value != "fixed" {
+			dropDigits(inner)
+		}
+	}
 }
 
 // child follows keys through mappings, and returns an empty node if one is missing.

@@ -51,6 +51,9 @@ func newField(declared options.Field, numbers *options.Numbers) (Field, error) {
 	if !ok {
 		return Field{}, fmt.Errorf("unknown type %q", declared.Type)
 	}
+	if declared.Digits != (options.Digits{}) {
+		return Field{}, errors.New("only the fixed reader takes usage, scale and sign")
+	}
 	parser, err := record.NewParser(kind, record.Spelling{
 		Format: declared.Format, FirstYear: int(declared.FirstYear), Decimal: numbers.Decimal, Thousands: numbers.Thousands,
 	})

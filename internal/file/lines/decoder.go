@@ -22,6 +22,10 @@ type Dialect struct {
 	Blank func(line string) bool
 	// ParseCell, if set, reads a field of the line that was split last, in place of the spelling.
 	ParseCell func(field *fieldspec.Field, prefix string, index int) (record.Value, error)
+	// Legible is set if a person could not edit the lines, and gives the characters of one.
+	// A bad record is then rejected as its values, and ShowCell spells those that ParseCell cannot read.
+	Legible  func(line string) string
+	ShowCell func(index int) string
 	// CheckEnd, if set, may refuse a line that [textfile.Text.MayBeLast].
 	CheckEnd func(line string) error
 }
@@ -32,6 +36,8 @@ type decoder struct {
 	text  *textfile.Text
 	slab  record.Slab
 	cells []string
+	// showing is set while a bad record is read again, for the rejects.
+	showing bool
 }
 
 // Decoder returns a decoder of the text from where it stands.
@@ -58,7 +64,7 @@ func (d *decoder) Decode() (values []record.Value, line int64, err error) {
 	case d.span == nil:
 		values, err = d.single(raw)
 	case !d.Starts(raw, d.span.Start):
-		err = fieldspec.BadRecord(raw, fmt.Errorf("the line is outside a record, which starts with %q", d.span.Start))
+		err = d.bad(raw, fmt.Errorf("the line is outside a record, which starts with %q", d.span.Start))
 	default:
 		raw, err = d.extent(raw)
 		if err == nil {
@@ -99,6 +105,9 @@ func (d *decoder) unknown(line string) error {
 	for _, l := range d.layouts {
 		prefixes = append(prefixes, l.prefix)
 	}
+	if d.Legible != nil {
+		line = d.Legible(line)
+	}
 	return fmt.Errorf("%s starts with none of the prefixes %s; a layout without fields passes over such lines",
 		excerpt.Quote(strings.TrimSpace(line)), excerpt.QuoteAll(prefixes))
 }
@@ -109,13 +118,13 @@ func (d *decoder) single(raw string) ([]record.Value, error) {
 	}
 	l, values := d.layoutOf(raw), d.slab.Take(d.Plan.Schema.Len())
 	if l == nil {
-		return nil, fieldspec.BadRecord(raw, d.unknown(raw))
+		return nil, d.bad(raw, d.unknown(raw))
 	}
 	if d.tagged {
 		values[0] = record.StringValue(l.prefix)
 	}
 	if err := d.parse(l, raw, values); err != nil {
-		return nil, fieldspec.BadRecord(raw, err)
+		return nil, d.bad(raw, err)
 	}
 	return values, nil
 }
@@ -145,10 +154,14 @@ func (d *decoder) parse(l *layout, line string, values []record.Value) (err erro
 }
 
 func (d *decoder) parseCell(l *layout, i int) (record.Value, error) {
-	if d.ParseCell != nil {
-		return d.ParseCell(&l.fields[i], l.prefix, i)
+	if d.ParseCell == nil {
+		return d.Parse(&l.fields[i], d.cells[i])
 	}
-	return d.Parse(&l.fields[i], d.cells[i])
+	value, err := d.ParseCell(&l.fields[i], l.prefix, i)
+	if err != nil && d.showing {
+		return record.StringValue(d.ShowCell(i)), nil
+	}
+	return value, err
 }
 
 // extent returns the text of the record that starts with the window's first line.
@@ -171,7 +184,7 @@ func (d *decoder) extent(first string) (string, error) {
 		case d.span.End == "":
 			return window[:end], nil
 		default:
-			return window[:end], fieldspec.BadRecord(window[:end], fmt.Errorf("the record has no last line that starts with %q", d.span.End))
+			return window[:end], d.bad(window[:end], fmt.Errorf("the record has no last line that starts with %q", d.span.End))
 		}
 	}
 }
@@ -190,11 +203,11 @@ func (d *decoder) gather(raw string) ([]record.Value, error) {
 		if err := d.add(&g, line); errors.Is(err, textfile.ErrTooManyValues) {
 			return nil, err
 		} else if err != nil {
-			return nil, fieldspec.BadRecord(raw, fmt.Errorf("line %d: %w", number, err))
+			return nil, d.bad(raw, fmt.Errorf("line %d: %w", number, err))
 		}
 	}
 	if err := d.complete(&g); err != nil {
-		return nil, fieldspec.BadRecord(raw, err)
+		return nil, d.bad(raw, err)
 	}
 	return g.values, nil
 }

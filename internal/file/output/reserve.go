@@ -35,7 +35,7 @@ func (w *Writer[T]) Reserve(ctx context.Context) error {
 // reserve refuses a target that the step reads or that another writer of the run has. It returns the files that are there already.
 func (w *Writer[T]) reserve(ctx context.Context, target storage.Place) (existing []storage.Place, err error) {
 	address := target.RealAddress()
-	hold, shown := filenotes.Hold{By: w, Address: address, Covers: func(other string) bool { return other == address }}, target.Name
+	hold, shown := filenotes.Hold{By: w.holder, Address: address, Covers: func(other string) bool { return other == address }}, target.Name
 	if w.target.MaxItems > 0 {
 		address = path.Join(storage.Place{Backend: target.Backend, Name: path.Dir(target.Name)}.RealAddress(), path.Base(target.Name))
 		hold.Address, shown = filename.Numbered(address, 1), filename.Numbered(target.Name, 1)

@@ -33,6 +33,8 @@ type Layout[T any] struct {
 	Columns []string
 	// Escaped, if set, is how many cells Item has kept from being formulas so far.
 	Escaped *int64
+	// Widen, if set, raises the widths of the Columns to those of the rows that were made since its last call.
+	Widen func(widths []byte)
 	// KeepFormat1, if set, has Item spell values as in an output that was begun in format 1.
 	KeepFormat1 func()
 }
@@ -62,6 +64,8 @@ type Writer[T any] struct {
 	target Target
 	env    connector.Env
 	plan   func() (Layout[T], error)
+	// holder is the first of the writers that make this file.
+	holder *Writer[T]
 
 	layout Layout[T]
 	output storage.Output
@@ -83,6 +87,8 @@ type fileSizes struct {
 	FinalHeader *[]byte       `json:"finalHeader,omitempty"`
 	// Escaped counts the cells of all files that were kept from being formulas.
 	Escaped int64 `json:"escaped,omitempty"`
+	// Widths are those of the columns, in all files.
+	Widths []byte `json:"widths,omitempty"`
 	// Format1 says that the output was begun in that format, whose checkpoints describe no header.
 	Format1 bool `json:"format1,omitempty"`
 }
@@ -96,7 +102,9 @@ type writerState struct {
 
 // NewWriter returns a writer that calls plan each time it is opened.
 func NewWriter[T any](target Target, env connector.Env, plan func() (Layout[T], error)) *Writer[T] {
-	return &Writer[T]{target: target, env: env, plan: plan}
+	w := &Writer[T]{target: target, env: env, plan: plan}
+	w.holder = w
+	return w
 }
 
 // restore decodes a state, and finds the backend that holds its files.
@@ -166,8 +174,19 @@ func (w *Writer[T]) writePart(ctx context.Context, appendPart func(context.Conte
 	if _, err := w.output.Write(text); err != nil {
 		return err
 	}
+	w.widen(&at)
 	w.at = at
 	return nil
+}
+
+// widen notes the widths of what the layout has made since the last call. A mark keeps the old ones.
+func (w *Writer[T]) widen(at *fileSizes) {
+	if w.layout.Widen != nil {
+		widths := make([]byte, len(w.layout.Columns))
+		copy(widths, at.Widths)
+		w.layout.Widen(widths)
+		at.Widths = widths
+	}
 }
 
 // Write implements [runner.Writer]. It writes all of the items or none.
@@ -192,6 +211,7 @@ func (w *Writer[T]) Write(ctx context.Context, items []T) (err error) {
 		}
 		text, err = w.layout.Item(ctx, text, item)
 		if runner.IsBadItem(err) {
+			w.widen(&at) // The items so far may never come again, so their widths go with this copy.
 			return runner.BadItemAt(i, err)
 		} else if err != nil {
 			return err
@@ -199,6 +219,7 @@ func (w *Writer[T]) Write(ctx context.Context, items []T) (err error) {
 		at.Items, at.Bytes = at.Items+1, at.Bytes+int64(len(text)-start)
 	}
 	at.Escaped += *w.layout.Escaped - escaped
+	w.widen(&at)
 	w.buffer, w.at = text, at
 	_, err = w.output.Write(text)
 	return err
@@ -216,7 +237,7 @@ func (w *Writer[T]) roll(ctx context.Context, text []byte, at *fileSizes) (_ []b
 	if err != nil {
 		return nil, err
 	}
-	*at = fileSizes{Lengths: append(at.Lengths, at.Bytes), Escaped: at.Escaped, Format1: at.Format1}
+	*at = fileSizes{Lengths: append(at.Lengths, at.Bytes), Escaped: at.Escaped, Widths: at.Widths, Format1: at.Format1}
 	return w.appendHeader(ctx, text, at)
 }
 

@@ -69,6 +69,8 @@ type Source struct {
 	Declares func(head []byte) string
 	// SkipLines are consumed before the decoder is made, while FooterLines are no part of the text.
 	SkipLines, FooterLines int
+	// Undecoded gives Recut the file's own bytes, and leaves it to the decoder to apply the encoding.
+	Undecoded bool
 	// Recut, if set, changes where the lines of the text end.
 	Recut func(*Text, io.Reader) (io.Reader, error)
 

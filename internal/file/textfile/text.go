@@ -12,13 +12,12 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/excerpt"
+	"github.com/tranche-dev/tranche/internal/file/charset"
 	"github.com/tranche-dev/tranche/internal/file/filename"
 	"github.com/tranche-dev/tranche/internal/guess"
 	"github.com/tranche-dev/tranche/runner"
@@ -121,14 +120,17 @@ func (t *Text) decode(file *bufio.Reader, source Source) error {
 	if name == "" && source.Declares != nil {
 		name = source.Declares(head)
 	}
-	charset, err := charsetOf(name)
+	set, err := charset.Find(name)
 	if err != nil {
 		return err
 	}
-	if charset != encoding.Nop {
+	if set != encoding.Nop {
 		t.converted = name
 	}
-	var content io.Reader = transform.NewReader(file, unicode.BOMOverride(charset.NewDecoder()))
+	var content io.Reader = transform.NewReader(file, unicode.BOMOverride(set.NewDecoder()))
+	if source.Undecoded {
+		content = file
+	}
 	if source.Recut != nil {
 		content, err = source.Recut(t, content)
 		if err != nil {
@@ -164,23 +166,8 @@ func (t *Text) Close() (err error) {
 
 // CheckEncoding returns an error unless name is empty or a known character set.
 func CheckEncoding(name string) error {
-	_, err := charsetOf(name)
+	_, err := charset.Find(name)
 	return err
-}
-
-func charsetOf(name string) (encoding.Encoding, error) {
-	label := strings.Replace(strings.ToLower(name), "latin-", "latin", 1)
-	charset, _ := ianaindex.IANA.Encoding(label)
-	if charset == nil {
-		charset, _ = htmlindex.Get(label) // Knows the everyday names, such as cp1252.
-	}
-	switch {
-	case name == "" || charset == unicode.UTF8:
-		return encoding.Nop, nil // A UTF-8 decoder would hide the bytes that Check reports.
-	case charset == nil || charset == encoding.Replacement:
-		return nil, fmt.Errorf("unknown encoding %q; use a name such as utf-8, utf-16le, windows-1252, iso-8859-1 or shift_jis", name)
-	}
-	return charset, nil
 }
 
 // Valid reports whether a part of the text was decoded without loss.
@@ -369,8 +356,8 @@ func (t *Text) Sample(comment string) (rows []guess.Row, _ error) {
 // ByteWidth returns a function that tells how many bytes a character has in the file.
 // For UTF-16, whose columns are never counted so, it goes by UTF-8.
 func (t *Text) ByteWidth() func(rune) int {
-	charset, _ := charsetOf(t.converted) // The text was opened with it.
-	encoder, widths := charset.NewEncoder(), map[rune]int{}
+	set, _ := charset.Find(t.converted) // The text was opened with it.
+	encoder, widths := set.NewEncoder(), map[rune]int{}
 	if letter, _ := encoder.String("a"); t.converted == "" || len(letter) != 1 {
 		return utf8.RuneLen
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-// NewWriter returns a writer of the source's records, as UTF-8 with LF line ends.
+// NewWriter returns a writer of the source's records.
 func NewWriter(o options.CSVWriter, source record.Source, env connector.Env) *output.Writer[record.Record] {
 	target := output.Target{Connection: o.Connection, Path: o.Path, MaxItems: o.MaxItems, PGP: o.PGP, Extension: ".csv"}
 	return output.NewWriter(target, env, func() (layout output.Layout[record.Record], err error) {
@@ -36,7 +36,7 @@ func NewWriter(o options.CSVWriter, source record.Source, env connector.Env) *ou
 		layout.Item = func(_ context.Context, to []byte, item record.Record) ([]byte, error) {
 			start := len(to)
 			to = e.appendRow(to, item.Values, slots)
-			if e.null == "" && len(to)-start == max(len(slots)-1, 0)*len(e.delimiter)+1 {
+			if e.null == "" && len(to)-start == max(len(slots)-1, 0)*len(e.delimiter)+len(e.text.LineEnd) {
 				return e.appendNulls(to[:start], schema)
 			}
 			return to, nil
@@ -45,6 +45,7 @@ func NewWriter(o options.CSVWriter, source record.Source, env connector.Env) *ou
 			layout.Header = func(context.Context) ([]byte, error) { return e.row(output.Strings(schema.Names())), nil }
 		}
 		layout.Footer, err = output.Part(env, output.Cells(o.Footer), func(row record.Record) ([]byte, error) { return e.row(row.Values), nil })
+		output.Encode(&layout, e.text)
 		return layout, err
 	})
 }
@@ -56,8 +57,9 @@ func CheckWriter(o options.CSVWriter) error {
 }
 
 type encoder struct {
-	delimiter, null string
-	escapeFormulas  bool
+	text                     *output.Text
+	delimiter, null          string
+	escapeFormulas, quoteAll bool
 	// escaped counts the cells that were kept from being formulas.
 	escaped int64
 	// special are the bytes that call for quotes.
@@ -84,10 +86,19 @@ func newEncoder(o options.CSVWriter) (*encoder, error) {
 	if strings.ContainsAny(e.null, special) {
 		return nil, fmt.Errorf("nullValue %q cannot hold the delimiter, a quote or a line break", e.null)
 	}
+	e.text, err = output.NewText(o.TextOutput)
+	if err != nil {
+		return nil, err
+	} else if e.text.LineEnd == "" {
+		return nil, errors.New("rows need a lineEnd of LF or CRLF")
+	} else if _, err := e.text.Append(nil, []byte(delimiter+e.null)); err != nil {
+		return nil, fmt.Errorf("delimiter or nullValue: %w", err)
+	}
 	for _, c := range []byte(special) {
 		e.special[c] = 1
 	}
-	e.bareNumbers = !strings.ContainsAny(e.null, "0123456789") && !strings.ContainsAny(special, "0123456789.-")
+	e.quoteAll = o.QuoteAll
+	e.bareNumbers = !e.quoteAll && !strings.ContainsAny(e.null, "0123456789") && !strings.ContainsAny(special, "0123456789.-")
 	return e, nil
 }
 
@@ -110,7 +121,7 @@ func (e *encoder) appendRow(to []byte, values []record.Value, slots []int) []byt
 		}
 		to = e.appendCell(to, &values[slot])
 	}
-	return append(to, '\n')
+	return append(to, e.text.LineEnd...)
 }
 
 var errOnlyNulls = errors.New(`all its values are null, and readers pass over a blank row; set nullValue to a marker such as \N`)
@@ -125,7 +136,7 @@ func (e *encoder) appendNulls(to []byte, schema *record.Schema) ([]byte, error) 
 	} else if at < 0 {
 		return nil, runner.BadItem(errOnlyNulls)
 	}
-	return fmt.Appendf(to, "%s\"\"%s\n", strings.Repeat(e.delimiter, at), strings.Repeat(e.delimiter, schema.Len()-1-at)), nil
+	return fmt.Appendf(to, `%s""%s%s`, strings.Repeat(e.delimiter, at), strings.Repeat(e.delimiter, schema.Len()-1-at), e.text.LineEnd), nil
 }
 
 func (e *encoder) appendCell(to []byte, value *record.Value) []byte {
@@ -150,7 +161,7 @@ func (e *encoder) appendCell(to []byte, value *record.Value) []byte {
 	default:
 		to = value.AppendText(to)
 	}
-	if e.needsQuotes(to[start:]) {
+	if e.quoteAll || e.needsQuotes(to[start:]) {
 		return appendQuoted(to, start)
 	}
 	return to

@@ -3,88 +3,231 @@ package fixed
 import (
 	"bufio"
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/file/charset"
+	"github.com/tranche-dev/tranche/internal/file/lines"
 	"github.com/tranche-dev/tranche/internal/file/textfile"
 	"github.com/tranche-dev/tranche/internal/guess"
 )
 
-// widthOf returns how many positions a character takes up.
-func widthOf(o options.FixedReader, text *textfile.Text) func(rune) int {
-	if o.Unit == options.Bytes {
-		return text.ByteWidth()
-	}
-	return func(rune) int { return 1 }
+// A record of one length may hold any byte, so it is cut into fields before anything is decoded.
+// Each becomes a line of hexadecimal digits, to which all that is known of lines then applies.
+
+// coding is the character set of such records.
+type coding struct {
+	encoder *charset.Encoder
+	decode  func(raw []byte) string
+	// raw is the record that was cut last.
+	raw []byte
 }
 
-// recut gives each record a line of its own.
-func recut(o options.FixedReader) func(*textfile.Text, io.Reader) (io.Reader, error) {
-	return func(text *textfile.Text, content io.Reader) (io.Reader, error) {
-		content, err := textfile.MainframeLines(text, content)
-		if err != nil || o.Length == 0 {
-			return content, err
+func newCoding(name string) (*coding, error) {
+	set, err := charset.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	encoder, err := charset.NewEncoder(name)
+	if err == nil && encoder.IsWide() {
+		err = errors.New("recordLength cannot be used with UTF-16")
+	}
+	return &coding{encoder: encoder, decode: charset.NewDecoder(set)}, err
+}
+
+// encode returns nothing for a text that no record can hold.
+func (c *coding) encode(text string) []byte {
+	raw, _ := c.encoder.Append(nil, []byte(text))
+	return raw
+}
+
+func (c *coding) bytesOf(line string) []byte {
+	c.raw, _ = hex.AppendDecode(c.raw[:0], []byte(strings.TrimSuffix(line, "\n"))) // It was encoded here.
+	return c.raw
+}
+
+// describe teaches a dialect to see through the hexadecimal digits. Spaces count if they could be a binary number.
+func (c *coding) describe(d *lines.Dialect, spacesCount bool) {
+	comment, space, starts := d.Comment, hex.EncodeToString(c.encode(" ")), map[string]string{}
+	d.Comment = ""
+	d.Starts = func(line, prefix string) bool {
+		start, known := starts[prefix]
+		if !known {
+			start = hex.EncodeToString(c.encode(prefix))
+			starts[prefix] = start
 		}
-		return &records{source: bufio.NewReader(content), length: int(o.Length), width: widthOf(o, text)}, nil
+		return (start != "" || prefix == "") && strings.HasPrefix(line, start)
+	}
+	d.Blank = func(line string) bool {
+		return comment != "" && d.Starts(line, comment) ||
+			!spacesCount && strings.HasPrefix(line, space) && strings.Count(line, space) == len(line)/2
+	}
+	d.Legible = func(line string) string { return c.decode(c.bytesOf(line)) }
+}
+
+// splitRecord gives the characters of each column, or its bytes if it holds none.
+func (f *file) splitRecord(columns []column, cells []string, line string) ([]string, error) {
+	raw := f.coding.bytesOf(line)
+	for i := range columns {
+		c := &columns[i]
+		if !c.digits.IsText() {
+			cells = append(cells, string(raw[c.from:c.to]))
+			continue
+		}
+		// What a program never filled in holds COBOL's LOW-VALUES or HIGH-VALUES.
+		cell := bytes.TrimRight(raw[c.from:c.to], "\x00")
+		if c.isNumber() && isAll(cell, 0xff) {
+			cell = nil
+		}
+		text := f.coding.decode(cell)
+		if !f.text.Valid(text) {
+			return nil, fmt.Errorf("field %q: %w", c.Name, f.text.Check(text))
+		}
+		cells = append(cells, text)
+	}
+	return cells, nil
+}
+
+func isAll(raw []byte, b byte) bool { return bytes.Count(raw, []byte{b}) == len(raw) }
+
+// cutRecords gives each record a line of its own.
+func cutRecords(o options.FixedReader) func(*textfile.Text, io.Reader) (io.Reader, error) {
+	anyBytes := hasUsage(o, options.Packed, options.Binary, options.Float, options.HexFloat)
+	return func(_ *textfile.Text, content io.Reader) (io.Reader, error) {
+		c, err := newCoding(o.Encoding)
+		if err != nil {
+			return nil, err
+		}
+		const headBytes = 256 << 10
+		r := &records{length: int(o.RecordLength), source: bufio.NewReaderSize(content, max(headBytes, 2*int(o.RecordLength)+16))}
+		head, err := r.source.Peek(r.source.Size())
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		if rest, marked := bytes.CutPrefix(head, []byte("\ufeff")); marked && c.encoder.IsUTF8() {
+			_, _ = r.source.Discard(len(head) - len(rest)) // It is in the buffer.
+			head = rest
+		}
+		r.filler = slices.Concat([]byte("\r\n\x1a"), c.encode("\n"), c.encode("\x1a"))
+		for _, end := range [][]byte{[]byte("\r\n"), []byte("\n"), c.encode("\r\n"), c.encode("\n"), c.encode("\u0085")} {
+			if len(end) > 0 && r.followsEach(end, head) {
+				r.end = end
+				break
+			}
+		}
+		if wrong := r.checkLines(head); wrong != nil && !anyBytes {
+			return nil, wrong
+		} else if err != nil {
+			return r, r.checkWhole(head)
+		}
+		return r, nil
 	}
 }
 
-// records puts a line end after each record of one length.
+// records reads records of one length as lines.
 type records struct {
 	source *bufio.Reader
 	length int
-	width  func(rune) int
+	// end follows each record, in a file that has line ends after all. Filler may follow the last.
+	end, filler []byte
 
 	count int
-	line  bytes.Buffer
-	err   error
+	line  []byte
+	// unread is the end of line.
+	unread []byte
+	err    error
 }
 
-func (r *records) Read(into []byte) (int, error) {
-	if r.line.Len() == 0 && r.err == nil {
-		r.err = r.next()
-		if r.err != nil {
-			r.line.Reset()
+func (r *records) isFiller(rest []byte) bool {
+	const most = 3
+	return len(rest) <= most && !slices.ContainsFunc(rest, func(b byte) bool { return bytes.IndexByte(r.filler, b) < 0 })
+}
+
+// followsEach reports whether a line end follows each of the first records.
+func (r *records) followsEach(end, head []byte) bool {
+	const enough = 4
+	seen := 0
+	for ; seen < enough && len(head) >= r.length+len(end); seen, head = seen+1, head[r.length+len(end):] {
+		if !bytes.HasPrefix(head[r.length:], end) {
+			return false
 		}
 	}
-	if r.line.Len() == 0 {
-		return 0, r.err
+	return seen == enough || seen > 0 && (len(head) == r.length || r.isFiller(head) || r.source.Buffered() == r.source.Size())
+}
+
+// checkLines refuses plain text whose lines have another length, as it would be cut in the wrong places.
+func (r *records) checkLines(head []byte) error {
+	if len(r.end) > 0 || slices.ContainsFunc(head, func(b byte) bool { return b < ' ' && !strings.ContainsRune("\r\n\t\x1a", rune(b)) }) {
+		return nil
 	}
-	return r.line.Read(into)
+	number := 0
+	for line := range bytes.Lines(bytes.TrimRight(head, "\r\n\x1a")) {
+		number++
+		if bare := bytes.TrimRight(line, "\r\n"); len(bare) < len(line) && len(line) != r.length && len(bare) != r.length {
+			return fmt.Errorf("the file has line ends, and line %d has %d bytes, but recordLength is %d; leave it out, and set unit to Bytes",
+				number, len(bare), r.length)
+		}
+	}
+	return nil
+}
+
+// checkWhole spares a short file the wrong records that would come before its end.
+func (r *records) checkWhole(file []byte) error {
+	size := r.length + len(r.end)
+	if rest := file[len(file)/size*size:]; len(rest) != r.length && !r.isFiller(rest) {
+		return r.cutShort(len(file)/size+1, len(rest))
+	}
+	return nil
+}
+
+func (r *records) cutShort(record, length int) error {
+	return fmt.Errorf("record %d ends after %d bytes, but recordLength is %d; check it, and that the file is whole and was sent as binary",
+		record, length, r.length)
+}
+
+func (r *records) Read(into []byte) (n int, _ error) {
+	for n < len(into) {
+		if len(r.unread) == 0 {
+			if err := r.next(); err != nil && n == 0 {
+				return 0, err
+			} else if err != nil {
+				break // It comes again with the next call.
+			}
+		}
+		copied := copy(into[n:], r.unread)
+		n, r.unread = n+copied, r.unread[copied:]
+	}
+	return n, nil
 }
 
 func (r *records) next() error {
-	r.count++
-	for filled := 0; filled != r.length; {
-		c, size, err := r.source.ReadRune()
-		ends := errors.Is(err, io.EOF) || c == '\n' || c == '\r'
-		switch {
-		case err != nil && (!ends || textfile.IsFiller(r.line.String(), "")):
-			return err
-		case ends && textfile.IsFiller(r.line.String(), ""):
-			r.line.Reset()
-			filled = 0
-		case ends:
-			return fmt.Errorf("record %d ends after %d positions, but length is %d; check length and unit", r.count, filled, r.length)
-		case c == utf8.RuneError && size == 1:
-			r.line.WriteByte(0xff) // It stays invalid, for the line to be refused.
-			filled++
-		default:
-			r.line.WriteRune(c)
-			filled += r.width(c)
-		}
-		if filled > r.length {
-			return fmt.Errorf("record %d ends inside a character; check length and unit", r.count)
-		}
+	if r.err != nil {
+		return r.err
 	}
-	return r.line.WriteByte('\n')
+	raw, err := r.source.Peek(r.length + len(r.end))
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		r.err = err
+	case len(raw) < r.length && r.isFiller(raw):
+		r.err = io.EOF
+	case len(raw) < r.length:
+		r.err = r.cutShort(r.count+1, len(raw))
+	case !bytes.Equal(raw[r.length:], r.end) && (err == nil || !r.isFiller(raw[r.length:])):
+		r.err = fmt.Errorf("record %d is not followed by a line end as the others are, so it does not have %d bytes", r.count+1, r.length)
+	default:
+		r.line = append(hex.AppendEncode(r.line[:0], raw[:r.length]), '\n')
+		r.count, r.unread = r.count+1, r.line
+		_, r.err = r.source.Discard(len(raw))
+	}
+	return r.err
 }
 
-var errNoLineEnds = errors.New("the file has no line ends between its records; set length to that of a record")
+var errNoLineEnds = errors.New("the file has no line ends between its records; set recordLength to the bytes of a record")
 
 // checkLineEnds refuses a file whose records would be taken for the unread end of the first.
 func checkLineEnds(text *textfile.Text, width int) error {

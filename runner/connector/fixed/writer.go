@@ -1,12 +1,11 @@
 package fixed
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/excerpt"
@@ -17,87 +16,116 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-// NewWriter returns a writer of one line a record. It never cuts a value.
+// NewWriter returns a writer of one line a record. It never cuts or rounds a value.
 func NewWriter(o options.FixedWriter, source record.Source, env connector.Env) *output.Writer[record.Record] {
 	return output.NewWriter(output.TargetOf(o.Output), env, func() (layout output.Layout[record.Record], err error) {
-		cells := make([]cell, len(o.Fields))
-		for i, declared := range o.Fields {
-			cells[i], err = newCell(declared)
-			if err == nil && declared.Name != "" {
-				cells[i].slot, err = source.Schema().Find(string(declared.Name))
-			}
-			if err != nil {
-				return layout, fmt.Errorf("fields[%d]: %w", i, err)
-			}
+		e, err := newEncoder(o)
+		if err != nil {
+			return layout, err
 		}
-		layout.Item = func(_ context.Context, to []byte, item record.Record) (_ []byte, err error) {
-			for i := range cells {
-				to, err = cells[i].append(to, item)
+		for i := range e.cells {
+			if c := &e.cells[i]; c.Name != "" {
+				c.slot, err = source.Schema().Find(string(c.Name))
 				if err != nil {
-					return nil, runner.BadItem(fmt.Errorf("field %q: %w", cells[i].Name, err))
+					return layout, fmt.Errorf("fields[%d]: %w", i, err)
 				}
 			}
-			return append(to, '\n'), nil
 		}
-		return layout, text.Frame(&layout, env, options.TextWriter{Header: o.Header, Footer: o.Footer})
+		err = text.Frame(&layout, env, options.TextWriter{Header: o.Header, Footer: o.Footer})
+		layout.Item, layout.Header, layout.Footer = e.appendItem, e.Begin(e.frame(layout.Header)), e.frame(layout.Footer)
+		return layout, err
 	})
 }
 
 // CheckWriter finds the mistakes in a writer's options.
 func CheckWriter(o options.FixedWriter) error {
+	_, err := newEncoder(o)
+	return err
+}
+
+type encoder struct {
+	*output.Text
+	cells []cell
+	// length is that of each record in bytes. Without one, widths count characters.
+	length int
+	// space and end are encoded.
+	space, end []byte
+}
+
+func newEncoder(o options.FixedWriter) (_ *encoder, err error) {
+	e, width := &encoder{length: int(o.RecordLength)}, 0
+	for _, declared := range o.Fields {
+		width += int(declared.Width)
+	}
+	if e.length > 0 {
+		o.LineEnd = cmp.Or(o.LineEnd, options.NoLineEnd)
+	} else if o.LineEnd == options.NoLineEnd { // Nothing else would tell where a record ends.
+		e.length = width
+	}
+	e.Text, err = output.NewText(o.TextOutput)
+	switch {
+	case err != nil:
+		return nil, err
+	case e.length > 0 && width > e.length:
+		return nil, fmt.Errorf("the widths add up to %d, but recordLength is %d", width, e.length)
+	case e.length > 0 && (e.IsWide() || o.ByteOrderMark):
+		return nil, errors.New("records of one length can be neither UTF-16 nor follow a byte order mark")
+	}
+	e.space, _ = e.Append(nil, []byte(" ")) // Every character set has these.
+	e.end, _ = e.Append(nil, []byte(e.LineEnd))
 	for i, declared := range o.Fields {
-		if _, err := newCell(declared); err != nil {
-			return fmt.Errorf("fields[%d]: %w", i, err)
+		c, err := e.newCell(declared)
+		if err != nil {
+			return nil, fmt.Errorf("fields[%d]: %w", i, err)
+		}
+		e.cells = append(e.cells, c)
+	}
+	return e, nil
+}
+
+func (e *encoder) appendItem(_ context.Context, to []byte, item record.Record) (_ []byte, err error) {
+	start := len(to)
+	for i := range e.cells {
+		to, err = e.appendCell(to, &e.cells[i], item)
+		if err != nil {
+			return nil, runner.BadItem(fmt.Errorf("field %q: %w", e.cells[i].Name, err))
 		}
 	}
-	return nil
+	return e.endRecord(to, start), nil
 }
 
-type cell struct {
-	options.FixedColumn
-	slot    int
-	pattern *record.Pattern
+func (e *encoder) endRecord(to []byte, start int) []byte {
+	return append(repeat(to, e.space, e.length-(len(to)-start)), e.end...)
 }
 
-func newCell(declared options.FixedColumn) (c cell, err error) {
-	c.FixedColumn, c.Pad = declared, cmp.Or(declared.Pad, " ")
-	if strings.ContainsAny(c.Pad, "\r\n\t") {
-		return c, errors.New("pad cannot be a line break or a tab")
+func repeat(to, pad []byte, count int) []byte {
+	for range count {
+		to = append(to, pad...)
 	}
-	if declared.Format != "" {
-		c.pattern, err = record.NewPattern(declared.Format)
-	}
-	return c, err
+	return to
 }
 
-func (c *cell) append(to []byte, item record.Record) ([]byte, error) {
-	var value record.Value
-	if c.Name != "" {
-		value = item.Values[c.slot]
+// frame makes a record of each line of a header or footer.
+func (e *encoder) frame(part output.Render) output.Render {
+	return func(ctx context.Context) (to []byte, _ error) {
+		plain, err := part(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for line := range bytes.Lines(plain) {
+			start := len(to)
+			line = bytes.TrimSuffix(line, []byte("\n"))
+			if e.LineEnd != "\n" {
+				line = bytes.TrimSuffix(line, []byte("\r"))
+			}
+			to, err = e.Append(to, line)
+			if err != nil {
+				return nil, err
+			} else if e.length > 0 && len(to)-start > e.length {
+				return nil, fmt.Errorf("%s is longer than a record of %d bytes", excerpt.Quote(string(line)), e.length)
+			}
+			to = e.endRecord(to, start)
+		}
+		return to, nil
 	}
-	kind, text, pad := value.Type(), value.Text(), c.Pad
-	number := kind == record.Int || kind == record.Decimal || kind == record.Float
-	switch {
-	case kind == record.Null && c.Name != "":
-		pad = " " // Zeros would make a number of it.
-	case c.pattern == nil || kind == record.Null:
-	case kind != record.Date && kind != record.Timestamp:
-		return nil, fmt.Errorf("format applies to a date or timestamp, not to the %s %s", kind, excerpt.Quote(text))
-	default:
-		text = string(c.pattern.Append(nil, value.Time()))
-	}
-	room := int(c.Width) - utf8.RuneCountInString(text)
-	switch {
-	case room < 0:
-		return nil, fmt.Errorf("%s is wider than its column of %d", excerpt.Quote(text), c.Width)
-	case strings.ContainsAny(text, "\r\n\t"):
-		return nil, fmt.Errorf("%s holds a line break or a tab", excerpt.Quote(text))
-	case c.Align == "Left" && number && pad == "0" && room > 0:
-		return nil, errors.New("zeros after a number would change it; align it Right")
-	case c.Align == "Left" || c.Align == "" && !number:
-		return append(append(to, text...), strings.Repeat(pad, room)...), nil
-	case number && pad == "0" && text[0] == '-':
-		to, text = append(to, '-'), text[1:]
-	}
-	return append(append(to, strings.Repeat(pad, room)...), text...), nil
 }

@@ -33,21 +33,24 @@ func NewWriter(o options.XMLWriter, source record.Source, env connector.Env) *ou
 		if err != nil {
 			return layout, err
 		}
+		text, _ := output.NewText(o.TextOutput) // It has been checked.
+		end := text.LineEnd
 		layout.Item = func(_ context.Context, to []byte, item record.Record) ([]byte, error) {
 			to, err := e.append(to, selected.Of(item).Values)
-			return to, runner.BadItem(err)
+			return append(to, end...), runner.BadItem(err)
 		}
 		line := func(values record.Record) ([]byte, error) {
-			text, err := appendMembers([]byte("  "), values)
-			return append(text, '\n'), err
+			members, err := appendMembers([]byte("  "), values)
+			return append(members, end...), err
 		}
 		root := cmp.Or(o.Root, "items")
-		start := []byte(stdxml.Header + "<" + root)
+		start := fmt.Appendf(nil, `<?xml version="1.0" encoding="%s"?>%s<%s`, text.Name, end, root)
 		if o.Namespace != "" {
 			start, err = appendAttribute(start, "xmlns", o.Namespace)
 		}
 		err = errors.Join(err, output.Frame(&layout, env, o.Header, o.Footer, line, line))
-		layout.Header, layout.Footer = output.Around(string(start)+">\n", layout.Header, ""), output.Around("", layout.Footer, "</"+root+">\n")
+		layout.Header, layout.Footer = output.Around(string(start)+">"+end, layout.Header, ""), output.Around("", layout.Footer, "</"+root+">"+end)
+		output.Encode(&layout, text)
 		return layout, err
 	})
 }
@@ -59,7 +62,8 @@ func CheckWriter(o options.XMLWriter) error {
 			return fmt.Errorf("%q cannot name an element; %q can", name, nameFor(name))
 		}
 	}
-	return nil
+	_, err := output.NewText(o.TextOutput)
+	return err
 }
 
 // nameFor replaces what an XML name cannot hold. It keeps to the letters that every edition of XML allows.
@@ -128,7 +132,7 @@ func (e *encoder) append(to []byte, values []record.Value) (_ []byte, err error)
 			return nil, fmt.Errorf("field %q: %w", e.names[slot], err)
 		}
 	}
-	return append(appendEnd(to, e.element), '\n'), nil
+	return appendEnd(to, e.element), nil
 }
 
 func appendEnd(to []byte, name string) []byte {

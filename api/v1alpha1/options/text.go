@@ -1,0 +1,64 @@
+package options
+
+// TextOutput says how a writer's text becomes bytes.
+type TextOutput struct {
+	// Encoding is the character set. An item with a character that it lacks is bad. Default UTF-8.
+	// +kubebuilder:validation:MaxLength=64
+	Encoding string `json:"encoding,omitempty" pin:""`
+	// LineEnd defaults to LF.
+	// +kubebuilder:validation:Enum=LF;CRLF;None
+	LineEnd string `json:"lineEnd,omitempty" pin:""`
+	// ByteOrderMark begins the file with the mark by which Excel knows UTF-8.
+	ByteOrderMark bool `json:"byteOrderMark,omitempty" pin:""`
+}
+
+// The values of [TextOutput.LineEnd].
+const (
+	LF        = "LF"
+	CRLF      = "CRLF"
+	NoLineEnd = "None"
+)
+
+// Digits says how a fixed-width column holds a number.
+type Digits struct {
+	// Usage is how a mainframe stores the number. By default it is text.
+	// +kubebuilder:validation:Enum=Zoned;Packed;Binary;Float;HexFloat
+	Usage string `json:"usage,omitempty" pin:""`
+	// Scale is how many digits follow a point that is left out.
+	// +kubebuilder:validation:Minimum=-38
+	// +kubebuilder:validation:Maximum=38
+	Scale int32 `json:"scale,omitempty" pin:""`
+	// Sign says where a Zoned number has it, by default Trailing. None is unsigned.
+	// +kubebuilder:validation:Enum=None;Trailing;Leading;TrailingSeparate;LeadingSeparate;TrailingASCII;LeadingASCII
+	Sign string `json:"sign,omitempty" pin:""`
+}
+
+// The values of [Digits.Usage].
+const (
+	Zoned    = "Zoned"
+	Packed   = "Packed"
+	Binary   = "Binary"
+	Float    = "Float"
+	HexFloat = "HexFloat"
+)
+
+// The values of [Digits.Sign].
+const (
+	Unsigned         = "None"
+	Trailing         = "Trailing"
+	Leading          = "Leading"
+	TrailingSeparate = "TrailingSeparate"
+	LeadingSeparate  = "LeadingSeparate"
+	TrailingASCII    = "TrailingASCII"
+	LeadingASCII     = "LeadingASCII"
+)
+
+// CellFormat says how a workbook shows a field.
+type CellFormat struct {
+	// Name is the field.
+	Name FieldName `json:"name" names:"item"`
+	// Format is a spreadsheet's code, such as 0.0% or dd.mm.yyyy.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Format string `json:"format"`
+}

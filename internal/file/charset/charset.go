@@ -1,0 +1,117 @@
+// Package charset finds character sets by the names that people give them, and encodes text without loss.
+package charset
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tranche-dev/tranche/internal/excerpt"
+)
+
+// respell turns everyday names into registered ones.
+var respell = strings.NewReplacer("latin-", "latin", "cp1047", "ibm1047", "cp1140", "ibm01140", "ibm1140", "ibm01140", "ibm-", "ibm")
+
+// Find returns a character set, which is [encoding.Nop] for UTF-8: its decoder would hide invalid bytes.
+func Find(name string) (encoding.Encoding, error) {
+	label := respell.Replace(strings.ToLower(name))
+	set, _ := ianaindex.IANA.Encoding(label)
+	if set == nil {
+		set, _ = htmlindex.Get(label) // Knows the everyday names, such as cp1252.
+	}
+	switch {
+	case name == "" || set == unicode.UTF8:
+		return encoding.Nop, nil
+	case set == nil || set == encoding.Replacement:
+		return nil, fmt.Errorf("unknown encoding %q; use a name such as utf-8, utf-16le, windows-1252, iso-8859-1, shift_jis or ibm037", name)
+	}
+	return set, nil
+}
+
+// Encoder turns UTF-8 into a character set. It is not safe for concurrent use.
+type Encoder struct {
+	// Name is the registered one.
+	Name string
+	// NeedsMark says that only a byte order mark tells how to read the text.
+	NeedsMark bool
+
+	// convert is nil for UTF-8.
+	convert *encoding.Encoder
+}
+
+// NewEncoder returns an encoder for a character set, by default UTF-8.
+func NewEncoder(name string) (*Encoder, error) {
+	label := respell.Replace(strings.ToLower(name))
+	if label == "ascii" {
+		label = "us-ascii"
+	}
+	set, err := Find(label)
+	if err != nil || set == encoding.Nop {
+		return &Encoder{Name: "UTF-8"}, err
+	}
+	e := &Encoder{}
+	e.Name, _ = ianaindex.MIME.Name(set) // Without one, messages use the given name.
+	// Browsers read several sets as a larger one of Windows, whose further characters must not be written.
+	if page, windows := strings.CutPrefix(e.Name, "windows-"); windows && !strings.Contains(label, page) {
+		return nil, fmt.Errorf("the encoding %q could mean more than one character set; use a name such as %s or iso-8859-1", name, e.Name)
+	}
+	switch e.Name {
+	case "":
+		e.Name = name
+	case "UTF-16": // Its own encoder would put a mark before each item.
+		set, e.NeedsMark = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), true
+	}
+	e.convert = set.NewEncoder()
+	return e, nil
+}
+
+// IsUTF8 reports whether text stays as it is.
+func (e *Encoder) IsUTF8() bool { return e.convert == nil }
+
+// IsWide reports whether even a digit takes more than a byte.
+func (e *Encoder) IsWide() bool { return strings.HasPrefix(e.Name, "UTF-16") }
+
+// Append appends text. It fails at a character that the set lacks.
+func (e *Encoder) Append(to, text []byte) ([]byte, error) {
+	if e.IsUTF8() {
+		return append(to, text...), nil
+	}
+	if !utf8.Valid(text) {
+		return nil, errors.New("the text holds bytes that are not UTF-8")
+	}
+	to, done, err := transform.Append(e.convert, to, text)
+	if err != nil {
+		const shownBefore = 20
+		lacking, size := utf8.DecodeRune(text[done:])
+		shown := strings.ToValidUTF8(string(text[max(0, done-shownBefore):done+size]), "")
+		return nil, fmt.Errorf("%s has no character %#U, which ends %s; replace it, or choose another encoding",
+			e.Name, lacking, excerpt.Quote(strings.TrimSpace(shown)))
+	}
+	return to, nil
+}
+
+// NewDecoder returns a function that makes UTF-8 of short texts. Bytes that the set lacks stay invalid or become U+FFFD.
+func NewDecoder(set encoding.Encoding) func(raw []byte) string {
+	table, single := set.(*charmap.Charmap)
+	decoder := set.NewDecoder()
+	var text []byte
+	return func(raw []byte) string {
+		text = text[:0]
+		if !single {
+			text, _, _ = transform.Append(decoder, text, raw) // Decoders replace what they cannot read.
+			return string(text)
+		}
+		for _, b := range raw {
+			text = utf8.AppendRune(text, table.DecodeByte(b))
+		}
+		return string(text)
+	}
+}
