@@ -75,6 +75,8 @@ type FixedReader struct {
 	Layouts []Layout `json:"layouts,omitempty"`
 	// Span makes one record of several lines.
 	Span *Span `json:"span,omitempty" pin:""`
+	// Trailer is a last line of control figures.
+	Trailer *Trailer `json:"trailer,omitempty"`
 	// RecordLength is the bytes of each record, in a file without line ends. Positions then count bytes.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1048576

@@ -36,6 +36,8 @@ type CSVReader struct {
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000
 	FooterLines *int32 `json:"footerLines,omitempty"`
+	// Trailer is a last line of control figures.
+	Trailer *Trailer `json:"trailer,omitempty"`
 	// Comment starts a line that is passed over. By default nothing does.
 	// +kubebuilder:validation:MaxLength=8
 	Comment string `json:"comment,omitempty"`

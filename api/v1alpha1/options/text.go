@@ -62,3 +62,30 @@ type CellFormat struct {
 	// +kubebuilder:validation:MaxLength=255
 	Format string `json:"format"`
 }
+
+// Trailer is a last line of control figures, which count bad records too. A file that lacks it or
+// disagrees with it fails before its first record.
+type Trailer struct {
+	// Prefix starts the line; in csv it is the first cell.
+	// +kubebuilder:validation:MaxLength=256
+	Prefix string `json:"prefix,omitempty"`
+	// Count is the column that holds the number of records, such as "#2" or 2-9.
+	// +kubebuilder:validation:MaxLength=32
+	Count string `json:"count,omitempty"`
+	// ExtraLines is how many other lines that number includes, such as the header and the trailer.
+	// +kubebuilder:validation:Minimum=0
+	ExtraLines int32 `json:"extraLines,omitempty"`
+	// Sums are the totals that it holds.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	Sums []ControlSum `json:"sums,omitempty"`
+}
+
+// ControlSum is a total in a trailer.
+type ControlSum struct {
+	// Field is what is added up.
+	Field FieldName `json:"field"`
+	// Column holds the total. Default the field's own.
+	// +kubebuilder:validation:MaxLength=32
+	Column string `json:"column,omitempty"`
+}

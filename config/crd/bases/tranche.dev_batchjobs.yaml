@@ -3042,6 +3042,35 @@ spec:
                                   required:
                                   - start
                                   type: object
+                                trailer:
+                                  properties:
+                                    count:
+                                      maxLength: 32
+                                      type: string
+                                    extraLines:
+                                      format: int32
+                                      minimum: 0
+                                      type: integer
+                                    prefix:
+                                      maxLength: 256
+                                      type: string
+                                    sums:
+                                      items:
+                                        properties:
+                                          column:
+                                            maxLength: 32
+                                            type: string
+                                          field:
+                                            maxLength: 256
+                                            minLength: 1
+                                            type: string
+                                        required:
+                                        - field
+                                        type: object
+                                      maxItems: 32
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
                                 trim:
                                   type: boolean
                               required:
@@ -3315,6 +3344,35 @@ spec:
                                       type: string
                                   required:
                                   - start
+                                  type: object
+                                trailer:
+                                  properties:
+                                    count:
+                                      maxLength: 32
+                                      type: string
+                                    extraLines:
+                                      format: int32
+                                      minimum: 0
+                                      type: integer
+                                    prefix:
+                                      maxLength: 256
+                                      type: string
+                                    sums:
+                                      items:
+                                        properties:
+                                          column:
+                                            maxLength: 32
+                                            type: string
+                                          field:
+                                            maxLength: 256
+                                            minLength: 1
+                                            type: string
+                                        required:
+                                        - field
+                                        type: object
+                                      maxItems: 32
+                                      type: array
+                                      x-kubernetes-list-type: atomic
                                   type: object
                                 unit:
                                   enum:
@@ -5434,6 +5492,43 @@ spec:
                               required:
                               - start
                               type: object
+                            trailer:
+                              description: Trailer is a last line of control figures.
+                              properties:
+                                count:
+                                  description: Count is the column that holds the number of records, such as "#2" or 2-9.
+                                  maxLength: 32
+                                  type: string
+                                extraLines:
+                                  description: ExtraLines is how many other lines that number includes, such as the header and the trailer.
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
+                                prefix:
+                                  description: Prefix starts the line; in csv it is the first cell.
+                                  maxLength: 256
+                                  type: string
+                                sums:
+                                  description: Sums are the totals that it holds.
+                                  items:
+                                    description: ControlSum is a total in a trailer.
+                                    properties:
+                                      column:
+                                        description: Column holds the total. Default the field's own.
+                                        maxLength: 32
+                                        type: string
+                                      field:
+                                        description: Field is what is added up.
+                                        maxLength: 256
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                    - field
+                                    type: object
+                                  maxItems: 32
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
                             trim:
                               description: Trim removes the spaces around strings.
                               type: boolean
@@ -5768,6 +5863,43 @@ spec:
                                   type: string
                               required:
                               - start
+                              type: object
+                            trailer:
+                              description: Trailer is a last line of control figures.
+                              properties:
+                                count:
+                                  description: Count is the column that holds the number of records, such as "#2" or 2-9.
+                                  maxLength: 32
+                                  type: string
+                                extraLines:
+                                  description: ExtraLines is how many other lines that number includes, such as the header and the trailer.
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
+                                prefix:
+                                  description: Prefix starts the line; in csv it is the first cell.
+                                  maxLength: 256
+                                  type: string
+                                sums:
+                                  description: Sums are the totals that it holds.
+                                  items:
+                                    description: ControlSum is a total in a trailer.
+                                    properties:
+                                      column:
+                                        description: Column holds the total. Default the field's own.
+                                        maxLength: 32
+                                        type: string
+                                      field:
+                                        description: Field is what is added up.
+                                        maxLength: 256
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                    - field
+                                    type: object
+                                  maxItems: 32
+                                  type: array
+                                  x-kubernetes-list-type: atomic
                               type: object
                             unit:
                               description: Unit is what positions count. By default it is characters, and a file that is padded by bytes is refused.

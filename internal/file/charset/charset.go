@@ -89,10 +89,10 @@ func (e *Encoder) Append(to, text []byte) ([]byte, error) {
 	}
 	to, done, err := transform.Append(e.convert, to, text)
 	if err != nil {
-		const shownBefore = 20
-		lacking, size := utf8.DecodeRune(text[done:])
-		shown := strings.ToValidUTF8(string(text[max(0, done-shownBefore):done+size]), "")
-		return nil, fmt.Errorf("%s has no character %#U, which ends %s; replace it, or choose another encoding",
+		const around = 20
+		lacking, _ := utf8.DecodeRune(text[done:])
+		shown := strings.ToValidUTF8(string(text[max(0, done-around):min(done+around, len(text))]), "")
+		return nil, fmt.Errorf("%s lacks the character %#U in %s; replace it, or choose another encoding",
 			e.Name, lacking, excerpt.Quote(strings.TrimSpace(shown)))
 	}
 	return to, nil

@@ -24,6 +24,8 @@ import (
 type textFormat struct {
 	source Source
 	decode func(*Text) (Decoder, error)
+	// checked is the last version of a file that agreed with its trailer.
+	checked string
 }
 
 func (t *textFormat) Open(ctx context.Context, in storage.Backend, name string) (fileset.File, error) {
@@ -157,6 +159,9 @@ func (f *file) readHeader() (err error) {
 func (f *file) Start(ctx context.Context, from fileset.Bookmark, columns []string, memory map[string]string) (ended bool, _ error) {
 	f.Columns, f.Resumed, f.currencies = columns, from.File != "", memory
 	err := f.readHeader()
+	if err == nil && !from.Ended {
+		err = f.format.checkTrailer(ctx, f.Text)
+	}
 	if !f.Resumed || runner.IsTransient(err) {
 		return false, err
 	}

@@ -51,11 +51,15 @@ func CountLineEnds(text string) int {
 	return count
 }
 
+const spaces = " \t\r\n"
+
 // footerless holds back the last lines of its source, and drops them at the end.
 type footerless struct {
 	source io.Reader
 	lines  int
-	held   []byte
+	// blank is what the lines after them may hold.
+	blank string
+	held  []byte
 	// free is how much of held is known to lie before the footer.
 	free  int
 	ended bool
@@ -83,7 +87,7 @@ func (f *footerless) fill() error {
 	buffer := bytes.NewBuffer(slices.Grow(f.held, int(size)+bytes.MinRead))
 	_, err := io.CopyN(buffer, f.source, size)
 	f.held = buffer.Bytes()
-	f.free = footerStart(f.held, f.lines)
+	f.free = footerStart(f.held, f.lines, f.blank)
 	f.ended = errors.Is(err, io.EOF)
 	if f.ended {
 		return nil
@@ -92,8 +96,8 @@ func (f *footerless) fill() error {
 }
 
 // footerStart returns where the last lines of text begin, ignoring blank ones after them.
-func footerStart(text []byte, lines int) int {
-	text = bytes.TrimRight(text, " \t\r\n")
+func footerStart(text []byte, lines int, blank string) int {
+	text = bytes.TrimRight(text, blank)
 	for {
 		end := bytes.LastIndexAny(text, "\r\n")
 		lines--

@@ -69,6 +69,8 @@ type Source struct {
 	Declares func(head []byte) string
 	// SkipLines are consumed before the decoder is made, while FooterLines are no part of the text.
 	SkipLines, FooterLines int
+	// Trailer, if set, is the line before the FooterLines, and no part of the text either. The decoder must be [Trailed].
+	Trailer *options.Trailer
 	// Undecoded gives Recut the file's own bytes, and leaves it to the decoder to apply the encoding.
 	Undecoded bool
 	// Recut, if set, changes where the lines of the text end.
@@ -88,7 +90,7 @@ func SourceOf(in options.Input, lines options.Lines) Source {
 // NewReader returns a reader that parses each file with the decoder that decode makes.
 func NewReader(source Source, env connector.Env, decode func(*Text) (Decoder, error)) *fileset.Reader {
 	source.noted = map[string]bool{}
-	return fileset.NewReader(source.Source, env, &textFormat{source, decode})
+	return fileset.NewReader(source.Source, env, &textFormat{source: source, decode: decode})
 }
 
 // Inspect shows a function the text of the file at a source's path, or of the first that a pattern matches.

@@ -51,6 +51,8 @@ type Text struct {
 	file    storage.File
 	read    *countingReader
 	closers []io.Closer
+	// footer holds the trailer, once the text has ended.
+	footer *footerless
 	// converted names the encoding, unless it is UTF-8.
 	converted string
 	// unended says that the last line passed had no line end, so more text would have been part of it.
@@ -137,8 +139,11 @@ func (t *Text) decode(file *bufio.Reader, source Source) error {
 			return err
 		}
 	}
-	if source.FooterLines > 0 {
-		content = &footerless{source: content, lines: source.FooterLines}
+	if source.Trailer != nil { // Blank rows, and the mark with which DOS ends a file, may follow it.
+		t.footer = &footerless{source: content, lines: source.FooterLines + 1, blank: spaces + ",;|\x1a"}
+		content = t.footer
+	} else if source.FooterLines > 0 {
+		content = &footerless{source: content, lines: source.FooterLines, blank: spaces}
 	}
 	t.Input = NewInput(content)
 	return nil

@@ -19,7 +19,8 @@ import (
 func Schema(o options.CSVReader) (*record.Schema, error) {
 	if o.Layouts == nil && o.Span == nil {
 		fields, err := fieldspec.Fields(o.Fields, o.Numbers)
-		return fieldspec.SchemaOf(fields), err
+		schema := fieldspec.SchemaOf(fields)
+		return schema, cmp.Or(err, checkTrailer(o, schema))
 	}
 	plan, err := layoutPlan(o, nil, guess.Sample{})
 	if err != nil {
@@ -34,6 +35,8 @@ func layoutPlan(o options.CSVReader, s *scanner, start guess.Sample) (*lines.Pla
 		return nil, errors.New("span needs layouts, one for each kind of line")
 	case o.Header != nil && *o.Header, o.Multiline != nil && *o.Multiline:
 		return nil, errors.New("with layouts there is no header, and no value spans lines")
+	case o.Trailer != nil:
+		return nil, checkTrailer(o, nil)
 	}
 	description := lines.Description{Fields: o.Fields, Layouts: o.Layouts, Span: o.Span, Numbers: o.Numbers}
 	return lines.Compile(description, func(prefix string, fields []fieldspec.Field) (lines.Split, error) {

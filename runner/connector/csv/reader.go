@@ -24,7 +24,10 @@ import (
 func NewReader(o options.CSVReader, env connector.Env) *fileset.Reader {
 	in := options.Input{Connection: o.Connection, Path: o.Path, Files: o.Files, Entries: o.Entries, PGP: o.PGP, Fields: o.Fields}
 	source := textfile.SourceOf(in, options.Lines{Encoding: o.Encoding, FooterLines: o.FooterLines})
-	source.Recut = textfile.MainframeLines
+	source.Recut, source.Trailer = textfile.MainframeLines, o.Trailer
+	if o.Trailer != nil {
+		o.FooterLines = new(int32) // The row before it is a record, whatever it adds up to.
+	}
 	if o.Layouts != nil || o.Span != nil {
 		source.Schema, _ = Schema(o) // The decoder reports mistakes.
 		return textfile.NewReader(source, env, func(text *textfile.Text) (textfile.Decoder, error) { return newLayoutDecoder(text, o) })
@@ -46,7 +49,7 @@ func CheckReader(o options.CSVReader) error {
 // newDecoder works out a file's layout and consumes everything up to its first record.
 func newDecoder(text *textfile.Text, o options.CSVReader) (*decoder, error) {
 	fields, err := fieldspec.Fields(o.Fields, o.Numbers)
-	if err != nil {
+	if err := cmp.Or(err, checkTrailer(o, fieldspec.SchemaOf(fields))); err != nil {
 		return nil, err
 	}
 	delimiters, err := startTable(text, o)

@@ -2,6 +2,7 @@
 package fixed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,7 +22,7 @@ import (
 func NewReader(o options.FixedReader, env connector.Env) *fileset.Reader {
 	source := textfile.SourceOf(o.Input, o.Lines)
 	source.Schema, _ = Schema(o) // The decoder reports mistakes.
-	source.Recut = textfile.MainframeLines
+	source.Recut, source.Trailer = textfile.MainframeLines, o.Trailer
 	if o.RecordLength > 0 {
 		source.Recut, source.Undecoded = cutRecords(o), true
 	}
@@ -33,13 +34,18 @@ func NewReader(o options.FixedReader, env connector.Env) *fileset.Reader {
 		f.text = text
 		f.sample, _ = text.Sample(f.dialect.Comment) // An error comes again when the record is read.
 		plan, err := f.compile()
+		if err == nil {
+			err = checkTrailer(o, plan.Schema)
+		}
 		if err == nil && o.RecordLength == 0 && !text.Resumed {
 			err = checkLineEnds(text, f.width)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if len(o.Layouts) == 0 { // A trailer among layouts has one of its own.
+		if o.Trailer != nil {
+			return trailed{plan.Decoder(text, f.dialect), f}, nil
+		} else if len(o.Layouts) == 0 { // A trailer among layouts has one of its own.
 			f.dialect.CheckEnd = f.totalsCheck()
 		}
 		return plan.Decoder(text, f.dialect), nil
@@ -56,7 +62,7 @@ func Schema(o options.FixedReader) (*record.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan.Schema, textfile.CheckEncoding(o.Encoding)
+	return plan.Schema, cmp.Or(textfile.CheckEncoding(o.Encoding), checkTrailer(o, plan.Schema))
 }
 
 // file is what the layouts of one file share. Its text is nil if only the options are checked.

@@ -116,14 +116,7 @@ func (f *file) showCell(index int) string {
 	} else if number, err := f.number(c, cell); err == nil {
 		return number.Text()
 	} else if c.digits.IsText() { // As it stands, it could pass for a number without its scale.
-		return digits.Hex(f.encode(cell)) + " " + strings.TrimSpace(cell)
+		return "'" + cell + "'"
 	}
 	return digits.Hex([]byte(cell))
-}
-
-func (f *file) encode(text string) []byte {
-	if f.coding == nil {
-		return []byte(text)
-	}
-	return f.coding.encode(text)
 }
