@@ -3,7 +3,7 @@ package v1alpha1
 import "github.com/tranche-dev/tranche/api/v1alpha1/options"
 
 // Reader is the source of a chunk step.
-// +kubebuilder:validation:ExactlyOneOf=csv;fixed;text;json;jsonl;xml;xlsx;sql;list;mongo;neo4j;amqp;jms;http;custom
+// +kubebuilder:validation:ExactlyOneOf=csv;fixed;text;json;jsonl;xml;xlsx;parquet;avro;sql;list;mongo;neo4j;amqp;jms;http;custom
 type Reader struct {
 	// CSV reads delimited text.
 	CSV *options.CSVReader `json:"csv,omitempty"`
@@ -19,6 +19,10 @@ type Reader struct {
 	XML *options.XMLReader `json:"xml,omitempty"`
 	// XLSX reads a sheet of a workbook.
 	XLSX *options.XLSXReader `json:"xlsx,omitempty"`
+	// Parquet reads a Parquet file.
+	Parquet *options.ParquetReader `json:"parquet,omitempty"`
+	// Avro reads an Avro container file.
+	Avro *options.AvroReader `json:"avro,omitempty"`
 	// SQL reads the rows of a query.
 	SQL *options.SQLReader `json:"sql,omitempty"`
 	// List reads items written in the manifest.

@@ -1341,6 +1341,16 @@ func (in *Reader) DeepCopyInto(out *Reader) {
 		*out = new(options.XLSXReader)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.Parquet != nil {
+		in, out := &in.Parquet, &out.Parquet
+		*out = new(options.ParquetReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Avro != nil {
+		in, out := &in.Avro, &out.Avro
+		*out = new(options.AvroReader)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.SQL != nil {
 		in, out := &in.SQL, &out.SQL
 		*out = new(options.SQLReader)

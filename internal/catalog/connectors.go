@@ -41,8 +41,8 @@ var Connectors = []Connector{
 		Key: "xlsx", Files: true, Extensions: []string{".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"},
 		schema: reader(xlsxSchema), check: writer(xlsx.CheckWriter),
 	},
-	{Key: "parquet", Files: true, check: writer(checkParquet)},
-	{Key: "avro", Files: true, check: writer(checkAvro)},
+	{Key: "parquet", Files: true, Extensions: []string{".parquet"}, schema: reader(parquetSchema), check: writer(checkParquet)},
+	{Key: "avro", Files: true, Extensions: []string{".avro"}, schema: reader(avroSchema), check: writer(checkAvro)},
 	{Key: "sql", Schemes: databases, check: writer(sql.CheckWriter)},
 	{Key: "mongo", Schemes: []string{"mongodb", "mongodb+srv"}, schema: reader(mongoSchema), check: writer(checkMongo)},
 	{Key: "neo4j", Schemes: []string{"neo4j", "neo4j+s", "bolt", "bolt+s"}, Target: "the graph"},
@@ -93,6 +93,9 @@ func listSchema(o options.ListReader) (*record.Schema, error) {
 	}
 	return schema, nil
 }
+
+func parquetSchema(o options.ParquetReader) (*record.Schema, error) { return typed.CheckInput(o.Input) }
+func avroSchema(o options.AvroReader) (*record.Schema, error)       { return typed.CheckInput(o.Input) }
 
 func checkParquet(o options.ParquetWriter) error { return typed.CheckOutput(o.TypedOutput) }
 func checkAvro(o options.AvroWriter) error       { return typed.CheckOutput(o.TypedOutput) }

@@ -60,6 +60,20 @@ func TestInitPrintsAJobThatKeepsTheValues(t *testing.T) {
 	}
 }
 
+func TestInitKnowsParquetAndAvroByNameOrContent(t *testing.T) {
+	for name, format := range map[string]string{"in.parquet": "parquet", "in.avro": "avro", "in.dat": "parquet", "in": "avro", "in.avro.gz": "avro"} {
+		testenv.WorkIn(t, files{"rows": `{"id": 1, "tags": ["a"], "paid": 1.50}`, "make.yaml": `{apiVersion: tranche.dev/v1alpha1, kind: BatchJob,
+  metadata: {name: make}, spec: {steps: [{name: s, reader: {jsonl: {path: rows}},
+  writers: [{` + format + `: {path: ` + name + `, types: [{name: paid, precision: 9, scale: 2}]}}]}]}}`})
+		tranche(t, "run -f make.yaml").exits(t, base.ExitCompleted)
+		job := tranche(t, "init "+name).exits(t, base.ExitCompleted).stdout
+		assert.Regexp(t, `(?s)has 1 record.* `+format+`:.*id: int.*tags: list of string.*paid: decimal\(9,2\)`, job)
+		testenv.WriteFile(t, "job.yaml", job)
+		tranche(t, "run -f job.yaml").exits(t, base.ExitCompleted)
+		assert.Equal(t, `{"id":1,"tags":["a"],"paid":1.50}`+"\n", testenv.ReadFile(t, "in-out.jsonl"))
+	}
+}
+
 func TestInitStopsWhereTheFileLeavesAChoice(t *testing.T) {
 	for _, test := range []struct{ file, content, says string }{
 		{"in.csv", "\x96\xbc\x91O,b\n1,2\n", "--encoding"},
@@ -75,7 +89,8 @@ func TestInitStopsWhereTheFileLeavesAChoice(t *testing.T) {
 		{"in.xml", `<s><day d="1"><r v="1"/><r v="2"/></day><day d="2"><r v="3"/></day></s>`, `"day" (2), "r" (3)`},
 		{"in.txt", "H,1\nL,1,2\nT\nH,2\nL,3,4\nT\n", "layouts and span"},
 		{"in.dat", "001Ann  002Bob  ", "with recordLength"},
-		{"in.parquet", "PAR1\x15\x00", "a Parquet file"},
+		{"in.parquet", "PAR1\x15\x00", "the Parquet file is damaged or cut short"},
+		{"in.avro", "a,b\n1,2\n", "this is no Avro file"},
 		{"in.csv --set at=x", "a\n1\n", "csv, which has no option at"},
 		{"in.csv --set heder=true", "a\n1\n", `did you mean "header"`},
 	} {

@@ -33,6 +33,8 @@ type draft struct {
 	// hints comment on the fields, and notes on the other options.
 	hints []string
 	notes map[string]string
+	// columns describe those of a file that has its own types.
+	columns []string
 	// ignored is what the file holds besides its records.
 	ignored []string
 

@@ -12,10 +12,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/excerpt"
 	"github.com/tranche-dev/tranche/internal/file/fileset"
 	"github.com/tranche-dev/tranche/internal/file/header"
 	"github.com/tranche-dev/tranche/internal/file/textfile"
 	"github.com/tranche-dev/tranche/internal/file/tree"
+	"github.com/tranche-dev/tranche/internal/file/typed"
 	"github.com/tranche-dev/tranche/internal/guess"
 	"github.com/tranche-dev/tranche/runner/record"
 )
@@ -37,8 +39,8 @@ func (d *draft) observe(ctx context.Context) (names []string, columns []*guess.C
 		table, _ = textfile.TableOf(reader)
 		names, columns = reader.Schema().Names(), nil
 		for range names {
-			typed := d.Format == "json" || d.Format == "jsonl" || d.Format == "xlsx"
-			columns = append(columns, guess.NewColumn(typed, table != nil && table.Sample().Delimiter == ";"))
+			hasTypes := d.Format == "json" || d.Format == "jsonl" || d.Format == "xlsx"
+			columns = append(columns, guess.NewColumn(hasTypes, table != nil && table.Sample().Delimiter == ";"))
 		}
 		return func(item record.Record, _ int64, bad error) bool {
 			if unknown, ok := errors.AsType[*tree.NewKeysError](bad); ok && len(late) <= maxFields {
@@ -67,6 +69,9 @@ func (d *draft) findFields(ctx context.Context) error {
 	if d.Format == "text" {
 		return nil
 	}
+	if d.Format == "parquet" || d.Format == "avro" {
+		return d.listColumns(ctx)
+	}
 	names, columns, table, err := d.observe(ctx)
 	if err != nil || len(columns) > maxFields {
 		return err
@@ -93,6 +98,16 @@ func (d *draft) findFields(ctx context.Context) error {
 		d.fields, d.hints = append(d.fields, field), append(d.hints, hint)
 	}
 	return nil
+}
+
+// listColumns declares no fields, as the file's own types say more than those could.
+func (d *draft) listColumns(ctx context.Context) error {
+	return read(ctx, d.reader(), func(reader *fileset.Reader) visitor {
+		for _, field := range reader.Schema().Fields() {
+			d.columns = append(d.columns, scalar(field.Name)+": "+excerpt.Clip(typed.Describe(field), 200))
+		}
+		return func(record.Record, int64, error) bool { return false }
+	})
 }
 
 func repeated(names []string, name string) bool {

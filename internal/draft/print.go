@@ -109,6 +109,12 @@ spec:
 	if d.Format == "text" {
 		line(10, "# Each line is the field text. To take it apart, set pattern, or use the fixed reader.", "")
 	}
+	if len(d.columns) > 0 {
+		line(10, "# These are the file's columns. To read only some, or under other names, set fields.", "")
+	}
+	for _, column := range d.columns {
+		line(10, "#   "+oneLine(column), "")
+	}
 	if len(d.fields) > 0 {
 		line(10, "fields:", "")
 	}

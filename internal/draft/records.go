@@ -64,6 +64,10 @@ func (d *draft) findFormat(ctx context.Context) error {
 	switch {
 	case binary && strings.HasPrefix(kind.Kind, guess.Workbook):
 		d.Format = "xlsx"
+	case binary && kind.Kind == guess.Parquet:
+		d.Format = "parquet"
+	case binary && kind.Kind == guess.Avro:
+		d.Format = "avro"
 	case errors.Is(err, textfile.ErrTooLarge) && extension == ".json":
 		d.Format = "json" // All on one line.
 	case len(lines) > 0 && strings.HasPrefix(lines[0], "<?xml"):

@@ -122,7 +122,8 @@ var kinds = []struct{ start, holds, name, advice string }{
 	{"PK\x03\x04", "docProps/", Workbook + ", or another Office document", "read a workbook with the xlsx reader"},
 	{"PK\x03\x04", "", Archive, "end its name with .zip, or set entries"},
 	{"PK\x05\x06", "", "an empty zip archive", "it holds no file"},
-	{"PAR1\x15", "", "a Parquet file", "export it as CSV or JSON Lines"},
+	{"PAR1\x15", "", Parquet, "read it with the parquet reader"},
+	{"Obj\x01", "avro.", Avro, "read it with the avro reader"},
 	{"\xd0\xcf\x11\xe0", "", "an old .xls workbook, or one with a password", "save it as .xlsx without one"},
 	{"\x1f\x8b", "", "gzip data", "end its name with .gz"},
 	{"\x28\xb5\x2f\xfd", "", "zstd data", "end its name with .zst"},
@@ -140,6 +141,8 @@ const (
 	Workbook = "an .xlsx workbook"
 	// Archive is the kind of any other zip file.
 	Archive = "a zip archive"
+	// Parquet and Avro are the kinds of those formats' files.
+	Parquet, Avro = "a Parquet file", "an Avro file"
 )
 
 // KindError names a file that is no text.

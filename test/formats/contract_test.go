@@ -31,7 +31,9 @@ var samples = map[string]struct{ options, text string }{
 		"<?xml version='1.0' encoding='ISO-8859-1'?>\n<all><g xmlns:a='urn:a'><a:r name='\xe9' num='1'/><a:r><num>y</num></a:r></g>\n" +
 			"<g xmlns='urn:b'><r name='other'/></g><g xmlns='urn:a'><r><name>b</name><num>2</num></r></g></all>\n",
 	},
-	"xlsx": {"xlsx: {" + nameAndN + "}", workbook(sheet("Title", "num|name", `1|<c t="s"><v>0</v></c>`, "y|x", "", "2|b"), "<t>é</t>")},
+	"xlsx":    {"xlsx: {" + nameAndN + "}", workbook(sheet("Title", "num|name", `1|<c t="s"><v>0</v></c>`, "y|x", "", "2|b"), "<t>é</t>")},
+	"parquet": {"parquet: {" + nameAndN + "}", parquetOf(pairs...)},
+	"avro":    {"avro: {" + nameAndN + "}", avroOf(pairSchema, pairs...)},
 }
 
 func readerContract(t *testing.T, empty func(*testing.T) place, extensions ...string) {
@@ -56,13 +58,15 @@ func TestEveryReaderResumesAfterAnyItem(t *testing.T) { readerContract(t, onDisk
 
 // Each writer comes with a reader of what it writes.
 var writers = map[string][2]string{
-	"csv":   {`csv: {footer: ["'T'", step.file.items]}`, "csv: {footerLines: 1, " + nameAndN + "}"},
-	"fixed": {"fixed: {header: H, fields: [{name: name, width: 3}, {name: num, width: 2}]}", "fixed: {skipLines: 1, fields: [{name: name, column: 1-3}, {name: num, column: 4-5, type: int}]}"},
-	"text":  {`text: {line: "$(item.name)=$(item.num)"}`, "text: {pattern: '(?<name>.*)=(?<num>.*)', " + nameAndN + "}"},
-	"json":  {"json: {at: all, footer: [{name: count, expr: step.file.items}]}", "json: {at: all, " + nameAndN + "}"},
-	"jsonl": {"jsonl: {}", "jsonl: {" + nameAndN + "}"},
-	"xml":   {"xml: {attributes: [num]}", "xml: {element: items/item, " + nameAndN + "}"},
-	"xlsx":  {"xlsx: {}", "xlsx: {" + nameAndN + "}"},
+	"csv":     {`csv: {footer: ["'T'", step.file.items]}`, "csv: {footerLines: 1, " + nameAndN + "}"},
+	"fixed":   {"fixed: {header: H, fields: [{name: name, width: 3}, {name: num, width: 2}]}", "fixed: {skipLines: 1, fields: [{name: name, column: 1-3}, {name: num, column: 4-5, type: int}]}"},
+	"text":    {`text: {line: "$(item.name)=$(item.num)"}`, "text: {pattern: '(?<name>.*)=(?<num>.*)', " + nameAndN + "}"},
+	"json":    {"json: {at: all, footer: [{name: count, expr: step.file.items}]}", "json: {at: all, " + nameAndN + "}"},
+	"jsonl":   {"jsonl: {}", "jsonl: {" + nameAndN + "}"},
+	"xml":     {"xml: {attributes: [num]}", "xml: {element: items/item, " + nameAndN + "}"},
+	"xlsx":    {"xlsx: {}", "xlsx: {" + nameAndN + "}"},
+	"parquet": {"parquet: {}", "parquet: {}"},
+	"avro":    {"avro: {}", "avro: {}"},
 }
 
 // writerContract also holds each outcome to the very bytes of the first with those items.
@@ -106,9 +110,16 @@ func TestEveryWriterSurvivesAnyCrash(t *testing.T) {
 }
 
 func TestAChangeBeforeTheCheckpointIsRefusedAndOneAfterItIsRead(t *testing.T) {
+	type single struct {
+		V string `parquet:"v" avro:"v"`
+	}
 	versions := map[string]func(first, second string) string{
 		"json: {}":          func(a, b string) string { return `[{"v": "` + a + `"}, {"v": "` + b + `"}]` },
 		"xml: {element: r}": func(a, b string) string { return "<all><r><v>" + a + "</v></r><r><v>" + b + "</v></r></all>" },
+		"parquet: {}":       func(a, b string) string { return parquetOf(single{a}, single{b}) },
+		"avro: {}": func(a, b string) string {
+			return avroOf(`{"type": "record", "name": "r", "fields": [{"name": "v", "type": "string"}]}`, single{a}, single{b})
+		},
 		// The texts change, and the sheet's own XML does not.
 		"xlsx: {}": func(a, b string) string {
 			return workbook(sheet("v", `<c t="s"><v>1</v></c>`, `<c t="s"><v>0</v></c>`), "<t>"+b+"</t>", "<t>"+a+"</t>")

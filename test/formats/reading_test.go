@@ -40,7 +40,7 @@ func TestEveryTextFormatIsReadAsWindowsAndMacsSaveIt(t *testing.T) {
 		}
 	}
 	for name, sample := range samples {
-		if name == "xlsx" {
+		if name == "xlsx" || lakeFormats[name] != nil {
 			continue
 		}
 		plain := strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\xe9", "é", "ISO-8859-1", "UTF-8").Replace(sample.text)

@@ -22,10 +22,10 @@ func inS3(t *testing.T) place {
 func TestEveryReaderResumesInABucket(t *testing.T) { readerContract(t, inS3, "", ".gz") }
 
 func TestEveryWriterSurvivesAnyCrashInABucket(t *testing.T) {
-	for kind, extension := range map[string]string{"csv": ".gz", "fixed": "", "text": "", "json": "", "jsonl": ".zst", "xml": "", "xlsx": ""} {
+	for kind, extension := range map[string]string{"csv": ".gz", "fixed": "", "text": "", "json": "", "jsonl": ".zst", "xml": "", "xlsx": "", "parquet": "", "avro": ""} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			writerContract(t, inS3, kind, extension, kind == "json")
+			writerContract(t, inS3, kind, extension, kind == "json" || kind == "parquet")
 		})
 	}
 }

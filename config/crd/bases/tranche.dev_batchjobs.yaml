@@ -2823,6 +2823,134 @@ spec:
                               - connection
                               - queue
                               type: object
+                            avro:
+                              properties:
+                                connection:
+                                  maxLength: 63
+                                  pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                  type: string
+                                entries:
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                fields:
+                                  items:
+                                    properties:
+                                      column:
+                                        maxLength: 1024
+                                        type: string
+                                      default:
+                                        maxLength: 1024
+                                        type: string
+                                      firstYear:
+                                        format: int32
+                                        minimum: 1
+                                        type: integer
+                                      format:
+                                        maxLength: 64
+                                        type: string
+                                      name:
+                                        maxLength: 256
+                                        minLength: 1
+                                        type: string
+                                      required:
+                                        type: boolean
+                                      type:
+                                        enum:
+                                        - string
+                                        - int
+                                        - decimal
+                                        - float
+                                        - bool
+                                        - date
+                                        - timestamp
+                                        - bytes
+                                        - json
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  maxItems: 1000
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                files:
+                                  properties:
+                                    ifNone:
+                                      enum:
+                                      - Fail
+                                      - Complete
+                                      type: string
+                                    minAge:
+                                      maxLength: 32
+                                      pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                      type: string
+                                    moveTo:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    onlyNew:
+                                      type: boolean
+                                    seen:
+                                      properties:
+                                        connection:
+                                          maxLength: 63
+                                          pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                          type: string
+                                        file:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - file
+                                      type: object
+                                    snapshot:
+                                      enum:
+                                      - NewestFile
+                                      - AllFiles
+                                      type: string
+                                  type: object
+                                nullValues:
+                                  items:
+                                    maxLength: 64
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                numbers:
+                                  properties:
+                                    decimal:
+                                      enum:
+                                      - .
+                                      - ','
+                                      type: string
+                                    thousands:
+                                      enum:
+                                      - .
+                                      - ','
+                                      - ''''
+                                      - ' '
+                                      type: string
+                                  type: object
+                                path:
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                pgp:
+                                  minProperties: 1
+                                  properties:
+                                    decryptWith:
+                                      maxLength: 4096
+                                      type: string
+                                    signedBy:
+                                      items:
+                                        maxLength: 4096
+                                        type: string
+                                      maxItems: 16
+                                      minItems: 1
+                                      type: array
+                                  type: object
+                              required:
+                              - path
+                              type: object
                             csv:
                               properties:
                                 backslashes:
@@ -4040,6 +4168,134 @@ spec:
                               - cypher
                               - keys
                               type: object
+                            parquet:
+                              properties:
+                                connection:
+                                  maxLength: 63
+                                  pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                  type: string
+                                entries:
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                fields:
+                                  items:
+                                    properties:
+                                      column:
+                                        maxLength: 1024
+                                        type: string
+                                      default:
+                                        maxLength: 1024
+                                        type: string
+                                      firstYear:
+                                        format: int32
+                                        minimum: 1
+                                        type: integer
+                                      format:
+                                        maxLength: 64
+                                        type: string
+                                      name:
+                                        maxLength: 256
+                                        minLength: 1
+                                        type: string
+                                      required:
+                                        type: boolean
+                                      type:
+                                        enum:
+                                        - string
+                                        - int
+                                        - decimal
+                                        - float
+                                        - bool
+                                        - date
+                                        - timestamp
+                                        - bytes
+                                        - json
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  maxItems: 1000
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                files:
+                                  properties:
+                                    ifNone:
+                                      enum:
+                                      - Fail
+                                      - Complete
+                                      type: string
+                                    minAge:
+                                      maxLength: 32
+                                      pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                      type: string
+                                    moveTo:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    onlyNew:
+                                      type: boolean
+                                    seen:
+                                      properties:
+                                        connection:
+                                          maxLength: 63
+                                          pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                          type: string
+                                        file:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - file
+                                      type: object
+                                    snapshot:
+                                      enum:
+                                      - NewestFile
+                                      - AllFiles
+                                      type: string
+                                  type: object
+                                nullValues:
+                                  items:
+                                    maxLength: 64
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                numbers:
+                                  properties:
+                                    decimal:
+                                      enum:
+                                      - .
+                                      - ','
+                                      type: string
+                                    thousands:
+                                      enum:
+                                      - .
+                                      - ','
+                                      - ''''
+                                      - ' '
+                                      type: string
+                                  type: object
+                                path:
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                pgp:
+                                  minProperties: 1
+                                  properties:
+                                    decryptWith:
+                                      maxLength: 4096
+                                      type: string
+                                    signedBy:
+                                      items:
+                                        maxLength: 4096
+                                        type: string
+                                      maxItems: 16
+                                      minItems: 1
+                                      type: array
+                                  type: object
+                              required:
+                              - path
+                              type: object
                             sql:
                               properties:
                                 args:
@@ -4544,8 +4800,8 @@ spec:
                               type: object
                           type: object
                           x-kubernetes-validations:
-                          - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx sql list mongo neo4j amqp jms http custom] must be set
-                            rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
+                          - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx parquet avro sql list mongo neo4j amqp jms http custom] must be set
+                            rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.parquet)?1:0)+(has(self.avro)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
                       required:
                       - into
                       - keys
@@ -5204,6 +5460,164 @@ spec:
                           required:
                           - connection
                           - queue
+                          type: object
+                        avro:
+                          description: Avro reads an Avro container file.
+                          properties:
+                            connection:
+                              description: Connection names a bucket or SFTP server. Default a volume.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            entries:
+                              description: Entries is a pattern for the files to read in a zip archive. Default all.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            fields:
+                              description: Fields are the values to read.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  firstYear:
+                                    description: FirstYear is the earliest year that yy means.
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            files:
+                              description: Files makes the path a drop folder.
+                              properties:
+                                ifNone:
+                                  description: IfNone is how the step ends without a file. Default Fail.
+                                  enum:
+                                  - Fail
+                                  - Complete
+                                  type: string
+                                minAge:
+                                  description: MinAge leaves out files that changed more recently. Default a short wait for each new file to settle.
+                                  maxLength: 32
+                                  pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                                moveTo:
+                                  description: MoveTo is the directory for files whose items have been committed.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                onlyNew:
+                                  description: OnlyNew leaves out the files that earlier runs have read.
+                                  type: boolean
+                                seen:
+                                  description: Seen is the record of files read, in a step that writes to no database. Default a hidden file in the folder.
+                                  properties:
+                                    connection:
+                                      description: Connection names a bucket.
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      description: File is the path.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                                snapshot:
+                                  description: 'Snapshot is what replaces a table under mode: Replace. By default, two new files fail the step.'
+                                  enum:
+                                  - NewestFile
+                                  - AllFiles
+                                  type: string
+                              type: object
+                            nullValues:
+                              description: NullValues are texts that stand for null.
+                              items:
+                                maxLength: 64
+                                type: string
+                              maxItems: 32
+                              type: array
+                            numbers:
+                              description: Numbers settles spellings such as 1,234.
+                              properties:
+                                decimal:
+                                  description: Decimal is the decimal mark.
+                                  enum:
+                                  - .
+                                  - ','
+                                  type: string
+                                thousands:
+                                  description: Thousands is the mark between groups of digits.
+                                  enum:
+                                  - .
+                                  - ','
+                                  - ''''
+                                  - ' '
+                                  type: string
+                              type: object
+                            path:
+                              description: Path is a file, or a pattern such as in/*.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            pgp:
+                              description: PGP decrypts and verifies each file.
+                              minProperties: 1
+                              properties:
+                                decryptWith:
+                                  description: DecryptWith is the file of your secret key.
+                                  maxLength: 4096
+                                  type: string
+                                signedBy:
+                                  description: SignedBy are files of public keys, one of which must have signed.
+                                  items:
+                                    description: Template is text in which $(expression) inserts a value.
+                                    maxLength: 4096
+                                    type: string
+                                  maxItems: 16
+                                  minItems: 1
+                                  type: array
+                              type: object
+                          required:
+                          - path
                           type: object
                         csv:
                           description: CSV reads delimited text.
@@ -6722,6 +7136,164 @@ spec:
                           - cypher
                           - keys
                           type: object
+                        parquet:
+                          description: Parquet reads a Parquet file.
+                          properties:
+                            connection:
+                              description: Connection names a bucket or SFTP server. Default a volume.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            entries:
+                              description: Entries is a pattern for the files to read in a zip archive. Default all.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            fields:
+                              description: Fields are the values to read.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  firstYear:
+                                    description: FirstYear is the earliest year that yy means.
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            files:
+                              description: Files makes the path a drop folder.
+                              properties:
+                                ifNone:
+                                  description: IfNone is how the step ends without a file. Default Fail.
+                                  enum:
+                                  - Fail
+                                  - Complete
+                                  type: string
+                                minAge:
+                                  description: MinAge leaves out files that changed more recently. Default a short wait for each new file to settle.
+                                  maxLength: 32
+                                  pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                                moveTo:
+                                  description: MoveTo is the directory for files whose items have been committed.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                onlyNew:
+                                  description: OnlyNew leaves out the files that earlier runs have read.
+                                  type: boolean
+                                seen:
+                                  description: Seen is the record of files read, in a step that writes to no database. Default a hidden file in the folder.
+                                  properties:
+                                    connection:
+                                      description: Connection names a bucket.
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      description: File is the path.
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                                snapshot:
+                                  description: 'Snapshot is what replaces a table under mode: Replace. By default, two new files fail the step.'
+                                  enum:
+                                  - NewestFile
+                                  - AllFiles
+                                  type: string
+                              type: object
+                            nullValues:
+                              description: NullValues are texts that stand for null.
+                              items:
+                                maxLength: 64
+                                type: string
+                              maxItems: 32
+                              type: array
+                            numbers:
+                              description: Numbers settles spellings such as 1,234.
+                              properties:
+                                decimal:
+                                  description: Decimal is the decimal mark.
+                                  enum:
+                                  - .
+                                  - ','
+                                  type: string
+                                thousands:
+                                  description: Thousands is the mark between groups of digits.
+                                  enum:
+                                  - .
+                                  - ','
+                                  - ''''
+                                  - ' '
+                                  type: string
+                              type: object
+                            path:
+                              description: Path is a file, or a pattern such as in/*.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            pgp:
+                              description: PGP decrypts and verifies each file.
+                              minProperties: 1
+                              properties:
+                                decryptWith:
+                                  description: DecryptWith is the file of your secret key.
+                                  maxLength: 4096
+                                  type: string
+                                signedBy:
+                                  description: SignedBy are files of public keys, one of which must have signed.
+                                  items:
+                                    description: Template is text in which $(expression) inserts a value.
+                                    maxLength: 4096
+                                    type: string
+                                  maxItems: 16
+                                  minItems: 1
+                                  type: array
+                              type: object
+                          required:
+                          - path
+                          type: object
                         sql:
                           description: SQL reads the rows of a query.
                           properties:
@@ -7347,8 +7919,8 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-validations:
-                      - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx sql list mongo neo4j amqp jms http custom] must be set
-                        rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
+                      - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx parquet avro sql list mongo neo4j amqp jms http custom] must be set
+                        rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.parquet)?1:0)+(has(self.avro)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
                     retry:
                       description: Retry says how errors are tried again.
                       properties:

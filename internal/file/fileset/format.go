@@ -56,6 +56,12 @@ type File interface {
 	Progress() int64
 }
 
+// Grouped is a [File] whose records come in groups that can be passed without reading them.
+type Grouped interface {
+	// PassGroup moves past the next group and returns the number of its records, which is zero at the end.
+	PassGroup(ctx context.Context) (records int64, err error)
+}
+
 // Position is a place between two records. This package stores it, and only the format looks inside.
 type Position struct {
 	Where json.RawMessage `json:"position,omitempty"`

@@ -75,7 +75,7 @@ type Span struct {
 }
 
 // Cut reads the whole input, and divides it into at most count spans of about the
-// same size. It parses every record, as nothing else tells where one ends.
+// same size. Unless the files are [Grouped], it parses every record, as nothing else tells where one ends.
 func (r *Reader) Cut(ctx context.Context, count int) (spans []Span, err error) {
 	if err := r.Open(ctx, nil); err != nil {
 		return nil, err
@@ -83,7 +83,8 @@ func (r *Reader) Cut(ctx context.Context, count int) (spans []Span, err error) {
 	defer func() { err = errors.Join(err, r.Close()) }()
 	var span Span
 	for {
-		switch _, err := r.Read(ctx); {
+		passed, err := r.pass(ctx)
+		switch {
 		case err == io.EOF && span.Records == 0 && len(spans) > 0: //nolint:errorlint // A wrapped EOF is a lost connection.
 			spans[len(spans)-1].To = nil
 			return spans, nil
@@ -92,7 +93,7 @@ func (r *Reader) Cut(ctx context.Context, count int) (spans []Span, err error) {
 		case err != nil && !runner.IsBadItem(err), ctx.Err() != nil:
 			return nil, cmp.Or(ctx.Err(), err)
 		}
-		span.Records++
+		span.Records += passed
 		if done, total := r.Progress(); len(spans) < count-1 && done*int64(count) >= total*int64(len(spans)+1) {
 			span.To, err = r.Save(ctx)
 			if err != nil {
@@ -101,6 +102,25 @@ func (r *Reader) Cut(ctx context.Context, count int) (spans []Span, err error) {
 			spans, span = append(spans, span), Span{From: span.To}
 		}
 	}
+}
+
+// pass moves past a group of records or, if there is none, past one record.
+func (r *Reader) pass(ctx context.Context) (records int64, err error) {
+	for file, grouped := r.file.(Grouped); grouped; file, grouped = r.file.(Grouped) {
+		records, err = file.PassGroup(ctx)
+		if err != nil || records > 0 {
+			r.begun = true
+			return records, err
+		}
+		if r.list == nil || r.list.atLast() {
+			break
+		}
+		if err := r.nextFile(ctx); err != nil {
+			return 0, err
+		}
+	}
+	_, err = r.Read(ctx)
+	return 1, err
 }
 
 // SpanReader reads one [Span].

@@ -21,6 +21,8 @@ const (
 	MaxColumns = 10_000
 	MaxDepth   = 64
 	MaxValues  = 1_000_000
+	// MaxRecordBytes keeps what is written within the pages and blocks that are read.
+	MaxRecordBytes = 32 << 20
 )
 
 // These report what is beyond the limits.
@@ -28,6 +30,7 @@ var (
 	ErrTooManyColumns = fmt.Errorf("there are more than the limit of %d columns, nested ones included", MaxColumns)
 	ErrTooDeep        = fmt.Errorf("values nest deeper than the limit of %d levels", MaxDepth)
 	ErrTooManyValues  = fmt.Errorf("the record holds more than the limit of %d values", MaxValues)
+	ErrTooLarge       = fmt.Errorf("the record is larger than the limit of %d MiB", MaxRecordBytes>>20)
 )
 
 // Decimals whose size nobody has stated get the same one in every file, so that a lake's files can be read together.

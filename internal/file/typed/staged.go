@@ -56,7 +56,7 @@ func (s *Staged) Each(visit func(values []record.Value, size int) error) (err er
 		if whole, err := s.need(lengthBytes); err != nil || !whole && s.unread == "" {
 			return err
 		}
-		size := lengthBytes + int(min(binary.LittleEndian.Uint32([]byte(s.unread[:lengthBytes])), maxRecordBytes))
+		size := lengthBytes + int(min(binary.LittleEndian.Uint32([]byte(s.unread[:lengthBytes])), MaxRecordBytes))
 		if whole, err := s.need(size); !whole {
 			return cmp.Or(err, errStagedDamaged)
 		}

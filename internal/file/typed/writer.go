@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -17,11 +16,9 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-// maxRecordBytes keeps a record within the pages and blocks that the readers take.
-const maxRecordBytes = 32 << 20
-
 // Packer is a format's part in writing.
 type Packer struct {
+	Extension string
 	// CheckName refuses a name that a column cannot have.
 	CheckName func(name string) error
 	// Pack writes a whole file. Its bytes must depend on nothing but the rows.
@@ -50,6 +47,7 @@ type writerState struct {
 // NewWriter returns a writer of a format.
 func NewWriter(o options.TypedOutput, source record.Source, env connector.Env, format Packer) *Writer {
 	w, target := &Writer{fitter: fitter{checkName: format.CheckName}}, output.TargetOf(o.Output)
+	target.Extension = format.Extension
 	target.Pack = func(to io.Writer, staged io.Reader) error {
 		if len(w.saved.Fields) == 0 { // An empty input may have no columns, but a file needs one.
 			return format.Pack(to, &Shape{Type: record.Object, Fields: []*Shape{{Name: "value", Type: record.String}}}, newStaged(staged, 1))
@@ -90,8 +88,8 @@ func (w *Writer) stage(to []byte, codec *rowcodec.Codec, values []record.Value) 
 	if err == nil {
 		to = codec.Append(append(to, 0, 0, 0, 0), record.Record{Values: values})
 		binary.LittleEndian.PutUint32(to[start-lengthBytes:], uint32(len(to)-start))
-		if len(to)-start > maxRecordBytes {
-			err = fmt.Errorf("the record is larger than the limit of %d MiB", maxRecordBytes>>20)
+		if len(to)-start > MaxRecordBytes {
+			err = ErrTooLarge
 		}
 	}
 	switch {

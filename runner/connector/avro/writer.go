@@ -24,7 +24,7 @@ import (
 // NewWriter returns a writer of one record an item.
 func NewWriter(o options.AvroWriter, source record.Source, env connector.Env) *typed.Writer {
 	return typed.NewWriter(o.TypedOutput, source, env, typed.Packer{
-		CheckName: checkName,
+		Extension: ".avro", CheckName: checkName,
 		Pack: func(to io.Writer, row *typed.Shape, staged *typed.Staged) error {
 			return pack(to, row, staged, o.Compression)
 		},

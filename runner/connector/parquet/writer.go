@@ -37,7 +37,7 @@ var compressions = map[string]compress.Codec{
 // NewWriter returns a writer of one row an item.
 func NewWriter(o options.ParquetWriter, source record.Source, env connector.Env) *typed.Writer {
 	return typed.NewWriter(o.TypedOutput, source, env, typed.Packer{
-		CheckName: checkName,
+		Extension: ".parquet", CheckName: checkName,
 		Pack: func(to io.Writer, row *typed.Shape, staged *typed.Staged) error {
 			codec, known := compressions[cmp.Or(o.Compression, "Snappy")]
 			if !known {

@@ -13,10 +13,12 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector/avro"
 	"github.com/tranche-dev/tranche/runner/connector/csv"
 	"github.com/tranche-dev/tranche/runner/connector/fixed"
 	"github.com/tranche-dev/tranche/runner/connector/json"
 	"github.com/tranche-dev/tranche/runner/connector/jsonl"
+	"github.com/tranche-dev/tranche/runner/connector/parquet"
 	"github.com/tranche-dev/tranche/runner/connector/xlsx"
 	"github.com/tranche-dev/tranche/runner/connector/xml"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -79,6 +81,20 @@ var fileFormats = []fileFormat{
 			shown, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float(), 'g', 15, 64), 64)
 			return isBlank(v) || v.Type() == record.Float && !record.FloatValue(shown).Equal(v)
 		},
+	},
+	{
+		name: "parquet",
+		writer: func(out options.Output, schema *record.Schema) runner.Writer[record.Record] {
+			return parquet.NewWriter(options.ParquetWriter{TypedOutput: options.TypedOutput{Output: out}}, schema, env)
+		},
+		reader: func(in options.Input) recordReader { return parquet.NewReader(options.ParquetReader{Input: in}, env) },
+	},
+	{
+		name: "avro",
+		writer: func(out options.Output, schema *record.Schema) runner.Writer[record.Record] {
+			return avro.NewWriter(options.AvroWriter{TypedOutput: options.TypedOutput{Output: out}}, schema, env)
+		},
+		reader: func(in options.Input) recordReader { return avro.NewReader(options.AvroReader{Input: in}, env) },
 	},
 	{
 		name: "fixed",

@@ -1,0 +1,66 @@
+package typed
+
+import (
+	"errors"
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tranche-dev/tranche/internal/excerpt"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+var errNotUTF8 = errors.New("is not UTF-8; to read it as it is, set the field's type to bytes")
+
+// String returns a copy of text, or of its bytes and an error if that is not UTF-8.
+func String(text []byte) (record.Value, error) {
+	if !utf8.Valid(text) {
+		return record.BytesValue(text), fmt.Errorf("%s %w", excerpt.Quote(string(text)), errNotUTF8)
+	}
+	return record.QuotedValue(string(text)), nil
+}
+
+// Timestamp returns a time as the shape has it: with a zone or without.
+func (s *Shape) Timestamp(t time.Time) record.Value {
+	if s.Local {
+		return record.LocalTimestampValue(t.UTC())
+	}
+	return record.TimestampValue(t.UTC())
+}
+
+// TimeOfDay returns the time since midnight as text, as records have no type for it.
+func TimeOfDay(since time.Duration) (record.Value, error) {
+	const day = 24 * time.Hour
+	switch {
+	case since < 0 || since > day:
+		return record.DurationValue(since), fmt.Errorf("%s after midnight is no time of day", since)
+	case since == day:
+		return record.QuotedValue("24:00:00"), nil
+	}
+	return record.QuotedValue(time.Time{}.Add(since).Format("15:04:05.999999999")), nil
+}
+
+// Interval returns a span of the calendar as text in ISO 8601, which databases read.
+func Interval(months, days, milliseconds uint32) record.Value {
+	return record.QuotedValue(fmt.Sprintf("P%dM%dDT%sS", months, days, record.NewDec(int64(milliseconds), 3)))
+}
+
+// UUID returns 16 bytes in their usual spelling.
+func UUID(b []byte) record.Value {
+	return record.QuotedValue(fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:]))
+}
+
+// Map returns keys and values, which come by turns, as an object. If a key comes twice, it returns the list and an error.
+func Map(entries []record.Value) (record.Value, error) {
+	fields, values := make([]record.Field, len(entries)/2), make([]record.Value, len(entries)/2)
+	for i := range fields {
+		fields[i], values[i] = record.Field{Name: entries[2*i].Text(), Type: record.Dynamic}, entries[2*i+1]
+	}
+	schema := record.NewSchema(fields...)
+	for i, field := range fields {
+		if first, _ := schema.Index(field.Name); first != i {
+			return record.ListValue(entries), fmt.Errorf("a map has the key %s twice", excerpt.Quote(field.Name))
+		}
+	}
+	return record.ObjectValue(record.Record{Schema: schema, Values: values}), nil
+}

@@ -1,0 +1,81 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+const (
+	magic          = "PAR1"
+	maxFooterBytes = 64 << 20
+)
+
+// footer is the little that reading needs of [format.FileMetaData], whose statistics take ten times the memory.
+type footer struct {
+	Schema []format.SchemaElement `thrift:"2,required"`
+	Rows   int64                  `thrift:"3,required"`
+	Groups []group                `thrift:"4,required"`
+}
+
+type group struct {
+	Chunks []chunk `thrift:"1,required"`
+	Rows   int64   `thrift:"3,required"`
+}
+
+// chunk is one column of a row group.
+type chunk struct {
+	File      string                `thrift:"1,optional"`
+	Pages     thrift.Null[pages]    `thrift:"3,optional"`
+	Encrypted thrift.Null[struct{}] `thrift:"8,optional"`
+}
+
+type pages struct {
+	Type             format.Type             `thrift:"1,required"`
+	Codec            format.CompressionCodec `thrift:"4,required"`
+	Values           int64                   `thrift:"5,required"`
+	Size             int64                   `thrift:"7,required"`
+	DataOffset       int64                   `thrift:"9,required"`
+	DictionaryOffset int64                   `thrift:"11,optional"`
+}
+
+// readFooter also returns the part of the file before it.
+func readFooter(file *io.SectionReader) (f footer, data *io.SectionReader, _ error) {
+	const usual, trailer = 64 << 10, 8
+	tail, err := readEnd(file, min(file.Size(), usual))
+	if err != nil {
+		return f, nil, err
+	}
+	if len(tail) < len(magic)+trailer || string(tail[len(tail)-len(magic):]) != magic {
+		return f, nil, errors.New("it has no footer")
+	}
+	size := int64(binary.LittleEndian.Uint32(tail[len(tail)-trailer:])) + trailer
+	switch {
+	case size > file.Size():
+		err = errors.New("the footer is longer than the file")
+	case size > maxFooterBytes:
+		err = unsupported("the footer is larger than the limit of %d MiB; have the file written with fewer row groups, or as several",
+			maxFooterBytes>>20)
+	case size > int64(len(tail)):
+		tail, err = readEnd(file, size)
+	}
+	if err != nil {
+		return f, nil, err
+	}
+	if _, err := decodeThrift(tail[len(tail)-int(size):len(tail)-trailer], &f); err != nil {
+		return f, nil, fmt.Errorf("in the footer: %w", err)
+	}
+	return f, io.NewSectionReader(file, 0, file.Size()-size), nil
+}
+
+func readEnd(file *io.SectionReader, size int64) ([]byte, error) {
+	end := make([]byte, size)
+	if n, err := file.ReadAt(end, file.Size()-size); n < len(end) {
+		return nil, fmt.Errorf("reading the footer: %w", err)
+	}
+	return end, nil
+}
