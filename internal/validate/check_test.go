@@ -51,6 +51,8 @@ func TestEachMistakeIsNamedWithItsField(t *testing.T) {
 		{`steps: [{name: a, READ, LOG, processors: [{set: [{name: x, expr: item.z}, {name: z, expr: "1"}]}]}]`, "steps[0].processors[0].set[0].expr", `z`},
 		{`steps: [{name: a, READ, LOG, assert: [{rule: "item.id > 0"}]}]`, "steps[0].assert[0].rule", "item"},
 		{`steps: [{name: a, READ, writers: [{csv: {path: o, fields: [id, total]}}]}]`, "steps[0].writers[0].csv.fields[1]", `no field "total"`},
+		{`steps: [{name: a, READ, writers: [{xlsx: {path: o}}, {xlsx: {path: o, sheet: SHEET1}}]}]`, "steps[0].writers[1].xlsx", "another sheet named"},
+		{`steps: [{name: a, READ, writers: [{xlsx: {path: o, maxItems: 2}}, {xlsx: {path: o, sheet: B}}]}]`, "steps[0].writers[1].xlsx", "maxItems"},
 		{`steps: [{name: a, READ, writers: [{csv: {path: "$(item.id).csv"}}]}]`, "steps[0].writers[0].csv.path", "item"},
 		{`steps: [{name: a, READ, writers: [{text: {path: o, line: x, footer: "$(item.id)"}}]}]`, "steps[0].writers[0].text.footer", "item"},
 		{`steps: [{name: a, READ, writers: [{csv: {path: o}}, {jsonl: {path: ./o}}]}]`, "steps[0].writers[1].jsonl.path", "same file"},

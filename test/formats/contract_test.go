@@ -19,7 +19,12 @@ const nameAndN = "fields: [{name: name}, {name: num, type: int}]"
 var samples = map[string]struct{ options, text string }{
 	"csv":   {"csv: {" + nameAndN + "}", "\ufeffname;num\r\né;1\r\nx;y\r\n\r\nb;2"},
 	"fixed": {"fixed: {skipLines: 1, footerLines: 1, fields: [{name: name, column: 1-2}, {name: num, column: 3-5, type: int}]}", "H\né   1\nx   y\n\nb 002\nT\n"},
-	"text":  {`text: {pattern: '(?<name>.)\n(?<num>.)', span: {start: '>'}, ` + nameAndN + "}", ">é\r1\r>x\ry\r>b\r2\r"},
+	"records": {
+		"fixed: {encoding: ibm037, recordLength: 3, fields: [{name: name, column: 1-1}, {name: num, column: 2-3, type: int, usage: Packed}]}",
+		"\x51\x00\x1c" + "\xa7\x0a\x0d" + "\x82\x00\x2f",
+	},
+	"trailer": {`csv: {trailer: {prefix: T, count: "#2"}, ` + nameAndN + "}", "name,num\né,1\nx,y\nb,2\nT,3\n"},
+	"text":    {`text: {pattern: '(?<name>.)\n(?<num>.)', span: {start: '>'}, ` + nameAndN + "}", ">é\r1\r>x\ry\r>b\r2\r"},
 	"spans": {
 		"csv: {span: {start: B, end: E}, layouts: [{prefix: A, fields: [{name: name}]}, {prefix: C, fields: [{name: num, type: int}]}]}",
 		"B\nA,é\nC,1\nE\nB\nA,x\nB\nC,2\nA,b\nE",
@@ -67,6 +72,11 @@ var writers = map[string][2]string{
 	"xlsx":    {"xlsx: {}", "xlsx: {" + nameAndN + "}"},
 	"parquet": {"parquet: {}", "parquet: {}"},
 	"avro":    {"avro: {}", "avro: {}"},
+	"utf-16":  {"csv: {encoding: utf-16, lineEnd: CRLF, quoteAll: true}", "csv: {" + nameAndN + "}"},
+	"records": {
+		`fixed: {encoding: ibm037, recordLength: 5, header: "H$(step.file.items)", fields: [{name: name, width: 3}, {name: num, width: 2, usage: Packed}]}`,
+		"fixed: {encoding: ibm037, recordLength: 5, skipLines: 1, fields: [{name: name, column: 1-3}, {name: num, column: 4-5, type: int, usage: Packed}]}",
+	},
 }
 
 // writerContract also holds each outcome to the very bytes of the first with those items.

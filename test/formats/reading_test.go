@@ -40,7 +40,7 @@ func TestEveryTextFormatIsReadAsWindowsAndMacsSaveIt(t *testing.T) {
 		}
 	}
 	for name, sample := range samples {
-		if name == "xlsx" || lakeFormats[name] != nil {
+		if name == "xlsx" || name == "records" || lakeFormats[name] != nil {
 			continue
 		}
 		plain := strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\xe9", "é", "ISO-8859-1", "UTF-8").Replace(sample.text)
@@ -215,6 +215,10 @@ func FuzzReaders(f *testing.F) {
 	all = append(all, "json: {}", "xml: {element: r}", "xlsx: {}", "csv: {backslashes: true, shortRows: true}",
 		"fixed: {recordLength: 4, fields: [{name: a, column: 2-3, type: decimal}]}",
 		"xml: {element: r, fields: [{name: a, column: ../Acct/IBAN}, {name: b, column: ../../@date}]}")
+	for _, name := range []string{"records", "trailer"} {
+		f.Add(uint8(len(all)), samples[name].text)
+		all = append(all, samples[name].options)
+	}
 	f.Fuzz(func(t *testing.T, choice uint8, text string) {
 		options, length := all[int(choice)%len(all)], len(text)
 		if options == "xlsx: {}" {

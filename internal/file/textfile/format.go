@@ -42,6 +42,8 @@ func (*textFormat) Line(at fileset.Position) int64 { return positionOf(at).Lines
 func (t *textFormat) EndsMidRecord(ctx context.Context, in storage.Backend, file storage.File) bool {
 	if filename.IsCompressed(file.Name) || t.source.Unpack != nil || file.Size == 0 {
 		return false
+	} else if length := t.source.RecordLength; length > 0 && file.Size%length == 0 {
+		return false
 	}
 	content, _, err := in.Open(ctx, file.Name)
 	if err != nil {

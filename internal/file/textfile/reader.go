@@ -71,8 +71,8 @@ type Source struct {
 	SkipLines, FooterLines int
 	// Trailer, if set, is the line before the FooterLines, and no part of the text either. The decoder must be [Trailed].
 	Trailer *options.Trailer
-	// Undecoded gives Recut the file's own bytes, and leaves it to the decoder to apply the encoding.
-	Undecoded bool
+	// RecordLength, if set, gives Recut the file's own bytes, and leaves it to the decoder to apply the encoding.
+	RecordLength int64
 	// Recut, if set, changes where the lines of the text end.
 	Recut func(*Text, io.Reader) (io.Reader, error)
 

@@ -130,7 +130,7 @@ func (t *Text) decode(file *bufio.Reader, source Source) error {
 		t.converted = name
 	}
 	var content io.Reader = transform.NewReader(file, unicode.BOMOverride(set.NewDecoder()))
-	if source.Undecoded {
+	if source.RecordLength > 0 {
 		content = file
 	}
 	if source.Recut != nil {
@@ -158,6 +158,14 @@ func (t *Text) ShareCurrencies(layout string, fields []fieldspec.Field) {
 		key := layout + "/" + fields[i].Name
 		fields[i].ShareCurrency(t.currencies[key], func(currency string) { t.currencies[key] = currency })
 	}
+}
+
+// Size returns how many bytes the text is made from, or -1 if only reading them can tell.
+func (t *Text) Size() int64 {
+	if t.Unpacked != nil || filename.IsCompressed(t.file.Name) {
+		return -1
+	}
+	return t.file.Size
 }
 
 // Close closes the file.

@@ -24,7 +24,7 @@ func NewReader(o options.FixedReader, env connector.Env) *fileset.Reader {
 	source.Schema, _ = Schema(o) // The decoder reports mistakes.
 	source.Recut, source.Trailer = textfile.MainframeLines, o.Trailer
 	if o.RecordLength > 0 {
-		source.Recut, source.Undecoded = cutRecords(o), true
+		source.Recut, source.RecordLength = cutRecords(o), int64(o.RecordLength)
 	}
 	return textfile.NewReader(source, env, func(text *textfile.Text) (textfile.Decoder, error) {
 		f, err := newFile(o)

@@ -98,7 +98,7 @@ func isAll(raw []byte, b byte) bool { return bytes.Count(raw, []byte{b}) == len(
 // cutRecords gives each record a line of its own.
 func cutRecords(o options.FixedReader) func(*textfile.Text, io.Reader) (io.Reader, error) {
 	anyBytes := hasUsage(o, options.Packed, options.Binary, options.Float, options.HexFloat)
-	return func(_ *textfile.Text, content io.Reader) (io.Reader, error) {
+	return func(text *textfile.Text, content io.Reader) (io.Reader, error) {
 		c, err := newCoding(o.Encoding)
 		if err != nil {
 			return nil, err
@@ -109,9 +109,13 @@ func cutRecords(o options.FixedReader) func(*textfile.Text, io.Reader) (io.Reade
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
+		size := text.Size()
+		if err != nil {
+			size = int64(len(head))
+		}
 		if rest, marked := bytes.CutPrefix(head, []byte("\ufeff")); marked && c.encoder.IsUTF8() {
 			_, _ = r.source.Discard(len(head) - len(rest)) // It is in the buffer.
-			head = rest
+			head, size = rest, size-int64(len(head)-len(rest))
 		}
 		r.filler = slices.Concat([]byte("\r\n\x1a"), c.encode("\n"), c.encode("\x1a"))
 		for _, end := range [][]byte{[]byte("\r\n"), []byte("\n"), c.encode("\r\n"), c.encode("\n"), c.encode("\u0085")} {
@@ -122,12 +126,13 @@ func cutRecords(o options.FixedReader) func(*textfile.Text, io.Reader) (io.Reade
 		}
 		if wrong := r.checkLines(head); wrong != nil && !anyBytes {
 			return nil, wrong
-		} else if err != nil {
-			return r, r.checkWhole(head)
 		}
-		return r, nil
+		return r, r.checkSize(size, head, err != nil)
 	}
 }
+
+// mostFiller is the length of a line end and the mark with which DOS ends a file.
+const mostFiller = 3
 
 // records reads records of one length as lines.
 type records struct {
@@ -136,7 +141,7 @@ type records struct {
 	// end follows each record, in a file that has line ends after all. Filler may follow the last.
 	end, filler []byte
 
-	count int
+	count int64
 	line  []byte
 	// unread is the end of line.
 	unread []byte
@@ -144,8 +149,7 @@ type records struct {
 }
 
 func (r *records) isFiller(rest []byte) bool {
-	const most = 3
-	return len(rest) <= most && !slices.ContainsFunc(rest, func(b byte) bool { return bytes.IndexByte(r.filler, b) < 0 })
+	return len(rest) <= mostFiller && !slices.ContainsFunc(rest, func(b byte) bool { return bytes.IndexByte(r.filler, b) < 0 })
 }
 
 // followsEach reports whether a line end follows each of the first records.
@@ -176,16 +180,16 @@ func (r *records) checkLines(head []byte) error {
 	return nil
 }
 
-// checkWhole spares a short file the wrong records that would come before its end.
-func (r *records) checkWhole(file []byte) error {
-	size := r.length + len(r.end)
-	if rest := file[len(file)/size*size:]; len(rest) != r.length && !r.isFiller(rest) {
-		return r.cutShort(len(file)/size+1, len(rest))
+// checkSize spares a file the wrong records that would come before its end. The size is negative if it is unknown.
+func (r *records) checkSize(size int64, head []byte, whole bool) error {
+	rest := int(size % int64(r.length))
+	if len(r.end) == 0 && (rest > mostFiller || whole && !r.isFiller(head[len(head)-rest:])) {
+		return r.cutShort(size/int64(r.length)+1, rest)
 	}
 	return nil
 }
 
-func (r *records) cutShort(record, length int) error {
+func (r *records) cutShort(record int64, length int) error {
 	return fmt.Errorf("record %d ends after %d bytes, but recordLength is %d; check it, and that the file is whole and was sent as binary",
 		record, length, r.length)
 }
