@@ -152,7 +152,7 @@ func (o Options) binarySize(digits int, usage string, unread bool) (int, error) 
 		return 1, nil
 	case digits <= 2 && o.Compiler == "" && !o.EBCDIC:
 		return 0, errors.New("a binary number of one or two digits takes two bytes from IBM's compiler and one from GnuCOBOL; " +
-			"set compiler to IBM or GnuCOBOL")
+			"set compiler to IBM or GnuCOBOL, or if the file is from a mainframe, name its encoding, such as ibm037")
 	case digits <= 4:
 		return 2, nil
 	case digits <= 9:

@@ -8,20 +8,34 @@ import (
 	"strings"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/catalog"
+	"github.com/tranche-dev/tranche/internal/copybook"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-// Choices are the reader's options that the user has chosen. All but Format have the names that a manifest gives them.
+// Choices are the reader's options that the user has chosen. All but Format and those of a copybook have the names that a manifest gives them.
 type Choices struct {
 	Format, Encoding, Delimiter, Sheet, At, Element, Unit string
-	SkipLines, FooterLines                                *int32
+	SkipLines, FooterLines, RecordLength                  *int32
 	Header, Multiline, Backslashes, ShortRows             *bool
+	// Copybook is the file that describes the records, and the others settle what it leaves open.
+	Copybook, Compiler, Floats, Views string
+}
+
+// copybookChoices are those that no reader has.
+var copybookChoices = []string{"compiler", "floats", "views"}
+
+// fewValues has those of the choices that take no others.
+var fewValues = map[string][]string{
+	"format": formats(), "unit": {"Bytes", "Characters"},
+	"compiler": {copybook.IBM, copybook.GnuCOBOL}, "floats": {options.HexFloat, options.Float},
 }
 
 // optionNames are in the order in which a manifest shows them.
 var optionNames = []string{
-	"encoding", "sheet", "at", "element", "delimiter", "unit", "skipLines", "footerLines", "header", "multiline", "backslashes", "shortRows",
+	"encoding", "sheet", "at", "element", "delimiter", "recordLength", "unit", "skipLines", "footerLines",
+	"header", "multiline", "backslashes", "shortRows",
 }
 
 func formats() (keys []string) {
@@ -61,13 +75,10 @@ func (c *Choices) yaml(name string) string {
 // Set takes a choice such as skipLines=4.
 func (c *Choices) Set(choice string) error {
 	name, value, _ := strings.Cut(choice, "=")
-	if known := formats(); name == "format" && !slices.Contains(known, value) {
-		return fmt.Errorf("there is no format %q%s", value, record.Suggest(value, known))
+	if known, few := fewValues[name]; few && !slices.Contains(known, value) {
+		return fmt.Errorf("%s cannot be %q%s", name, value, record.Suggest(value, known))
 	}
-	if units := []string{"Bytes", "Characters"}; name == "unit" && !slices.Contains(units, value) {
-		return fmt.Errorf("there is no unit %q%s", value, record.Suggest(value, units))
-	}
-	if names := append(slices.Clip(optionNames), "format"); !slices.Contains(names, name) {
+	if names := slices.Concat(optionNames, copybookChoices, []string{"format"}); !slices.Contains(names, name) {
 		return fmt.Errorf("there is no option %q%s", name, record.Suggest(name, names))
 	}
 	switch option := member(reflect.ValueOf(c), name).Addr().Interface().(type) {
@@ -76,7 +87,7 @@ func (c *Choices) Set(choice string) error {
 	case **int32:
 		n, err := strconv.ParseUint(value, 10, 31)
 		if err != nil {
-			return fmt.Errorf("%s takes a number of lines, not %q", name, value)
+			return fmt.Errorf("%s takes a number, not %q", name, value)
 		}
 		*option = new(int32(n))
 	case **bool:
@@ -90,6 +101,11 @@ func (c *Choices) Set(choice string) error {
 }
 
 func (c *Choices) checkUsed() error {
+	for _, name := range copybookChoices {
+		if c.Copybook == "" && c.yaml(name) != "" {
+			return fmt.Errorf("%s does nothing without --copybook", name)
+		}
+	}
 	_, chosen := c.newReader()
 	for _, name := range optionNames {
 		if c.yaml(name) != "" && !member(chosen, name).IsValid() {

@@ -47,9 +47,13 @@ type draft struct {
 // With a table, the job loads that.
 func Job(ctx context.Context, file, table string, choices Choices) (string, error) {
 	d := &draft{Choices: choices, file: file, table: table, notes: map[string]string{}}
-	for _, step := range []func(context.Context) error{d.findFormat, d.findRecords, d.findFields, d.verify} {
+	steps := []func(context.Context) error{d.findFormat, d.findRecords, d.findFields, d.verify}
+	if d.Copybook != "" {
+		steps = []func(context.Context) error{d.followCopybook, d.verify}
+	}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
-			return "", explain(runner.At(runner.Location{Source: file}, err))
+			return "", explain(runner.At(runner.Location{Source: file}, d.explainEBCDIC(err)))
 		}
 	}
 	return d.manifest(), d.checkUsed()

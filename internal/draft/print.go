@@ -120,10 +120,16 @@ spec:
 	}
 	for i, field := range d.fields {
 		keys := []string{"name: " + scalar(string(field.Name))}
-		for _, pair := range [][2]string{{"column", field.Column}, {"type", string(field.Type)}, {"format", field.Format}} {
+		for _, pair := range [][2]string{
+			{"column", field.Column}, {"type", string(field.Type)}, {"format", field.Format},
+			{"usage", field.Usage}, {"sign", field.Sign}, {"default", orZero(field.Default)},
+		} {
 			if pair[1] != "" {
 				keys = append(keys, pair[0]+": "+scalar(pair[1]))
 			}
+		}
+		if field.Scale != 0 {
+			keys = append(keys, fmt.Sprint("scale: ", field.Scale))
 		}
 		line(12, "- {"+strings.Join(keys, ", ")+"}", d.hints[i])
 	}

@@ -33,7 +33,7 @@ func Format(lines []string, extension string) (string, error) {
 			"write a csv reader with layouts and span, or set format to text for a record a line")
 	case len(lines) == 1:
 		return "", errors.New("the file is one line; if it holds records of one length, " +
-			"write a fixed reader with recordLength, or else set format to text")
+			"give its copybook with --copybook, write a fixed reader with recordLength, or else set format to text")
 	case len(FixedColumns(lines)) > 1:
 		return "fixed", nil
 	}

@@ -26,7 +26,8 @@ With --table it loads them into a table of the connection db, which it creates.`
 		Example: `  tranche init orders.csv > orders.yaml
   tranche run -f orders.yaml
   tranche init orders.csv --table orders | tranche run -f - --connection db=sqlite:shop.db
-  tranche init --encoding windows-1252 --set footerLines=2 report.csv`,
+  tranche init --encoding windows-1252 --set footerLines=2 report.csv
+  tranche init --copybook PAYMENT.cpy --encoding ibm037 payments.dat`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, setting := range settings {
@@ -46,6 +47,7 @@ With --table it loads them into a table of the connection db, which it creates.`
 	}
 	command.Flags().StringVar(&table, "table", "", "the `NAME` of a table for the job to create and load")
 	command.Flags().StringVar(&choices.Encoding, "encoding", "", "the character set of a file that is not UTF-8, such as windows-1252")
+	command.Flags().StringVar(&choices.Copybook, "copybook", "", "the COBOL copybook `FILE` that describes the records")
 	command.Flags().StringArrayVar(&settings, "set", nil, "a reader's option that the file leaves open, as `OPTION=VALUE`; repeatable")
 	return command
 }
