@@ -70,7 +70,7 @@ func (c *ChunkStep[I, O]) check() error {
 		slices.ContainsFunc(c.writers, func(w Writer[O]) bool { return w == nil }) {
 		return errors.New("a chunk step needs a reader, a processor and at least one writer")
 	}
-	return c.checkFinishers()
+	return cmp.Or(c.checkFinishers(), c.checkVolatile(c.outputs()))
 }
 
 func (c *ChunkStep[I, O]) store() Store {

@@ -75,6 +75,9 @@ type chunkRun[I, O any] struct {
 }
 
 func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
+	if err := c.checkVolatile(s.outputs()); err != nil { // These include the rejects.
+		return err
+	}
 	if err := c.inherit(ctx, s); err != nil {
 		return err
 	}

@@ -161,5 +161,5 @@ func (s *stepRun) dropOvertaken(ctx context.Context) error {
 	if err := s.tidy(ctx); err != nil {
 		return err
 	}
-	return s.beginAgain(ctx)
+	return s.beginAgain(ctx, "another run has read some of its input")
 }

@@ -145,22 +145,27 @@ func (s *stepRun) inputLog() (InputLog, bool) {
 	return readerAs[InputLog](s.node)
 }
 
-// performUntilDone begins again whenever another run has got ahead of this one.
+// performUntilDone begins again whenever another run has got ahead of this one, or volatile output is lost.
 func (s *stepRun) performUntilDone(ctx context.Context) error {
 	for {
 		err := s.perform(ctx)
-		if !errors.Is(err, ErrOvertaken) {
+		switch {
+		case errors.Is(err, ErrStagingLost) && s.checkpoint.Sequence() > 0 && len(s.checkpoint.Data.States) > 0:
+			err = s.beginAgain(ctx, "its unfinished files have gone with the last process")
+		case errors.Is(err, ErrOvertaken):
+			err = s.beginAgain(ctx, "its input has changed or another run has read some of it")
+		default:
 			return err
 		}
-		if err := s.beginAgain(ctx); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 }
 
 // beginAgain empties the checkpoint, and drops the staged files.
-func (s *stepRun) beginAgain(ctx context.Context) error {
-	s.scope.log.Info("the step begins again, as its input has changed or another run has read some of it")
+func (s *stepRun) beginAgain(ctx context.Context, why string) error {
+	s.scope.log.Info("the step begins again, as " + why)
 	staged := s.checkpoint.Data.States
 	if err := s.checkpoint.Save(ctx, position{Pins: s.pins, Load: s.load, Withheld: s.withheld}); err != nil {
 		return err

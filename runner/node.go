@@ -127,7 +127,7 @@ func (n *node) outputs() map[string]Rewindable {
 // eachOutput calls do for each output that has a state, in a fixed order.
 func (n *node) eachOutput(states map[string]State, do func(Rewindable, State) error) error {
 	outputs := n.outputs()
-	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+	for _, name := range volatileFirst(outputs) {
 		if state := states[name]; state != nil {
 			if err := failure.Guard(func() error { return do(outputs[name], state) }); err != nil {
 				return err

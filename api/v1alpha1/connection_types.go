@@ -17,7 +17,7 @@ type Connection struct {
 	URL string `json:"url,omitempty"`
 	// URLFrom takes the address from a Secret or ConfigMap.
 	URLFrom *ValueSource `json:"urlFrom,omitempty"`
-	// EnvFrom gives a bucket its keys and settings, such as AWS_ACCESS_KEY_ID.
+	// EnvFrom gives a bucket or SFTP server its keys, such as AWS_ACCESS_KEY_ID or SFTP_HOST_KEY.
 	// Only this connection sees them. A later source overrides an earlier one.
 	// +kubebuilder:validation:MaxItems=8
 	// +listType=atomic

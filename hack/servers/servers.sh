@@ -1,9 +1,9 @@
 # The servers that ./run knows. Each has a function start_NAME, which calls serve and sets url.
-on_loopback=(postgres pgbouncer mariadb mysql s3 minio azurite mongo mongo-alone neo4j amqp jms geode)
-on_node=(e2e-postgres e2e-s3 e2e-smtp)
+on_loopback=(postgres pgbouncer mariadb mysql s3 minio azurite mongo mongo-alone neo4j amqp jms geode sftp)
+on_node=(e2e-postgres e2e-s3 e2e-smtp e2e-sftp)
 mysqld=${MYSQLD:-$bin/mysql/bin/mysqld}
 
-# fetch NAME downloads what is missing. PostgreSQL, PgBouncer, MariaDB and socat come from the system's packages.
+# fetch NAME downloads what is missing. PostgreSQL, PgBouncer, MariaDB, OpenSSH and socat come from the system's packages.
 fetch() {
   case $1 in
   mysql) from_conda "$mysqld" mysql mysql-server ;;
@@ -214,6 +214,36 @@ start_geode() {
   url="https://tester:$password@127.0.0.1:$port"
 }
 
+# OpenSSH, whose later ports each deny more, as internal/testenv/sshd names them. The URL's directory is that of the
+# files, and the keys lie beside it. Its one account is its own, by way of nss_wrapper, and none of the machine's.
+start_sftp() {
+  local denied='' next=$port more type
+  for type in ed25519 rsa; do [[ -f host_$type ]] || ssh-keygen -q -t $type -b 2048 -N '' -f host_$type; done
+  [[ -f client ]] || ssh-keygen -q -t ed25519 -N '' -f client
+  mkdir -p files && echo "$password" >password && unprivileged
+  echo "partner:$(openssl passwd -6 -in password):$($user id -u):$($user id -g)::$dir/files:/bin/false" >passwd
+  echo "partner:x:$($user id -g):" >group
+  cat >config <<CONF
+HostKey $dir/host_ed25519
+HostKey $dir/host_rsa
+AuthorizedKeysFile $dir/client.pub
+PidFile none
+StrictModes no
+KbdInteractiveAuthentication no
+DisableForwarding yes
+MaxStartups 200
+Subsystem sftp internal-sftp
+CONF
+  printf "ListenAddress $host:%s\n" $(seq "$port" $((port + 4))) >>config
+  for more in '' posix-rename,fsync rename,opendir,readdir stat,lstat hardlink; do
+    denied+=${denied:+,}$more
+    printf 'Match LocalPort %d\n  ForceCommand internal-sftp %s\n' $((next++)) "${denied:+-P $denied}" >>config
+  done
+  serve "listening on $host port $port\." $node $user env LD_PRELOAD=libnss_wrapper.so NSS_WRAPPER_PASSWD="$dir/passwd" \
+    NSS_WRAPPER_GROUP="$dir/group" "$(command -v sshd)" -D -e -f "$dir/config"
+  url="sftp://partner@$host:$port$dir/files"
+}
+
 # The cluster has one node, on this machine. Pods reach its servers at CLUSTER_NODE_IP, and the tests through Unix sockets.
 enter_node() { host=${CLUSTER_NODE_IP:?the address at which pods reach their node} node=${TRANCHE_E2E_EXEC:-}; }
 
@@ -235,4 +265,9 @@ start_e2e-smtp() {
   serve 'listening on' $node socat -d -d "TCP-LISTEN:$port,bind=$host,reuseaddr,fork" "UNIX-CONNECT:$dir/smtp.sock"
   url="smtp://$host:$port"
   echo "TRANCHE_E2E_SMTP_LISTEN=$dir/smtp.sock" >>env
+}
+
+start_e2e-sftp() {
+  enter_node
+  start_sftp
 }

@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	buckets   = []string{"s3", "gs", "azblob", "file"}
+	buckets   = []string{"s3", "gs", "azblob", "sftp", "file"}
 	databases = []string{"postgres", "postgresql", "mysql", "mariadb", "sqlite"}
 	web       = []string{"http", "https"}
 	brokers   = []string{"amqp", "amqps"}

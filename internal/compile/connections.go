@@ -14,6 +14,7 @@ import (
 	"github.com/tranche-dev/tranche/runner/connector/sql"
 	"github.com/tranche-dev/tranche/runner/storage"
 	"github.com/tranche-dev/tranche/runner/storage/bucket"
+	"github.com/tranche-dev/tranche/runner/storage/sftp"
 )
 
 // opener returns what stands for one of the job's connections: its address, or a client.
@@ -137,6 +138,9 @@ func (b *builder) bucket(name options.Name) (storage.Backend, error) {
 				}
 				maps.Copy(variables, entries)
 				b.secrets.addVariables(entries, source.SecretRef != nil)
+			}
+			if scheme, _ := catalog.Scheme(url, "files"); scheme == "sftp" {
+				return sftp.Open(url, variables)
 			}
 			return bucket.Open(url, variables, b.Volumes)
 		})

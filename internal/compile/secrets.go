@@ -79,7 +79,7 @@ func (s *secrets) addURL(address string, fromSecret bool) {
 
 var (
 	// harmless matches the settings that a Secret holds for convenience, and that messages need.
-	harmless = regexp.MustCompile(`REGION|ENDPOINT|_ACCOUNT$|BUCKET`)
+	harmless = regexp.MustCompile(`REGION|ENDPOINT|_ACCOUNT$|BUCKET|HOST_KEY$`)
 	// innerSecret matches the secret part of a connection string or a shared access signature.
 	innerSecret = regexp.MustCompile(`(?i)(?:AccountKey|sig)=([^;&]+)`)
 )

@@ -265,3 +265,16 @@ func (p Parameters) Get(name string) (string, bool) {
 func (p Parameters) Identify() bool {
 	return slices.ContainsFunc(p, func(parameter Parameter) bool { return !parameter.NonIdentifying })
 }
+
+// OfferedTopic is noted by a step that is about to show a file on someone else's server.
+const OfferedTopic = "offered"
+
+// Offered reports whether the step may have sent a file, which nothing takes back.
+func (r StepRecord) Offered() bool {
+	for _, topics := range r.Files {
+		if _, noted := topics[OfferedTopic]; noted {
+			return true
+		}
+	}
+	return false
+}

@@ -121,6 +121,9 @@ func (p *Plan) checkRestartFrom(
 // wouldRepeat reports whether any step that is yet to run could write again what a discarded one has.
 func (p *Plan) wouldRepeat(ctx context.Context, instance *ledger.Instance, onward []*graph.Node, record ledger.StepRecord) (bool, error) {
 	own := p.Graph.ByName[record.Name]
+	if record.Offered() {
+		return true, nil
+	}
 	if !record.Visible || record.Status == ledger.Completed && own != nil && own.WritesItems && record.Total().Write == 0 {
 		return false, nil
 	}
@@ -161,6 +164,9 @@ func describeWrites(r ledger.StepRecord) string {
 	text := fmt.Sprintf("what step %q wrote", r.Name)
 	if r.Load != nil && len(r.Load.Targets) > 0 {
 		text += " to " + strings.Join(r.Load.Targets, " and ")
+	}
+	if r.Offered() {
+		text += ", with the files that it sent to an SFTP server"
 	}
 	if written := r.Total().Write; written > 0 {
 		text += fmt.Sprintf(" (at least %d records)", written)

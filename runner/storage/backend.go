@@ -14,7 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Backend is a place that holds files, such as [Volumes] or a bucket. Names
+// Backend is a place that holds files, such as [Volumes], a [Bucket] or a [Server]. Names
 // are spelled as in the manifest, in arguments and in errors.
 type Backend interface {
 	// Resolve returns the name at a path, unless an inserted value leads it astray.

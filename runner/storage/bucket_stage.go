@@ -74,7 +74,7 @@ func (b *Bucket) chain(ctx context.Context, staged Staged) (pieces []Segment, pa
 // Stage implements [Backend].
 func (b *Bucket) Stage(ctx context.Context, staged Staged) (Output, error) {
 	claim := runner.ClaimFrom(ctx)
-	staged = staged.placed(claim)
+	staged = staged.Placed(claim)
 	if err := errors.Join(checkFileName(staged.Target), staged.checkArea()); err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (b *Bucket) ReadStaged(ctx context.Context, staged Staged) (io.ReadCloser, 
 func (b *Bucket) Publish(ctx context.Context, staged Staged) error {
 	content, err := b.ReadStaged(ctx, staged)
 	if err != nil {
-		if b.holds(ctx, staged) {
+		if holds(ctx, b, staged) {
 			return nil // Published and discarded before.
 		}
 		return err
@@ -113,7 +113,7 @@ func (b *Bucket) Publish(ctx context.Context, staged Staged) error {
 }
 
 // holds reports whether the target is exactly the staged output.
-func (b *Bucket) holds(ctx context.Context, staged Staged) bool {
+func holds(ctx context.Context, b Backend, staged Staged) bool {
 	content, file, err := b.Open(ctx, staged.Target)
 	if err != nil {
 		return false
@@ -124,7 +124,7 @@ func (b *Bucket) holds(ctx context.Context, staged Staged) bool {
 
 // Discard implements [Backend].
 func (b *Bucket) Discard(ctx context.Context, staged Staged) error {
-	staged = staged.placed(runner.ClaimFrom(ctx))
+	staged = staged.Placed(runner.ClaimFrom(ctx))
 	files, err := b.inArea(ctx, staged)
 	for _, file := range files {
 		if err == nil && staged.outdates(ctx, path.Base(file.Name)) {

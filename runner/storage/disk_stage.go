@@ -29,7 +29,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // attempt that is still running can only write where nobody will read.
 func (v Volumes) Stage(ctx context.Context, staged Staged) (Output, error) {
 	claim := runner.ClaimFrom(ctx)
-	staged = staged.placed(claim)
+	staged = staged.Placed(claim)
 	area, err := v.areaOf(staged)
 	if err != nil {
 		return nil, err
@@ -292,7 +292,7 @@ func (v Volumes) ReadStaged(ctx context.Context, staged Staged) (io.ReadCloser, 
 
 // Discard implements [Backend].
 func (v Volumes) Discard(ctx context.Context, staged Staged) error {
-	staged = staged.placed(runner.ClaimFrom(ctx))
+	staged = staged.Placed(runner.ClaimFrom(ctx))
 	area, err := v.areaOf(staged)
 	if err != nil {
 		return err

@@ -20,10 +20,13 @@ func (p Place) Is(other Place) bool {
 	if here, there, local := bothOnDisk(p, other); local {
 		return here.OnDisk(p.Name) == there.OnDisk(other.Name)
 	}
-	here, inBucket := p.Backend.(*Bucket)
-	there, alsoInBucket := other.Backend.(*Bucket)
-	return inBucket && alsoInBucket && here.address(p.Name) == there.address(other.Name)
+	here, far := p.Backend.(addressed)
+	there, alsoFar := other.Backend.(addressed)
+	return far && alsoFar && here.address(p.Name) == there.address(other.Name)
 }
+
+// addressed is a backend whose files have URLs.
+type addressed interface{ address(name string) string }
 
 // Exists reports whether there is a file at the place.
 func (p Place) Exists(ctx context.Context) (bool, error) {
@@ -52,7 +55,15 @@ func Move(ctx context.Context, from, to Place) error {
 	if volumes, _, local := bothOnDisk(from, to); local {
 		return volumes.Move(ctx, from.Name, to.Name)
 	}
-	copied, err := stream(ctx, from, to)
+	return MoveBy(ctx, from, to, func() (File, error) { return stream(ctx, from, to) })
+}
+
+// MoveBy is [Move] with the caller's way to copy, which returns the version that it has copied.
+func MoveBy(ctx context.Context, from, to Place, copyFile func() (File, error)) error {
+	if renamed, err := renameOnServer(ctx, from, to); renamed || err != nil {
+		return err
+	}
+	copied, err := copyFile()
 	if err != nil {
 		return err
 	}
@@ -64,6 +75,11 @@ func Move(ctx context.Context, from, to Place) error {
 }
 
 func stream(ctx context.Context, from, to Place) (File, error) {
+	return Stream(ctx, from, to, func(_ File, write func(io.Writer) error) error { return to.Put(ctx, to.Name, write) })
+}
+
+// Stream is [Copy] with the caller's way to put the file. It returns the version that it has copied.
+func Stream(ctx context.Context, from, to Place, put func(File, func(io.Writer) error) error) (File, error) {
 	if from.Is(to) {
 		return File{}, fmt.Errorf("%s and %s are the same file", from.Name, to.Name)
 	}
@@ -72,7 +88,7 @@ func stream(ctx context.Context, from, to Place) (File, error) {
 		return file, err
 	}
 	defer func() { _ = content.Close() }()
-	return file, to.Put(ctx, to.Name, func(into io.Writer) error { return copyBytes(ctx, into, content, file.Size) })
+	return file, put(file, func(into io.Writer) error { return copyBytes(ctx, into, content, file.Size) })
 }
 
 // Address spells a place in a way that does not depend on the connection, the
@@ -81,8 +97,8 @@ func (p Place) Address() string {
 	if volumes, name, local := p.onDisk(); local {
 		return filepath.ToSlash(volumes.OnDisk(name))
 	}
-	if bucket, ok := p.Backend.(*Bucket); ok {
-		return strings.TrimSuffix(bucket.address(p.Name), "/")
+	if far, ok := p.Backend.(addressed); ok {
+		return strings.TrimSuffix(far.address(p.Name), "/")
 	}
 	return path.Clean(p.Name)
 }

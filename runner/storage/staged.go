@@ -14,9 +14,9 @@ import (
 
 const otherBytes = "its bytes are not those that were written"
 
-// placed gives new output its area. Visits share one, so that the last clears
+// Placed gives new output its area. Visits share one, so that the last clears
 // up after abandoned ones.
-func (s Staged) placed(claim runner.Claim) Staged {
+func (s Staged) Placed(claim runner.Claim) Staged {
 	if s.Area == "" {
 		key := claim.Key
 		s.Visit, key.Visit = key.Visit, 0

@@ -37,15 +37,12 @@ func (p Place) Content(ctx context.Context) ([]byte, File, error) {
 // Update replaces a small file with what change makes of its content, so that no
 // other process's update is lost. It may call change more than once.
 func (p Place) Update(ctx context.Context, change func(old []byte) ([]byte, error)) error {
-	if volumes, name, local := p.onDisk(); local {
-		unlock, err := volumes.lock(ctx, name)
-		if err != nil {
-			return cannot("lock", name, err)
-		}
-		defer unlock()
+	unlock, err := p.lock(ctx)
+	if err != nil {
+		return err
 	}
+	defer unlock()
 	const tries = 10
-	var err error
 	for range tries {
 		err = p.tryUpdate(ctx, change)
 		if !errors.Is(err, ErrReplaced) {
@@ -53,6 +50,18 @@ func (p Place) Update(ctx context.Context, change func(old []byte) ([]byte, erro
 		}
 	}
 	return err
+}
+
+// lock does nothing in a bucket, which writes on a condition instead.
+func (p Place) lock(ctx context.Context) (unlock func(), err error) {
+	if volumes, name, local := p.onDisk(); local {
+		unlock, err = volumes.lock(ctx, name)
+		return unlock, cannot("lock", name, err)
+	} else if server, ok := p.Backend.(*Server); ok {
+		unlock, err = server.lock(ctx, p.Name)
+		return unlock, cannot("lock", server.address(p.Name), err)
+	}
+	return func() {}, nil
 }
 
 func (p Place) tryUpdate(ctx context.Context, change func(old []byte) ([]byte, error)) error {

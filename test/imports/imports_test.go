@@ -30,7 +30,7 @@ const (
 	thirdParty = `[^/]+\..*`
 	kubernetes = `(sigs\.)?k8s\.io/.*`
 	cel        = `cel\.dev/.*`
-	cloud      = `github\.com/(minio|Azure)/.*|golang\.org/x/oauth2/google`
+	cloud      = `github\.com/(minio|Azure)/.*|golang\.org/x/oauth2/google|github\.com/pkg/sftp`
 	drivers    = `github\.com/(jackc|go-sql-driver|neo4j|rabbitmq)/.*|go\.mongodb\.org/.*|modernc\.org/.*|github\.com/wneessen/.*|runner/connector/sql/.+|` + cloud
 	// What a runner can do without keeps its start quick and its memory low.
 	heavy = `sigs\.k8s\.io/controller-runtime.*|k8s\.io/client-go/kubernetes|k8s\.io/client-go/kubernetes/.*|k8s\.io/apiserver/.*|` +
@@ -52,7 +52,7 @@ const (
 	shared     = storage + `|internal/(file|connect)/.*`
 	connectors = shared + `|runner/connector/.*|internal/(transform|spill)`
 	validation = connectors + `|runner/schedule|internal/(expr|catalog|definition|validate|load|instance|view)|config/crd|` + api
-	compiler   = validation + `|runner/(manifest|storage/bucket)|internal/compile`
+	compiler   = validation + `|runner/(manifest|storage/bucket|storage/sftp)|internal/compile`
 )
 
 // The first rule that matches a package is the one that applies.
@@ -74,7 +74,7 @@ var rules = []rule{
 	// Guessing looks at text, and so can open no file and know no reader.
 	{packages: `internal/guess`, imports: `runner/record|` + options, never: kubernetes + "|" + cel},
 	{packages: `runner/storage`, imports: engine + `|internal/scratch`, never: kubernetes + "|" + cel + "|" + cloud},
-	{packages: `runner/storage/bucket`, imports: storage, never: kubernetes + "|" + cel},
+	{packages: `runner/storage/(bucket|sftp)`, imports: storage, never: kubernetes + "|" + cel},
 	// A format that is not text, such as Parquet, must be able to use file lists and drop folders.
 	{packages: `internal/file/fileset`, imports: shared, never: kubernetes + "|" + cel + "|" + drivers + "|" + text},
 	{packages: shared, imports: shared, never: kubernetes + "|" + cel + "|" + drivers},

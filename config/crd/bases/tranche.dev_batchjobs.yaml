@@ -102,7 +102,7 @@ spec:
                   properties:
                     envFrom:
                       description: |-
-                        EnvFrom gives a bucket its keys and settings, such as AWS_ACCESS_KEY_ID.
+                        EnvFrom gives a bucket or SFTP server its keys, such as AWS_ACCESS_KEY_ID or SFTP_HOST_KEY.
                         Only this connection sees them. A later source overrides an earlier one.
                       items:
                         description: EnvSource is a whole Secret or ConfigMap in the job's namespace.

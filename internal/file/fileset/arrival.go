@@ -34,12 +34,20 @@ func (r *Reader) timeToWait(ctx context.Context, file storage.File) time.Duratio
 	return quiet - age
 }
 
+// leastWait is for the new files of a drop folder. A server's clock may be hours from ours, so their age there proves nothing.
+func (r *Reader) leastWait() time.Duration {
+	if _, remote := r.backend.(*storage.Server); remote {
+		return quietTime
+	}
+	return 0
+}
+
 // awaitWhole waits until the youngest of some files has been quiet for long enough,
 // and divides them into those that are whole and those that are still being written.
-func (r *Reader) awaitWhole(ctx context.Context, files []storage.File) (whole, arriving []storage.File, err error) {
+func (r *Reader) awaitWhole(ctx context.Context, files []storage.File, atLeast time.Duration) (whole, arriving []storage.File, err error) {
 	var wait time.Duration
 	for _, file := range files {
-		wait = max(wait, r.timeToWait(ctx, file))
+		wait = max(wait, atLeast, r.timeToWait(ctx, file))
 	}
 	if wait > 0 {
 		runner.Logger(ctx).InfoContext(ctx, "waiting to see whether a new file is whole; files.minAge sets another rule",
@@ -88,7 +96,7 @@ func (r *Reader) openWhole(ctx context.Context, name string) (File, error) {
 	if r.source.Files == nil && !rewritten || r.folder.foundWhole(file) {
 		return open, nil
 	}
-	whole, _, err := r.awaitWhole(ctx, []storage.File{file})
+	whole, _, err := r.awaitWhole(ctx, []storage.File{file}, 0)
 	if err != nil || len(whole) == 0 {
 		return nil, errors.Join(cmp.Or(err, stillArriving(name)), open.Close())
 	}

@@ -132,7 +132,7 @@ func (r *Reader) findFresh(ctx context.Context, f *folder, files []storage.File)
 		})
 	} else {
 		var arriving []storage.File
-		files, arriving, err = r.awaitWhole(ctx, files)
+		files, arriving, err = r.awaitWhole(ctx, files, r.leastWait())
 		if err != nil {
 			return err
 		}

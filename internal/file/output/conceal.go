@@ -33,6 +33,13 @@ func (w *Writer[T]) stage(ctx context.Context, backend storage.Backend, staged s
 	if err != nil {
 		return nil, err
 	}
+	if w.Volatile() { // What it stages has no name, and goes with the process.
+		if sender := w.sender(ctx, backend, staged); sender != nil {
+			sender.Own()
+		}
+		output, err := backend.Stage(ctx, staged)
+		return output, w.explainLoss(err)
+	}
 	if wrapper.Encrypts() && staged.Length() == 0 {
 		staged.Key = make([]byte, keyBytes)
 		_, _ = rand.Read(staged.Key) // It never fails.

@@ -20,6 +20,10 @@ const maxFiles = 10_000
 
 // Publish implements [runner.Rewindable].
 func (w *Writer[T]) Publish(ctx context.Context, state runner.State) error {
+	return w.explainLoss(w.publish(ctx, state))
+}
+
+func (w *Writer[T]) publish(ctx context.Context, state runner.State) error {
 	backend, saved, err := w.restore(state)
 	if err != nil || state == nil {
 		return err
@@ -32,31 +36,46 @@ func (w *Writer[T]) Publish(ctx context.Context, state runner.State) error {
 		runner.Logger(ctx).WarnContext(ctx, "cells that a spreadsheet would run begin with an apostrophe; "+
 			"if another program reads the file, set escapeFormulas to false", "file", saved.Target, "cells", saved.Escaped)
 	}
-	switch {
+	switch sender := w.sender(ctx, backend, saved.Staged); {
 	case w.target.Rejects && saved.Length() == 0:
 		return backend.Remove(ctx, saved.Target)
-	case w.target.MaxItems > 0:
-		return w.publishNumbered(ctx, backend, saved)
+	case sender != nil:
+		err = w.send(ctx, sender, backend, saved)
 	case w.isStagedAsItIs(saved):
 		return backend.Publish(ctx, saved.Staged)
+	default:
+		err = w.publishWith(ctx, backend, saved, backend.Put)
 	}
-	return readStaged(ctx, backend, saved, func(staged io.Reader) error { return w.putLast(ctx, backend, saved.Target, saved, staged) })
+	if err != nil || w.target.MaxItems == 0 {
+		return err
+	}
+	return removeSurplus(ctx, backend, saved.Target, len(saved.Lengths)+1)
+}
+
+// putter is [storage.Backend.Put], or something that may find it needless.
+type putter = func(ctx context.Context, name string, write func(io.Writer) error) error
+
+func (w *Writer[T]) publishWith(ctx context.Context, backend storage.Backend, saved writerState, store putter) error {
+	if w.target.MaxItems > 0 {
+		return w.publishNumbered(ctx, backend, saved, store)
+	}
+	return readStaged(ctx, backend, saved, func(staged io.Reader) error { return w.putLast(ctx, store, saved.Target, saved, staged) })
 }
 
 func (w *Writer[T]) isStagedAsItIs(saved writerState) bool {
-	return w.target.Pack == nil && w.target.PGP == nil && saved.Key == nil && saved.FinalHeader == nil &&
+	return w.target.MaxItems == 0 && w.target.Pack == nil && w.target.PGP == nil && saved.Key == nil && saved.FinalHeader == nil &&
 		!filename.IsCompressed(saved.Target) && !filename.IsZip(saved.Target)
 }
 
 // putLast exchanges the staged header for the final one, if they differ.
-func (w *Writer[T]) putLast(ctx context.Context, backend storage.Backend, name string, saved writerState, staged io.Reader) error {
+func (w *Writer[T]) putLast(ctx context.Context, store putter, name string, saved writerState, staged io.Reader) error {
 	if saved.FinalHeader == nil {
-		return w.put(ctx, backend, name, staged)
+		return w.put(ctx, store, name, staged)
 	}
 	if _, err := io.CopyN(io.Discard, staged, saved.Header.Length); err != nil {
 		return err
 	}
-	return w.put(ctx, backend, name, io.MultiReader(bytes.NewReader(*saved.FinalHeader), staged))
+	return w.put(ctx, store, name, io.MultiReader(bytes.NewReader(*saved.FinalHeader), staged))
 }
 
 // prepareTarget checks that publishing destroys nothing, and tells the run's other steps of the files.
@@ -68,12 +87,9 @@ func (w *Writer[T]) prepareTarget(ctx context.Context, target storage.Place, sav
 	if err != nil {
 		return err
 	}
-	files := []storage.Place{target}
-	if w.target.MaxItems > 0 {
-		files = nil
-		for i := range len(saved.Lengths) + 1 {
-			files = append(files, storage.Place{Backend: target.Backend, Name: filename.Numbered(target.Name, i+1)})
-		}
+	var files []storage.Place
+	for _, name := range w.names(saved) {
+		files = append(files, storage.Place{Backend: target.Backend, Name: name})
 	}
 	if !w.target.Rejects || saved.Length() > 0 {
 		runfiles.NoteWritten(ctx, files...)
@@ -102,7 +118,7 @@ func verbatim(to io.Writer, staged io.Reader) error {
 }
 
 // put packs, compresses and encrypts a whole file at once, so that its bytes do not depend on where chunks ended or attempts died.
-func (w *Writer[T]) put(ctx context.Context, backend storage.Backend, name string, staged io.Reader) error {
+func (w *Writer[T]) put(ctx context.Context, store putter, name string, staged io.Reader) error {
 	pack := w.target.Pack
 	if pack == nil {
 		pack = verbatim
@@ -111,30 +127,30 @@ func (w *Writer[T]) put(ctx context.Context, backend storage.Backend, name strin
 	if err != nil {
 		return err
 	}
-	return backend.Put(ctx, name, func(to io.Writer) error {
+	return store(ctx, name, func(to io.Writer) error {
 		buffered := bufio.NewWriterSize(to, 256<<10)
 		return cmp.Or(wrapper.Wrap(buffered, w.target.Extension, func(plain io.Writer) error { return pack(plain, staged) }), buffered.Flush())
 	})
 }
 
-func (w *Writer[T]) publishNumbered(ctx context.Context, backend storage.Backend, saved writerState) error {
+func (w *Writer[T]) publishNumbered(ctx context.Context, backend storage.Backend, saved writerState, store putter) error {
 	// The checksum covers all files, and none may appear before it has been seen to hold.
 	if err := readStaged(ctx, backend, saved, func(staged io.Reader) error { return verbatim(io.Discard, staged) }); err != nil {
 		return err
 	}
 	files := len(saved.Lengths) + 1
-	err := readStaged(ctx, backend, saved, func(staged io.Reader) error {
+	return readStaged(ctx, backend, saved, func(staged io.Reader) error {
 		for i, length := range saved.Lengths {
-			if err := w.put(ctx, backend, filename.Numbered(saved.Target, i+1), io.LimitReader(staged, length)); err != nil {
+			file := io.LimitReader(staged, length)
+			if err := w.put(ctx, store, filename.Numbered(saved.Target, i+1), file); err != nil {
+				return err
+			}
+			if err := verbatim(io.Discard, file); err != nil { // It may have been sent before.
 				return err
 			}
 		}
-		return w.putLast(ctx, backend, filename.Numbered(saved.Target, files), saved, io.LimitReader(staged, saved.Bytes))
+		return w.putLast(ctx, store, filename.Numbered(saved.Target, files), saved, io.LimitReader(staged, saved.Bytes))
 	})
-	if err != nil {
-		return err
-	}
-	return removeSurplus(ctx, backend, saved.Target, files)
 }
 
 // removeSurplus deletes the further files of an earlier, longer output. The
@@ -143,7 +159,7 @@ func removeSurplus(ctx context.Context, backend storage.Backend, target string, 
 	last := files
 	for ; ; last++ {
 		found, err := storage.Place{Backend: backend, Name: filename.Numbered(target, last+1)}.Exists(ctx)
-		if err != nil {
+		if unlessHidden(backend, err) != nil {
 			return err
 		} else if !found {
 			break
@@ -169,5 +185,10 @@ func (w *Writer[T]) Discard(ctx context.Context, state runner.State) error {
 			return err
 		}
 	}
-	return backend.Discard(ctx, saved.Staged)
+	if sender := w.sender(ctx, backend, saved.Staged); sender != nil && sender.IsOwn() {
+		for _, name := range w.names(saved) {
+			err = cmp.Or(err, sender.Discard(ctx, name))
+		}
+	}
+	return errors.Join(err, backend.Discard(ctx, saved.Staged))
 }

@@ -77,7 +77,7 @@ func (w *Writer[T]) existing(ctx context.Context, target storage.Place) (places 
 	for _, file := range files {
 		places = append(places, storage.Place{Backend: target.Backend, Name: file.Name})
 	}
-	return places, err
+	return places, unlessHidden(target.Backend, err)
 }
 
 // protectEarlierRun refuses to begin a file over one whose input will never be read again.

@@ -126,7 +126,7 @@ func (w *Writer[T]) Open(ctx context.Context, state runner.State) error {
 	}
 	existing, err := w.reserve(ctx, storage.Place{Backend: backend, Name: saved.Target})
 	if err == nil && state == nil {
-		err = w.protectEarlierRun(ctx, existing)
+		err = w.protectEarlierRun(ctx, w.withoutSent(ctx, backend, saved, existing))
 	}
 	if err != nil {
 		return err

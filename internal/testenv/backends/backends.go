@@ -22,13 +22,15 @@ import (
 	"github.com/tranche-dev/tranche/runner/storage"
 )
 
-// Contract runs every check on a backend that empty makes anew each time.
-func Contract(t *testing.T, empty func(*testing.T) storage.Backend) {
+// Contract runs every check on a backend that empty makes anew each time, but those that it is known to refuse.
+func Contract(t *testing.T, empty func(*testing.T) storage.Backend, refused ...string) {
 	for name, check := range map[string]func(place){
 		"patterns": patterns, "files": files, "failed puts": failedPuts, "staging": staging, "superseded attempts": superseded,
 		"updates": updates, "giving up": givingUp, "ranges": ranges, "ranges of a replaced file": replacedRanges,
 	} {
-		t.Run(name, func(t *testing.T) { check(place{t, empty(t)}) })
+		if !slices.Contains(refused, name) {
+			t.Run(name, func(t *testing.T) { check(place{t, empty(t)}) })
+		}
 	}
 }
 

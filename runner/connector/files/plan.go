@@ -21,7 +21,7 @@ import (
 type plan struct {
 	path    storage.Path
 	changes []change
-	apply   func(ctx context.Context, from, to storage.Place) error
+	apply   action
 	message string
 	// copied is the pattern of a copy's sources.
 	copied storage.Pattern
@@ -157,7 +157,7 @@ func (p planner) copy(ctx context.Context, o options.Transfer) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &plan{from, changes, storage.Copy, "copied files", pattern}, p.reserve(ctx, changes)
+	return &plan{from, changes, p.copier(ctx), "copied files", pattern}, cmp.Or(p.checkCount(from, changes, false), p.reserve(ctx, changes))
 }
 
 func (p planner) move(ctx context.Context, o options.Transfer) (*plan, error) {
@@ -168,7 +168,7 @@ func (p planner) move(ctx context.Context, o options.Transfer) (*plan, error) {
 	if len(changes) == 0 && !from.IsPattern() {
 		// A file at the destination alone proves nothing: it may be yesterday's.
 		target, err := p.targetOf(from.String(), to)
-		if err != nil || !p.begun || look(ctx, target).file.Name == "" {
+		if err != nil || !p.begun || !p.arrived(ctx, target) {
 			return nil, errors.Join(fmt.Errorf("cannot move %s: there is no such file", from), err)
 		}
 	}
@@ -176,7 +176,8 @@ func (p planner) move(ctx context.Context, o options.Transfer) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &plan{path: from, changes: changes, apply: storage.Move, message: "moved files"}, p.reserve(ctx, changes)
+	planned := &plan{path: from, changes: changes, apply: p.mover(ctx), message: "moved files"}
+	return planned, cmp.Or(p.checkCount(from, changes, true), p.reserve(ctx, changes))
 }
 
 // reserve refuses destinations that another step of the run writes, and keeps other steps from the rest.
