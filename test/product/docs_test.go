@@ -100,6 +100,10 @@ func TestTheTutorialUpToTheCluster(t *testing.T) {
 		column(t, dir.Path+"/shop.db", "SELECT format('%s %d %.2f', day, count(*), sum(worth)) FROM stock GROUP BY day"))
 }
 
+func TestThePageOnMainframeRecords(t *testing.T) {
+	manual.Read(t, testenv.Root(t, "docs", "reference", "mainframe.md")).Follow(t)
+}
+
 func TestEverySampleIsValid(t *testing.T) {
 	binary.In(t).Command("validate", "-f", testenv.Root(t, "config", "samples")).Exits(0)
 }
