@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -43,8 +42,7 @@ func (d *draft) followCopybook(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	space, _ := encoder.Append(nil, []byte(" ")) // Every character set has one.
-	o := copybook.Options{EBCDIC: bytes.Equal(space, []byte{0x40}), Compiler: d.Compiler, Floats: d.Floats}
+	o := copybook.Options{EBCDIC: encoder.IsEBCDIC(), Compiler: d.Compiler, Floats: d.Floats}
 	o.Views = strings.FieldsFunc(d.Views, func(c rune) bool { return c == ',' || c == ' ' })
 	source, err := readCopybook(d.Copybook)
 	var described copybook.Record

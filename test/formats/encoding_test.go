@@ -37,6 +37,8 @@ func TestWhatAnEncodingOrAColumnLacksIsABadItem(t *testing.T) {
 		"csv: {encoding: ascii}":                                                 `"é"`,
 		"csv: {encoding: iso-8859-1}":                                            `"€"`,
 		`text: {encoding: shift_jis, line: "$(item.v)"}`:                         `"😀"`,
+		`text: {encoding: ibm037, line: "$(item.v)"}`:                            `"a\u0085b"`,
+		"fixed: {encoding: ibm1047, fields: [{name: v, width: 3}]}":              `"a\u0085b"`,
 		"xml: {encoding: iso-8859-1}":                                            `"€"`,
 		"fixed: {encoding: ibm037, fields: [{name: v, width: 3}]}":               `"€"`,
 		"fixed: {recordLength: 3, fields: [{name: v, width: 3}]}":                `"éé"`,

@@ -24,6 +24,7 @@ func TestRecordsOfOneLength(t *testing.T) {
 		{"a wrong length, before any record", strings.Replace(text, "4", "7", 1), strings.Repeat("ab..", 100_000), "failed*recordLength is 7"},
 		{"EBCDIC as UTF-8", packed, "\xc1\x00\x1c", "failed*set encoding"},
 		{"spaces that are a number", "fixed: {recordLength: 2, fields: [{name: v, column: 1-2, usage: Binary}]}", "  \x00\x00", `{"v":8224}` + "\n" + `{"v":0}`},
+		{"a number like line ends", "fixed: {recordLength: 2, fields: [{name: v, column: 1-2, usage: Binary}]}", "\x00\x01\n\n", `{"v":1}` + "\n" + `{"v":2570}`},
 		{"line ends after all", text, "\ufeffab..\r\ncd..\r\n\x1a", ab + cd},
 		{"line ends that are counted", text, "ab.\ncd.\n", ab + cd},
 		{"longer lines", text, "ab.....\ncd.....\n", "failed*line 1 has 7 bytes"},

@@ -2,6 +2,7 @@
 package charset
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -45,6 +46,8 @@ type Encoder struct {
 
 	// convert is nil for UTF-8.
 	convert *encoding.Encoder
+	// low has the bytes of the first characters in a set of single bytes, or else 0. The library searches for each.
+	low [256]byte
 }
 
 // NewEncoder returns an encoder for a character set, by default UTF-8.
@@ -69,6 +72,13 @@ func NewEncoder(name string) (*Encoder, error) {
 	case "UTF-16": // Its own encoder would put a mark before each item.
 		set, e.NeedsMark = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), true
 	}
+	if table, single := set.(*charmap.Charmap); single {
+		for c := range e.low {
+			if b, has := table.EncodeRune(rune(c)); has {
+				e.low[c] = b
+			}
+		}
+	}
 	e.convert = set.NewEncoder()
 	return e, nil
 }
@@ -79,16 +89,36 @@ func (e *Encoder) IsUTF8() bool { return e.convert == nil }
 // IsWide reports whether even a digit takes more than a byte.
 func (e *Encoder) IsWide() bool { return strings.HasPrefix(e.Name, "UTF-16") }
 
+// IsEBCDIC reports whether the set is a mainframe's.
+func (e *Encoder) IsEBCDIC() bool { return e.low[' '] == 0x40 }
+
+// HoldsNEL reports whether text holds what ends a line in EBCDIC, if the set is that.
+func (e *Encoder) HoldsNEL(text string) bool {
+	return e.IsEBCDIC() && strings.ContainsRune(text, '\u0085')
+}
+
 // Append appends text. It fails at a character that the set lacks.
 func (e *Encoder) Append(to, text []byte) ([]byte, error) {
 	if e.IsUTF8() {
 		return append(to, text...), nil
 	}
+	known := 0
+	for known < len(text) {
+		c, size := utf8.DecodeRune(text[known:])
+		if int(c) >= len(e.low) || e.low[c] == 0 {
+			return e.appendFrom(to, bytes.Clone(text), known) // The copy lets a caller's text stay on its stack.
+		}
+		to, known = append(to, e.low[c]), known+size
+	}
+	return to, nil
+}
+
+func (e *Encoder) appendFrom(to, text []byte, from int) ([]byte, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("the text holds bytes that are not UTF-8")
 	}
-	to, done, err := transform.Append(e.convert, to, text)
-	if err != nil {
+	to, done, err := transform.Append(e.convert, to, text[from:])
+	if done += from; err != nil {
 		const around = 20
 		lacking, _ := utf8.DecodeRune(text[done:])
 		shown := strings.ToValidUTF8(string(text[max(0, done-around):min(done+around, len(text))]), "")

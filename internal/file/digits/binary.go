@@ -14,7 +14,7 @@ import (
 )
 
 // Hex shows bytes as COBOL spells them.
-func Hex(raw []byte) string { return fmt.Sprintf("X'%X'", raw) }
+func Hex(raw []byte) string { return "X'" + strings.ToUpper(hex.EncodeToString(raw)) + "'" }
 
 // ParseBytes reads a column that is not text.
 func (f Format) ParseBytes(raw []byte) (record.Value, error) {
@@ -108,6 +108,14 @@ func (f Format) AppendBytes(to []byte, d record.Dec) ([]byte, error) {
 			sign = "f"
 		}
 		return hex.AppendDecode(to, []byte(strings.Repeat("0", room)+digits+sign))
+	}
+	if n, err := strconv.ParseInt(digits, 10, 64); err == nil && f.Width <= 8 && n>>(8*f.Width-1) == 0 { // The usual case, without big.Int.
+		if negative {
+			n = -n
+		}
+		var wide [8]byte
+		binary.BigEndian.PutUint64(wide[:], uint64(n))
+		return append(to, wide[8-f.Width:]...), nil
 	}
 	n, _ := new(big.Int).SetString(digits, 10)
 	if n.BitLen() > 8*f.Width {

@@ -76,12 +76,13 @@ func (w *Writer[T]) send(ctx context.Context, sender *delivery.Sender, backend s
 		}
 		return runner.ErrStagingLost
 	}
+	content := saved.content() + w.pieces
 	for _, name := range names {
-		if sent, err := sender.Settle(ctx, name, saved.content()); err != nil {
+		if sent, err := sender.Settle(ctx, name, content); err != nil {
 			return err
 		} else if !sent {
 			return w.publishWith(ctx, backend, saved, func(ctx context.Context, name string, write func(io.Writer) error) error {
-				return sender.Put(ctx, name, saved.content(), write)
+				return sender.Put(ctx, name, content, write)
 			})
 		}
 	}

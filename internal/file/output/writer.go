@@ -66,6 +66,8 @@ type Writer[T any] struct {
 	plan   func() (Layout[T], error)
 	// holder is the first of the writers that make this file.
 	holder *Writer[T]
+	// pieces tells the content of such a file from any other.
+	pieces string
 
 	layout Layout[T]
 	output storage.Output

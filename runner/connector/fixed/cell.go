@@ -99,7 +99,7 @@ func (e *encoder) appendPadded(to []byte, c *cell, text string, number bool) (_ 
 		return nil, err
 	case room < 0:
 		return nil, fmt.Errorf("%s is wider than its column of %d", excerpt.Quote(text), c.Width)
-	case strings.ContainsAny(text, "\r\n\t"):
+	case strings.ContainsAny(text, "\r\n\t") || e.HoldsNEL(text):
 		return nil, fmt.Errorf("%s holds a line break or a tab", excerpt.Quote(text))
 	case c.Align == "Left" && number && c.Pad == "0" && room > 0:
 		return nil, errors.New("zeros after a number would change it; align it Right")

@@ -118,8 +118,10 @@ func cutRecords(o options.FixedReader) func(*textfile.Text, io.Reader) (io.Reade
 			head, size = rest, size-int64(len(head)-len(rest))
 		}
 		r.filler = slices.Concat([]byte("\r\n\x1a"), c.encode("\n"), c.encode("\x1a"))
+		// A few tiny records of any bytes could seem to have line ends by chance.
+		tiny := anyBytes && size >= 0 && size%int64(r.length) == 0 && size < enough*int64(r.length+len("\r\n"))
 		for _, end := range [][]byte{[]byte("\r\n"), []byte("\n"), c.encode("\r\n"), c.encode("\n"), c.encode("\u0085")} {
-			if len(end) > 0 && r.followsEach(end, head) {
+			if !tiny && len(end) > 0 && r.followsEach(end, head) {
 				r.end = end
 				break
 			}
@@ -130,6 +132,9 @@ func cutRecords(o options.FixedReader) func(*textfile.Text, io.Reader) (io.Reade
 		return r, r.checkSize(size, head, err != nil)
 	}
 }
+
+// enough is how many records show whether line ends follow them.
+const enough = 4
 
 // mostFiller is the length of a line end and the mark with which DOS ends a file.
 const mostFiller = 3
@@ -154,7 +159,6 @@ func (r *records) isFiller(rest []byte) bool {
 
 // followsEach reports whether a line end follows each of the first records.
 func (r *records) followsEach(end, head []byte) bool {
-	const enough = 4
 	seen := 0
 	for ; seen < enough && len(head) >= r.length+len(end); seen, head = seen+1, head[r.length+len(end):] {
 		if !bytes.HasPrefix(head[r.length:], end) {

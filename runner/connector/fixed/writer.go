@@ -31,7 +31,7 @@ func NewWriter(o options.FixedWriter, source record.Source, env connector.Env) *
 				}
 			}
 		}
-		err = text.Frame(&layout, env, options.TextWriter{Header: o.Header, Footer: o.Footer})
+		err = text.Frame(&layout, env, options.TextWriter{Header: o.Header, Footer: o.Footer, TextOutput: options.TextOutput{Encoding: o.Encoding}})
 		layout.Item, layout.Header, layout.Footer = e.appendItem, e.Begin(e.frame(layout.Header)), e.frame(layout.Footer)
 		return layout, err
 	})

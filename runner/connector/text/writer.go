@@ -70,10 +70,14 @@ func Frame(layout *output.Layout[record.Record], env connector.Env, o options.Te
 func compileLine(
 	env connector.Env, template options.Template, item *record.Schema, o options.TextWriter,
 ) (func(context.Context, []byte, record.Record) ([]byte, error), error) {
+	text, err := newText(o)
+	if err != nil {
+		return nil, err
+	}
 	var broken string
 	// A YAML block ends with a line break of its own.
 	render, err := env.EscapedTemplate(options.Template(strings.TrimSuffix(string(template), "\n")), item, func(value string) string {
-		if !o.Multiline && strings.ContainsAny(value, "\r\n") {
+		if !o.Multiline && (strings.ContainsAny(value, "\r\n") || text.HoldsNEL(value)) {
 			broken = value
 		}
 		return value

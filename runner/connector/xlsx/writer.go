@@ -147,11 +147,15 @@ func (w *Writer) Publish(ctx context.Context, state runner.State) error {
 		return err
 	}
 	w.piece = &piece
-	if slices.ContainsFunc(w.sheets, func(sheet *Writer) bool { return sheet.piece == nil }) {
-		return nil
+	var pieces []output.Piece
+	for _, sheet := range w.sheets {
+		if sheet.piece == nil {
+			return nil
+		}
+		pieces = append(pieces, *sheet.piece)
 	}
 	defer func() { w.piece = nil }() // So that it is this writer's turn again, with the others' states renewed.
-	return w.Writer.Publish(ctx, state)
+	return w.PublishPieces(ctx, state, pieces)
 }
 
 func (w *Writer) pack(to io.Writer, staged io.Reader) error {
