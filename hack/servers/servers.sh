@@ -267,7 +267,12 @@ start_e2e-smtp() {
   echo "TRANCHE_E2E_SMTP_LISTEN=$dir/smtp.sock" >>env
 }
 
+# OpenSSH is on loopback. Pods reach it through the tests, which listen on the socket and so can hold an upload up.
 start_e2e-sftp() {
-  enter_node
   start_sftp
+  mv pid helper.pid
+  printf '%s\n' "TRANCHE_E2E_SFTP_LOCAL=$url" "TRANCHE_E2E_SFTP_LISTEN=$dir/sftp.sock" >>env
+  enter_node
+  serve 'N listening on' $node socat -d -d "TCP-LISTEN:$((port + 9)),bind=$host,reuseaddr,fork" "UNIX-CONNECT:$dir/sftp.sock"
+  url=$host:$((port + 9))
 }

@@ -71,7 +71,7 @@ func buildJob(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, frozen *d
 	if !slices.ContainsFunc(pod.VolumeMounts, func(m corev1.VolumeMount) bool { return definition.MountPath(m) == "/tmp" }) {
 		mountEmptyDir(&spec, corev1.VolumeMount{Name: scratchVolume, MountPath: "/tmp"})
 	}
-	limitScratch(&spec, frozen)
+	limitScratch(&spec)
 	if pod.InjectRunner {
 		injectRunner(&spec, execution.RunnerImage)
 	}

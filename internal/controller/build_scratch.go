@@ -8,20 +8,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/scratch"
 )
 
-// limitScratch tells a runner that sorts how much its emptyDir may hold. Scratch files have no names,
+// limitScratch tells a runner how much its emptyDir may hold. Scratch files have no names,
 // so the kubelet would not count them, and would evict pods only once the node's disk was full.
-func limitScratch(spec *corev1.PodSpec, frozen *definition.Definition) {
+func limitScratch(spec *corev1.PodSpec) {
 	runner := &spec.Containers[0]
-	sorts := slices.ContainsFunc(frozen.Jobs(), func(job *v1alpha1.BatchJob) bool {
-		return slices.ContainsFunc(job.Spec.Steps, func(step v1alpha1.Step) bool { return definition.WholeInputStages(&step) != nil })
-	})
 	dir := scratchDir(spec)
-	if !sorts || dir == nil || slices.ContainsFunc(runner.Env, func(v corev1.EnvVar) bool { return v.Name == scratch.LimitVariable }) {
+	if dir == nil || slices.ContainsFunc(runner.Env, func(v corev1.EnvVar) bool { return v.Name == scratch.LimitVariable }) {
 		return
 	}
 	limit := corev1.EnvVar{Name: scratch.LimitVariable}

@@ -61,7 +61,7 @@ func TestJobNamesAreValidAndDistinct(t *testing.T) {
 	}
 }
 
-func TestARunnerThatSortsKnowsItsScratchLimit(t *testing.T) {
+func TestARunnerKnowsItsScratchLimit(t *testing.T) {
 	const sorts = `steps: [{name: s, reader: {csv: {path: in.csv}}, sort: [{field: a}], writers: [{log: {}}]}]`
 	for pod, want := range map[string]string{
 		``: "limits.ephemeral-storage",

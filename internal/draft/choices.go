@@ -16,9 +16,9 @@ import (
 
 // Choices are the reader's options that the user has chosen. All but Format and those of a copybook have the names that a manifest gives them.
 type Choices struct {
-	Format, Encoding, Delimiter, Sheet, At, Element, Unit string
-	SkipLines, FooterLines, RecordLength                  *int32
-	Header, Multiline, Backslashes, ShortRows             *bool
+	Format, Entries, Encoding, Delimiter, Sheet, At, Element, Unit string
+	SkipLines, FooterLines, RecordLength                           *int32
+	Header, Multiline, Backslashes, ShortRows                      *bool
 	// Copybook is the file that describes the records, and the others settle what it leaves open.
 	Copybook, Compiler, Floats, Views string
 }
@@ -34,7 +34,7 @@ var fewValues = map[string][]string{
 
 // optionNames are in the order in which a manifest shows them.
 var optionNames = []string{
-	"encoding", "sheet", "at", "element", "delimiter", "recordLength", "unit", "skipLines", "footerLines",
+	"entries", "encoding", "sheet", "at", "element", "delimiter", "recordLength", "unit", "skipLines", "footerLines",
 	"header", "multiline", "backslashes", "shortRows",
 }
 

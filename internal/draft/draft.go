@@ -26,6 +26,9 @@ import (
 type draft struct {
 	Choices
 	file string
+	// entry is the first that is read of an archive, and several says that there are more.
+	entry   string
+	several bool
 	// table, if set, is the job's target.
 	table   string
 	numbers *options.Numbers
@@ -47,13 +50,13 @@ type draft struct {
 // With a table, the job loads that.
 func Job(ctx context.Context, file, table string, choices Choices) (string, error) {
 	d := &draft{Choices: choices, file: file, table: table, notes: map[string]string{}}
-	steps := []func(context.Context) error{d.findFormat, d.findRecords, d.findFields, d.verify}
+	steps := []func(context.Context) error{d.findEntries, d.findFormat, d.findRecords, d.findFields, d.verify}
 	if d.Copybook != "" {
-		steps = []func(context.Context) error{d.followCopybook, d.verify}
+		steps = []func(context.Context) error{d.findEntries, d.followCopybook, d.verify}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
-			return "", explain(runner.At(runner.Location{Source: file}, d.explainEBCDIC(err)))
+			return "", explain(runner.At(runner.Location{Source: file}, d.explainEntries(d.explainEBCDIC(err))))
 		}
 	}
 	return d.manifest(), d.checkUsed()

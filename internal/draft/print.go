@@ -36,6 +36,10 @@ func scalar(text string) string {
 
 func (d *draft) path() options.Path { return options.Path(pathSyntax.Replace(d.file)) }
 
+func (d *draft) input() options.Input {
+	return options.Input{Path: d.path(), Entries: options.Path(d.Entries)}
+}
+
 func (d *draft) name() string {
 	const longest = 40
 	stem, _, _ := filename.Split(filepath.Base(d.file))

@@ -27,7 +27,7 @@ import (
 // eachLine visits the lines of a text that are not blank.
 func (d *draft) eachLine(ctx context.Context, lines options.Lines, visit func(text string, line int64) bool) error {
 	lines.Encoding = d.Encoding
-	spec := &v1alpha1.Reader{Text: &options.TextReader{Input: options.Input{Path: d.path()}, Lines: lines}}
+	spec := &v1alpha1.Reader{Text: &options.TextReader{Input: d.input(), Lines: lines}}
 	return read(ctx, spec, func(*fileset.Reader) visitor {
 		return func(item record.Record, line int64, bad error) bool {
 			return bad != nil || visit(item.Values[0].Text(), line)
@@ -50,7 +50,7 @@ func (d *draft) firstLines(ctx context.Context) (lines []string, first int64, er
 }
 
 func (d *draft) findFormat(ctx context.Context) error {
-	_, extension, _ := filename.Split(strings.ToLower(d.file))
+	_, extension, _ := filename.Split(strings.ToLower(cmp.Or(d.entry, d.file)))
 	for _, connector := range catalog.Connectors {
 		if slices.Contains(connector.Extensions, extension) {
 			d.Format = cmp.Or(d.Format, connector.Key)
@@ -158,7 +158,7 @@ func (d *draft) findElement(ctx context.Context) error {
 
 // findSheet takes the first visible one that has rows, as a person who opens the workbook would.
 func (d *draft) findSheet(ctx context.Context) error {
-	sheets, err := xlsx.Sheets(ctx, d.path(), connector.Env{})
+	sheets, err := xlsx.Sheets(ctx, d.input(), connector.Env{})
 	var filled []guess.Place
 	for _, sheet := range sheets {
 		if sheet.Rows > 0 {

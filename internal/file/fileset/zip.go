@@ -60,6 +60,9 @@ func inEntry(index int, before uint64, at Position) Position {
 const entryShift = 48
 
 func entryPrefix(index int, before uint64, within Prefix) Prefix {
+	if within.Length == 0 {
+		within.Sum = 0
+	}
 	return Prefix{int64(index)<<entryShift | within.Length, before ^ within.Sum}
 }
 
@@ -248,6 +251,11 @@ func (e *enveloped) afterInZip(ctx context.Context, p *parcel, records Prefix, s
 	before := envelope.Sum(entries[:index])
 	if through := entries[index].AddTo(before); uint32(through) == sum { //nolint:gosec // Likewise.
 		return Bookmark{File: p.file.Name, Position: inEntry(index+1, through, Position{})}, nil
+	}
+	if within := withinEntry(records, before); within == (Prefix{}) { // That entry had no records.
+		return Bookmark{File: p.file.Name, Position: inEntry(index, before, Position{})}, nil
+	} else if within.Length == 0 {
+		return Bookmark{}, nil
 	}
 	held, err := e.openEntry(ctx, p, entries[index], p.budget)
 	if err != nil {

@@ -54,9 +54,9 @@ type Target struct {
 	Rejects bool
 }
 
-// TargetOf returns the target that options describe.
-func TargetOf(out options.Output) Target {
-	return Target{Connection: out.Connection, Path: out.Path, MaxItems: out.MaxItems, PGP: out.PGP}
+// TargetOf returns the target that options describe, for a format with that extension.
+func TargetOf(out options.Output, extension string) Target {
+	return Target{Connection: out.Connection, Path: out.Path, MaxItems: out.MaxItems, PGP: out.PGP, Extension: extension}
 }
 
 // Writer writes a file that appears whole. It is [runner.Rewindable].

@@ -46,8 +46,7 @@ type writerState struct {
 
 // NewWriter returns a writer of a format.
 func NewWriter(o options.TypedOutput, source record.Source, env connector.Env, format Packer) *Writer {
-	w, target := &Writer{fitter: fitter{checkName: format.CheckName}}, output.TargetOf(o.Output)
-	target.Extension = format.Extension
+	w, target := &Writer{fitter: fitter{checkName: format.CheckName}}, output.TargetOf(o.Output, format.Extension)
 	target.Pack = func(to io.Writer, staged io.Reader) error {
 		if len(w.saved.Fields) == 0 { // An empty input may have no columns, but a file needs one.
 			return format.Pack(to, &Shape{Type: record.Object, Fields: []*Shape{{Name: "value", Type: record.String}}}, newStaged(staged, 1))

@@ -18,7 +18,7 @@ import (
 
 // NewWriter returns a writer of one line a record. It never cuts or rounds a value.
 func NewWriter(o options.FixedWriter, source record.Source, env connector.Env) *output.Writer[record.Record] {
-	return output.NewWriter(output.TargetOf(o.Output), env, func() (layout output.Layout[record.Record], err error) {
+	return output.NewWriter(output.TargetOf(o.Output, ".txt"), env, func() (layout output.Layout[record.Record], err error) {
 		e, err := newEncoder(o)
 		if err != nil {
 			return layout, err

@@ -15,7 +15,7 @@ import (
 
 // NewWriter returns a writer of an array with one object a line. Decimals keep every digit.
 func NewWriter(o options.JSONWriter, source record.Source, env connector.Env) *output.Writer[record.Record] {
-	return output.NewWriter(output.TargetOf(o.Output), env, func() (layout output.Layout[record.Record], err error) {
+	return output.NewWriter(output.TargetOf(o.Output, ".json"), env, func() (layout output.Layout[record.Record], err error) {
 		selected, err := fieldspec.NewSelection(source, o.Fields)
 		if err := errors.Join(err, CheckWriter(o)); err != nil {
 			return layout, err

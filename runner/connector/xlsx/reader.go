@@ -34,8 +34,8 @@ type Sheet struct {
 }
 
 // Sheets reads all the sheets of a workbook.
-func Sheets(ctx context.Context, path options.Path, env connector.Env) (sheets []Sheet, _ error) {
-	source := textfile.Source{Source: fileset.Source{Path: path}, Unpack: unpack("", false)}
+func Sheets(ctx context.Context, in options.Input, env connector.Env) (sheets []Sheet, _ error) {
+	source := textfile.Source{Source: fileset.SourceOf(in, nil), Unpack: unpack("", false)}
 	err := textfile.Inspect(ctx, source, env, func(text *textfile.Text) error {
 		book := text.Unpacked.(*sheetText).book
 		for _, entry := range book.sheets {

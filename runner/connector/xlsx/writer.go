@@ -32,7 +32,7 @@ type Writer struct {
 func NewWriter(o options.XLSXWriter, source record.Source, env connector.Env) *Writer {
 	w := &Writer{options: o}
 	w.sheets = []*Writer{w}
-	target := output.TargetOf(o.Output)
+	target := output.TargetOf(o.Output, ".xlsx")
 	target.Pack = w.pack
 	w.Writer = output.NewWriter(target, env, func() (output.Layout[record.Record], error) { return w.layout(source, env) })
 	return w

@@ -24,7 +24,7 @@ import (
 
 // NewWriter returns a writer of one element a record. A null is left out, and a list repeats its element.
 func NewWriter(o options.XMLWriter, source record.Source, env connector.Env) *output.Writer[record.Record] {
-	return output.NewWriter(output.TargetOf(o.Output), env, func() (layout output.Layout[record.Record], err error) {
+	return output.NewWriter(output.TargetOf(o.Output, ".xml"), env, func() (layout output.Layout[record.Record], err error) {
 		selected, err := fieldspec.NewSelection(source, o.Fields)
 		if err := errors.Join(err, CheckWriter(o)); err != nil {
 			return layout, err

@@ -1,0 +1,66 @@
+//go:build services
+
+package services_test
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/internal/testenv/binary"
+	"github.com/tranche-dev/tranche/internal/testenv/exchange"
+	"github.com/tranche-dev/tranche/internal/testenv/sshd"
+)
+
+func TestTheExchangeExampleKilledTwice(t *testing.T) {
+	t.Parallel()
+	prepare := func(bank *exchange.Bank) (binary.Dir, func() *binary.Process) {
+		dir := binary.In(t)
+		require.NoError(t, os.MkdirAll(filepath.Join(dir.Path, "lake", "due"), 0o700))
+		dir.Write("lake/"+exchange.Due, exchange.Archive())
+		dir.Write("job.yaml", bank.Manifest(`url: "file:lake"`))
+		return dir, func() *binary.Process {
+			return dir.Command("run", "-f", "job.yaml", "-p", "day="+exchange.Day, "--state", "state", "-o", "json")
+		}
+	}
+	calm := exchange.NewBank(t, sshd.New(t, sshd.NoRenameOrListing))
+	unbroken, run := prepare(calm)
+	want := run().Exits(0).Items()
+
+	bank := exchange.NewBank(t, sshd.New(t, sshd.NoRenameOrListing))
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	stalled := bank.Stall(listener, listener.Addr().String(), 2)
+	killed, run := prepare(bank)
+	for kill := range 2 {
+		process := run()
+		require.NoError(t, process.Start())
+		select {
+		case <-stalled:
+		case <-time.After(2 * time.Minute):
+			require.Fail(t, "the upload never began", process.Log.String())
+		}
+		require.NoError(t, process.Process.Kill())
+		require.Error(t, process.Wait())
+		if kill == 0 {
+			bank.AssertHalfSent()
+		}
+	}
+	last := run().Exits(0)
+
+	assert.Equal(t, want, last.Items())
+	assert.EqualValues(t, exchange.Payments+1, want.Write)
+	assert.NotContains(t, last.Log.String(), "begins again")
+	assert.Zero(t, strings.Compare(calm.Received(), bank.Received()))
+	for _, name := range exchange.Outputs {
+		assert.Zero(t, strings.Compare(unbroken.Read("lake/"+name), killed.Read("lake/"+name)), name)
+	}
+	left, _ := filepath.Glob(filepath.Join(killed.Path, "lake", "*", ".tranche-*"))
+	assert.Empty(t, left)
+}
