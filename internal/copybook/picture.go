@@ -40,11 +40,11 @@ func parsePicture(text string) (p picture, _ error) {
 		}
 		count, _ := strconv.Atoi(cmp.Or(match[2], "1")) // It has only digits.
 		switch {
-		case strings.Contains("NGU1E", match[1]):
+		case strings.ContainsAny(match[1], "NGU1E"):
 			return p, fmt.Errorf("PIC %s cannot be read; to pass over the item, make it a FILLER PIC X of its size", excerpt.Quote(text))
-		case count == 0 || !strings.Contains("AX9SVPZB0/,.+-*$", match[1]) && match[1] != "CR" && match[1] != "DB":
+		case count == 0 || !strings.ContainsAny(match[1], "AX9SVPZB0/,.+-*$") && match[1] != "CR":
 			return p, fmt.Errorf("PIC %s is no picture", excerpt.Quote(text))
-		case !strings.Contains("SVP", match[1]):
+		case !strings.ContainsAny(match[1], "SVP"):
 			p.width = min(p.width+count*len(match[1]), maxRecordLength+1)
 		}
 		if len(p.symbols) <= longest || strings.ContainsAny(match[1], "AX") && !p.isText() {

@@ -125,8 +125,12 @@ spec:
 	for i, field := range d.fields {
 		keys := []string{"name: " + scalar(string(field.Name))}
 		for _, pair := range [][2]string{
-			{"column", field.Column}, {"type", string(field.Type)}, {"format", field.Format},
-			{"usage", field.Usage}, {"sign", field.Sign}, {"default", orZero(field.Default)},
+			{"column", field.Column},
+			{"type", string(field.Type)},
+			{"format", field.Format},
+			{"usage", field.Usage},
+			{"sign", field.Sign},
+			{"default", orZero(field.Default)},
 		} {
 			if pair[1] != "" {
 				keys = append(keys, pair[0]+": "+scalar(pair[1]))

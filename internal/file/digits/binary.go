@@ -22,7 +22,8 @@ func (f Format) ParseBytes(raw []byte) (record.Value, error) {
 		return record.FloatValue(f.float(raw)), nil
 	}
 	var room [2 * maxPackedBytes]byte
-	digits, negative, valid := room[:0], false, true
+	var negative bool
+	digits, valid := room[:0], true
 	if f.Usage == options.Packed {
 		digits, negative, valid = unpack(digits, raw)
 	} else {

@@ -199,23 +199,20 @@ func (r *records) cutShort(record int64, length int) error {
 }
 
 func (r *records) Read(into []byte) (n int, _ error) {
-	for n < len(into) {
-		if len(r.unread) == 0 {
-			if err := r.next(); err != nil && n == 0 {
-				return 0, err
-			} else if err != nil {
-				break // It comes again with the next call.
-			}
-		}
+	for n < len(into) && (len(r.unread) > 0 || r.next()) {
 		copied := copy(into[n:], r.unread)
 		n, r.unread = n+copied, r.unread[copied:]
+	}
+	if n == 0 {
+		return 0, r.err
 	}
 	return n, nil
 }
 
-func (r *records) next() error {
+// next reports whether there is another record, and else leaves the reason in err.
+func (r *records) next() bool {
 	if r.err != nil {
-		return r.err
+		return false
 	}
 	raw, err := r.source.Peek(r.length + len(r.end))
 	switch {
@@ -232,7 +229,7 @@ func (r *records) next() error {
 		r.count, r.unread = r.count+1, r.line
 		_, r.err = r.source.Discard(len(raw))
 	}
-	return r.err
+	return r.err == nil
 }
 
 var errNoLineEnds = errors.New("the file has no line ends between its records; set recordLength to the bytes of a record")
