@@ -1,4 +1,5 @@
-# Writes a day's payments as a bank wants them, and a workbook of the same payments for finance.
+# Writes a day's payments as a bank wants them, sends them signed and encrypted to its SFTP server,
+# and keeps a workbook of the same payments for finance.
 apiVersion: tranche.dev/v1alpha1
 kind: BatchJob
 metadata:
@@ -8,9 +9,10 @@ spec:
     - {name: day, type: date, default: "$(run.date)"}
   connections:
     - {name: db, urlFrom: {secretKeyRef: {name: warehouse, key: uri}}}
+    - {name: bank, url: "sftp://payments@sftp.example.com/incoming", envFrom: [{secretRef: {name: bank-sftp}}]}
   pod:
-    volumes: [{name: data, persistentVolumeClaim: {claimName: payments}}]
-    volumeMounts: [{name: data, mountPath: /data}]
+    volumes: [{name: data, persistentVolumeClaim: {claimName: payments}}, {name: keys, secret: {secretName: pgp}}]
+    volumeMounts: [{name: data, mountPath: /data}, {name: keys, mountPath: /keys}]
   steps:
     - name: pay
       reader:
@@ -22,7 +24,9 @@ spec:
       totals: [{name: cents, sum: int(item.amount * 100)}]
       writers:
         - fixed:
-            path: /data/pay-$(params.day).txt
+            connection: bank
+            path: pay-$(params.day).txt.pgp
+            pgp: {encryptTo: [/keys/bank.asc], signWith: /keys/ours.asc}
             encoding: windows-1252
             lineEnd: CRLF
             recordLength: 50

@@ -22,7 +22,7 @@ func TestValidateNamesMistakesAboutFiles(t *testing.T) {
 		read + "writers: [{csv: {path: b, maxItems: 2, footer: [step.counts.write]}}]": "use step.file.items",
 		read + "writers: [{json: {path: b, footer: [{name: a, expr: '1'}]}}]":          "set at",
 		read + "writers: [{xml: {path: b, root: a b}}]":                                "cannot name an element",
-		read + "writers: [{sql: {connection: db, table: t}}]":                          "only a bucket reads envFrom",
+		read + "writers: [{sql: {connection: db, table: t}}]":                          "only a bucket or SFTP server reads envFrom",
 		"files: [{copy: {from: a, to: b, toConnection: lake}}]":                        `has no "lake"`,
 	} {
 		testenv.WorkIn(t, files{"job.yaml": jobNamed("job", `

@@ -154,7 +154,7 @@ func (c *checker) connectionUse(use options.Setting) {
 			continue
 		}
 		if len(connection.EnvFrom) > 0 && !catalog.TakesBucket(use.Parent) {
-			c.Add(use.Field, "connection %q: only a bucket reads envFrom; %s takes everything from the URL", use.Text, use.Parent)
+			c.Add(use.Field, "connection %q: only a bucket or SFTP server reads envFrom; %s takes everything from the URL", use.Text, use.Parent)
 		}
 		if _, err := catalog.Scheme(strings.TrimSpace(connection.URL), use.Parent); err != nil && connection.URL != "" {
 			c.Add(use.Field, "connection %q: %v", use.Text, err)

@@ -50,7 +50,7 @@ func (c *checker) settings(settings []options.Setting, in shape) {
 		scheme, _, isURL := strings.Cut(setting.Text, "://")
 		isPath := setting.Kind == options.IsTemplate && setting.PerStep && setting.Pinned
 		if _, err := catalog.Scheme(scheme, "files"); isPath && isURL && err == nil {
-			c.Add(setting.Field, "is a URL; put the bucket in spec.connections, name it in connection, and give the path within it")
+			c.Add(setting.Field, "is a URL; put the bucket or server in spec.connections, name it in connection, and give the path within it")
 		}
 		c.notTemplate(setting)
 		_, err := c.compilerFor(in).CheckSetting(setting, in.schema)

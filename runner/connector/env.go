@@ -16,7 +16,7 @@ import (
 type Env struct {
 	Compiler record.Compiler
 	Volumes  storage.Volumes
-	// Buckets returns the bucket that a connection names.
+	// Buckets returns the bucket or file server that a connection names.
 	Buckets func(connection options.Name) (storage.Backend, error)
 }
 

@@ -59,7 +59,7 @@ func (b *Bucket) Resolve(p Path) (string, error) {
 	case name == "":
 		return "", errors.New("the path is empty")
 	case slices.Contains(strings.Split(name, "/"), ".."):
-		return "", fmt.Errorf("the path %q cannot hold .. in a bucket", name)
+		return "", fmt.Errorf("the path %q cannot hold .. on a connection", name)
 	case strings.Contains(name, "://"):
 		return "", fmt.Errorf("the path %q is a URL; give only the part after the connection's address", name)
 	case p.IsDirectory():

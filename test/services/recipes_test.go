@@ -12,6 +12,8 @@ import (
 
 	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/internal/testenv/manual"
+	"github.com/tranche-dev/tranche/internal/testenv/sshd"
+	"github.com/tranche-dev/tranche/internal/testenv/gnupg"
 )
 
 // A new page in docs/recipes is tested by being there. Package manual says how to write one.
@@ -23,7 +25,12 @@ func TestEveryRecipeDoesWhatItShows(t *testing.T) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			webhook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 			defer webhook.Close()
-			manual.Read(t, page).Follow(t, "DB="+newDatabase(t).url.String(), "WEBHOOK="+webhook.URL, "PSQLRC=/dev/null")
+			server := sshd.New(t, sshd.Whole)
+			for name, value := range server.Variables {
+				t.Setenv(name, value)
+			}
+			manual.Read(t, page).Follow(t, "SFTP="+server.URL, "SERVER="+server.Dir, "GNUPGHOME="+gnupg.New(t).Dir,
+				"DB="+newDatabase(t).url.String(), "WEBHOOK="+webhook.URL, "PSQLRC=/dev/null")
 		})
 	}
 }
