@@ -35,7 +35,7 @@ func (l *lab) works() []work {
 	return slices.Concat([]work{
 		l.load(), l.transform(), l.export(), l.smallChunks(), l.upsert(), l.refusedRows(), l.copyFromPostgres(), l.copyFromMariaDB(),
 		l.loadTenfold(), l.transformTenfold(), l.resume(),
-	}, l.wholeInput(l.sort), l.wholeInput(l.join), l.wholeInput(l.aggregate))
+	}, l.parquetWorks(l.toParquet), l.parquetWorks(l.fromParquet), l.wholeInput(l.sort), l.wholeInput(l.join), l.wholeInput(l.aggregate))
 }
 
 func (o options) run(ctx context.Context, dir harness.Dir) (err error) {

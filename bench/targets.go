@@ -95,7 +95,8 @@ var targets = slices.Concat([]target{
 			firstCommit).over(timeOf("resume", wholeJob)), atMost(0.05),
 	},
 	timeBeside("sort-10x", gnuSort, under(1)),
-}, wholeInputTargets("sort"), wholeInputTargets("join"), wholeInputTargets("aggregate"))
+}, parquetTargets("to-parquet"), parquetTargets("from-parquet"),
+	wholeInputTargets("sort"), wholeInputTargets("join"), wholeInputTargets("aggregate"))
 
 func wholeInputTargets(base string) []target {
 	work := base + "-10x"

@@ -18,7 +18,7 @@ type pair struct {
 // parquetOf begins a row group after every two rows.
 func parquetOf[T any](rows ...T) string {
 	var file bytes.Buffer
-	if err := parquet.Write(&file, rows, parquet.MaxRowsPerRowGroup(2)); err != nil {
+	if err := parquet.Write(&file, rows, parquet.MaxRowsPerRowGroup(2), parquet.SkipPageBounds("name"), parquet.DataPageStatistics(false)); err != nil {
 		panic(err)
 	}
 	return file.String()

@@ -71,10 +71,23 @@ func TestEveryPublicSampleIsReadAsPyarrowReadsIt(t *testing.T) {
 	files, err := filepath.Glob(testenv.Shared(t, "samples/parquet") + "/*.parquet")
 	require.NoError(t, err)
 	require.GreaterOrEqual(t, len(files), 42)
+	files = slices.DeleteFunc(files, func(file string) bool { return filepath.Base(file) == withoutPaths })
 	exchange(t, binary.In(t), files, map[string][]string{"with_fastavro": {
 		"delta_encoding_required_column.parquet",                  // Avro has no such names,
 		"int96_from_spark.parquet", "nested_structs.rust.parquet", // and Python no such years.
 	}})
+}
+
+// withoutPaths is the sample that neither pyarrow nor DuckDB opens.
+const withoutPaths = "no_path_in_schema.zstd.parquet"
+
+func TestAFooterNeedNotRepeatThePathsOfItsColumns(t *testing.T) {
+	t.Parallel()
+	dir := binary.In(t)
+	file := testenv.Shared(t, "samples/parquet/"+withoutPaths)
+	dir.Write("job.yaml", job("{name: s, reader: {parquet: {path: "+file+"}}, writers: [{jsonl: {path: out}}]}"))
+	assert.EqualValues(t, 6, dir.Command("run", "-f", "job.yaml", "-o", "json").Exits(0).Items().Write)
+	assert.Contains(t, dir.Read("out"), `{"a":{"a":{"1":true,"2":false}},"b":1,"c":1}`)
 }
 
 func TestTheComparisonSeesADifference(t *testing.T) {
@@ -84,4 +97,21 @@ func TestTheComparisonSeesADifference(t *testing.T) {
 	found := counterparts(t, "compare", testenv.Shared(t, "samples/parquet/int32_decimal.parquet")+"|as_json|"+dir.Path+"/wrong.jsonl")
 	assert.Contains(t, found, "1 rows of 24")
 	assert.Contains(t, found, "Decimal('1.01') is not Decimal('1.00')")
+}
+
+// Its text outgrows the dictionary, and fills two row groups.
+func TestALargeFileHasTrueStatistics(t *testing.T) {
+	t.Parallel()
+	dir := binary.In(t)
+	var rows strings.Builder
+	for i := range 40_000 {
+		fmt.Fprintf(&rows, `{"id": %d, "near": %d, "paid": %d.5, "key": "k%d", "text": "%01000d"}`+"\n", i*i, i%1000-500, 20_000-i, i%7_000*i, i)
+	}
+	dir.Write("in.jsonl", rows.String())
+	dir.Write("job.yaml", job("{name: a, reader: {jsonl: {path: in.jsonl}}, writers: [{parquet: {path: out.parquet}}]}",
+		"{name: b, partition: {lines: {count: 2}}, reader: {parquet: {path: out.parquet, fields: [{name: id, type: int}]}}, "+
+			`writers: [{csv: {path: "$(step.partition).csv", header: false}}]}`))
+	dir.Command("run", "-f", "job.yaml").Exits(0)
+	assert.Equal(t, fmt.Sprintln("True", []int{strings.Count(dir.Read("0.csv"), "\n"), strings.Count(dir.Read("1.csv"), "\n")}),
+		strings.ReplaceAll(counterparts(t, "large", dir.Path+"/in.jsonl", dir.Path+"/out.parquet"), ",", ""))
 }

@@ -185,8 +185,8 @@ func follow(v record.Value, path []string) record.Value {
 	for _, step := range path {
 		if v.Type() == record.Object {
 			v, _ = v.Object().Get(step)
-		} else if index, err := strconv.Atoi(step); err == nil && index >= 0 {
-			v = Member(v, index)
+		} else if index, err := strconv.Atoi(step); err == nil && index >= 0 && index < len(v.List()) {
+			v = v.List()[index]
 		} else {
 			return record.Value{}
 		}

@@ -32,6 +32,7 @@ type content struct {
 	plain scratch.File
 	// failure is the storage's last error, which a library may have passed off as damage.
 	failure error
+	closed  bool
 }
 
 func openContent(ctx context.Context, in storage.Backend, name string, format Format) (*content, error) {
@@ -158,6 +159,10 @@ func (c *content) sum(ctx context.Context, byTag bool) (uint64, error) {
 }
 
 func (c *content) close() error {
+	if c.closed {
+		return nil
+	}
+	c.closed = true
 	c.plain.Close()
 	return c.raw.Close()
 }

@@ -1,7 +1,6 @@
 package typed
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -21,46 +20,56 @@ type fitter struct {
 	values  int
 }
 
-// fit puts an item's values in the form in which they are staged: an object is a list in the order
-// of its shape's fields, which only ever grow at their end, and a map is a list of keys and values by turns.
-func (f *fitter) fit(values []record.Value) error {
+// append stages an item's values.
+func (f *fitter) append(to []byte, values []record.Value) (_ []byte, err error) {
 	f.changed, f.values = false, 0
 	for i, s := range f.row.Fields {
-		if err := f.value(s, &values[i], 1); err != nil {
-			return fmt.Errorf("field %q: %w", s.Name, err)
+		if to, err = f.value(to, s, values[i], 1); err != nil {
+			return nil, fmt.Errorf("field %q: %w", s.Name, err)
 		}
 	}
-	return nil
+	return to, nil
 }
 
-func (f *fitter) value(s *Shape, v *record.Value, depth int) (err error) {
+func (f *fitter) value(to []byte, s *Shape, v record.Value, depth int) (_ []byte, err error) {
 	if v.Type() != s.Type && !v.IsNull() {
-		*v, err = f.convert(s, *v)
-		if err != nil {
-			return err
+		if v, err = f.convert(s, v); err != nil {
+			return nil, err
 		}
 	}
 	switch v.Type() {
-	case record.String:
+	case record.String, record.JSON:
 		if !utf8.ValidString(v.Text()) {
-			return fmt.Errorf("%s is not UTF-8", excerpt.Quote(v.Text()))
+			return nil, fmt.Errorf("%s is not UTF-8", excerpt.Quote(v.Text()))
 		}
+		return appendText(to, tagText, v.Text()), nil
+	case record.Bytes:
+		return appendText(to, tagText, v.Bytes()), nil
+	case record.Bool:
+		return appendInt(to, tagInt, v.Int()), nil
 	case record.Int:
 		f.update(&s.Narrow, s.Narrow && v.Int() == int64(int32(v.Int())))
-		if s.Open {
-			return f.decimal(s, v.Decimal())
+		if s.Open { // It may yet become a decimal.
+			err = f.decimal(s, v.Decimal())
 		}
+		return appendInt(to, tagInt, v.Int()), err
 	case record.Float:
 		f.update(&s.Narrow, s.Narrow && (v.Float() == float64(float32(v.Float())) || math.IsNaN(v.Float())))
+		return appendFloat(to, v.Float()), nil
 	case record.Decimal:
-		return f.decimal(s, v.Decimal())
-	case record.Date, record.Timestamp:
-		return f.time(s, v)
+		return appendDecimal(to, v.Decimal()), f.decimal(s, v.Decimal())
+	case record.Date:
+		if s.Open || v.Days() != int64(int32(v.Days())) { // Likewise a timestamp.
+			err = f.time(s, v)
+		}
+		return appendInt(to, tagDate, v.Days()), err
+	case record.Timestamp:
+		return appendTimestamp(to, v), f.time(s, v)
 	case record.List, record.Object:
-		*v, err = f.nested(s, *v, depth+1)
+		return f.nested(to, s, v, depth+1)
 	default:
+		return append(to, tagNull), nil
 	}
-	return err
 }
 
 func (f *fitter) update(flag *bool, to bool) {
@@ -116,11 +125,8 @@ func (f *fitter) decimal(s *Shape, d record.Dec) error {
 	return nil
 }
 
-func (f *fitter) time(s *Shape, v *record.Value) error {
+func (f *fitter) time(s *Shape, v record.Value) error {
 	const microsReach, nanosReach = math.MaxInt64 / 1_000_000, math.MaxInt64 / 1_000_000_000
-	if v.Type() == record.Date && !s.Open && v.Days() == int64(int32(v.Days())) {
-		return nil
-	}
 	t := v.Time()
 	seconds := max(t.Unix(), -t.Unix())
 	far, fine := s.Seen.Far || seconds >= nanosReach, s.Nanos || t.Nanosecond()%int(time.Microsecond) != 0
@@ -141,52 +147,61 @@ func (f *fitter) time(s *Shape, v *record.Value) error {
 
 var errTooManyKeys = fmt.Errorf("with its keys, %w; in the writer's types, make the field json", ErrTooManyColumns)
 
-func (f *fitter) nested(s *Shape, v record.Value, depth int) (_ record.Value, err error) {
-	object := v.Object()
-	f.values += len(v.List()) + max(len(object.Values), len(s.Fields))
+func (f *fitter) nested(to []byte, s *Shape, v record.Value, depth int) (_ []byte, err error) {
+	list, object := v.List(), v.Object()
+	f.values += len(list) + max(2*len(object.Values), len(s.Fields))
 	switch {
 	case depth > MaxDepth:
-		return v, ErrTooDeep
+		return nil, ErrTooDeep
 	case f.values > MaxValues:
-		return v, ErrTooManyValues
+		return nil, ErrTooManyValues
 	case s.Items == nil:
-		return f.object(s, object, depth)
+		return f.object(to, s, object, depth)
 	}
-	items := append(make([]record.Value, 0, len(v.List())+2*len(object.Values)), v.List()...)
-	for i := 0; i < len(items) && err == nil; i++ {
-		err = f.value(s.Items, &items[i], depth)
+	to = appendInt(to, tagNested, int64(len(list)+2*len(object.Values)))
+	for i := 0; i < len(list) && err == nil; i++ {
+		to, err = f.value(to, s.Items, list[i], depth)
 	}
 	for i := 0; i < len(object.Values) && err == nil; i++ {
-		items = append(items, record.StringValue(object.Schema.Fields()[i].Name), object.Values[i])
-		err = f.value(s.Items, &items[len(items)-1], depth)
+		to, err = f.value(appendText(to, tagText, object.Schema.Fields()[i].Name), s.Items, object.Values[i], depth)
 	}
-	return record.ListValue(items), err
+	return to, err
 }
 
-func (f *fitter) object(s *Shape, object record.Record, depth int) (record.Value, error) {
+// widen gives a shape the fields that an object has beyond its own. They go at the end, so that earlier rows stay valid.
+func (f *fitter) widen(s *Shape, object *record.Schema) error {
 	var added []*Shape
-	for _, field := range object.Schema.Fields() {
+	for i, field := range object.Fields() {
 		if _, known := s.slot(field.Name); known {
 			continue
 		}
+		if first, _ := object.Index(field.Name); first != i {
+			return fmt.Errorf("an object has the key %s twice", excerpt.Quote(field.Name))
+		}
 		if err := f.checkName(field.Name); err != nil {
-			return record.Value{}, errors.New(err.Error() + "; in the writer's types, make the field json")
+			return fmt.Errorf("%w; in the writer's types, make the field json", err)
 		}
 		added = append(added, &Shape{Name: strings.Clone(field.Name), Open: true})
 	}
 	if len(added) > 0 {
 		if f.row.size()+len(added) > MaxColumns {
-			return record.Value{}, errTooManyKeys
+			return errTooManyKeys
 		}
 		s.Fields, s.slots, f.changed = append(s.Fields, added...), nil, true
 	}
-	members := make([]record.Value, len(s.Fields))
-	for i, field := range object.Schema.Fields() {
-		slot, _ := s.slot(field.Name)
-		members[slot] = object.Values[i]
-		if err := f.value(s.Fields[slot], &members[slot], depth); err != nil {
-			return record.Value{}, fmt.Errorf("%q: %w", field.Name, err)
+	return nil
+}
+
+func (f *fitter) object(to []byte, s *Shape, object record.Record, depth int) (_ []byte, err error) {
+	if err := f.widen(s, object.Schema); err != nil {
+		return nil, err
+	}
+	to = appendInt(to, tagNested, int64(len(s.Fields)))
+	for _, field := range s.Fields {
+		member, _ := object.Get(field.Name)
+		if to, err = f.value(to, field, member, depth); err != nil {
+			return nil, fmt.Errorf("%q: %w", field.Name, err)
 		}
 	}
-	return record.ListValue(members), nil
+	return to, nil
 }

@@ -93,14 +93,6 @@ func (s *Shape) Decimal() (precision, scale int) {
 	return precision, min(max(scale, s.Seen.Places), precision-s.Seen.Digits)
 }
 
-// Ticks returns a timestamp in the shape's unit since 1970.
-func (s *Shape) Ticks(v record.Value) int64 {
-	if s.Nanos {
-		return v.Time().UnixNano()
-	}
-	return v.Time().UnixMicro()
-}
-
 func (s *Shape) String() string {
 	switch {
 	case s.Type == record.Decimal:

@@ -6,34 +6,138 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
+	"math"
 
-	"github.com/tranche-dev/tranche/internal/rowcodec"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
+// A staged row is its length and then its values, each after a tag. Unlike the codec of other stored
+// rows, this one is read without making values, and that is most of the speed of publishing.
+// An attempt reads what earlier ones staged, so these bytes must not change between releases.
 const (
-	// lengthBytes precede each staged row.
+	tagNull = iota
+	// tagInt is also for bools.
+	tagInt
+	tagDate
+	tagFloat
+	// A tagDecimal has a scale and a coefficient, and a tagLongDecimal its text.
+	tagDecimal
+	tagLongDecimal
+	// tagTimestamp has seconds and nanoseconds.
+	tagTimestamp
+	tagText
+	// tagNested has a count. It is followed by the elements of a list, the keys and values of a map
+	// by turns, or the members of an object in the order of its shape's fields, which may end early.
+	tagNested
+
 	lengthBytes = 4
-	stagedBlock = 256 << 10
 )
+
+func appendInt(to []byte, tag byte, n int64) []byte { return binary.AppendVarint(append(to, tag), n) }
+
+func appendText[T string | []byte](to []byte, tag byte, text T) []byte {
+	return append(appendInt(to, tag, int64(len(text))), text...)
+}
+
+func appendFloat(to []byte, f float64) []byte {
+	return binary.LittleEndian.AppendUint64(append(to, tagFloat), math.Float64bits(f))
+}
+
+func appendDecimal(to []byte, d record.Dec) []byte {
+	if n, small := d.Coefficient(); small && d.Scale() <= math.MaxUint8 {
+		return binary.AppendVarint(append(to, tagDecimal, byte(d.Scale())), n)
+	}
+	return appendText(to, tagLongDecimal, d.String())
+}
+
+func appendTimestamp(to []byte, v record.Value) []byte {
+	t := v.Time()
+	return binary.AppendVarint(appendInt(to, tagTimestamp, t.Unix()), int64(t.Nanosecond()))
+}
+
+// Values reads the values of a staged row in order. For each, call Next and then, unless
+// it is null, the method for the type of its shape, which may be wider than it was at first.
+type Values struct {
+	row []byte
+	at  int
+	tag byte
+}
+
+// Next moves to the next value, and reports whether it is not null.
+func (v *Values) Next() bool {
+	v.tag = v.row[v.at]
+	v.at++
+	return v.tag != tagNull
+}
+
+// Int returns an int, a bool, the days of a date, or how many values follow in a list, map or object.
+func (v *Values) Int() int64 {
+	var n uint64
+	row, at := v.row, v.at
+	for shift := uint(0); ; shift += 7 {
+		b := row[at]
+		n, at = n|uint64(b&0x7f)<<(shift&63), at+1
+		if b < 0x80 {
+			v.at = at
+			return int64(n>>1) ^ -int64(n&1)
+		}
+	}
+}
+
+// Float returns a float.
+func (v *Values) Float() float64 {
+	if v.tag == tagInt {
+		return float64(v.Int())
+	}
+	v.at += 8
+	return math.Float64frombits(binary.LittleEndian.Uint64(v.row[v.at-8:]))
+}
+
+// Decimal returns a decimal.
+func (v *Values) Decimal() record.Dec {
+	switch v.tag {
+	case tagInt:
+		return record.NewDec(v.Int(), 0)
+	case tagDecimal:
+		scale := v.row[v.at]
+		v.at++
+		return record.NewDec(v.Int(), scale)
+	}
+	d, _ := record.ParseDec(string(v.Text())) // It was a decimal.
+	return d
+}
+
+// Ticks returns a timestamp as microseconds or nanoseconds since 1970.
+func (v *Values) Ticks(nanos bool) int64 {
+	const secondsPerDay = 24 * 60 * 60
+	seconds, fraction := v.Int(), int64(0)
+	if v.tag == tagDate {
+		seconds *= secondsPerDay
+	} else {
+		fraction = v.Int()
+	}
+	if nanos {
+		return seconds*1e9 + fraction
+	}
+	return seconds*1e6 + fraction/1e3
+}
+
+// Text returns a string, bytes or JSON, in memory that the next row may use again.
+func (v *Values) Text() []byte {
+	size := int(v.Int())
+	if v.tag == tagNested { // See [Shape.final].
+		return []byte("{}")
+	}
+	v.at += size
+	return v.row[v.at-size : v.at]
+}
 
 var errStagedDamaged = errors.New("the staged rows are damaged; set restartFrom to this step")
 
-// Staged gives back the rows that a [Writer] has staged. An object's value is a list in the order of its
-// shape's fields, which may end early, and a map's is a list of keys and values by turns.
-type Staged struct {
-	from   *bufio.Reader
-	buffer []byte
-	// unread is whole rows, and perhaps the start of another.
-	unread string
-	codec  *rowcodec.Codec
-	values []record.Value
-}
+// Staged gives back the rows that a [Writer] has staged.
+type Staged struct{ from *bufio.Reader }
 
-func newStaged(from io.Reader, columns int) *Staged {
-	return &Staged{from: bufio.NewReader(from), codec: rowcodec.New(), values: make([]record.Value, columns)}
-}
+func newStaged(from io.Reader) *Staged { return &Staged{bufio.NewReaderSize(from, 256<<10)} }
 
 // Head returns the first bytes, which are the same whenever the rows are. It is for use before [Staged.Each].
 func (s *Staged) Head() ([]byte, error) {
@@ -44,70 +148,43 @@ func (s *Staged) Head() ([]byte, error) {
 	return head, err
 }
 
-// Each visits the rows, each with the bytes that it took up. The slice is used again, but its values stay valid.
-func (s *Staged) Each(visit func(values []record.Value, size int) error) (err error) {
+// Each visits the rows, each with the bytes that it took up.
+func (s *Staged) Each(visit func(row *Values, size int) error) (err error) {
 	defer func() {
 		if recover() != nil { // The checksum, which comes at the end, tells of damage.
 			_, unsound := io.Copy(io.Discard, s.from)
 			err = cmp.Or(unsound, errStagedDamaged)
 		}
 	}()
-	for {
-		if whole, err := s.need(lengthBytes); err != nil || !whole && s.unread == "" {
+	for values := new(Values); ; {
+		row, err := s.next()
+		if row == nil || err != nil {
 			return err
 		}
-		size := lengthBytes + int(min(binary.LittleEndian.Uint32([]byte(s.unread[:lengthBytes])), MaxRecordBytes))
-		if whole, err := s.need(size); !whole {
-			return cmp.Or(err, errStagedDamaged)
-		}
-		clear(s.values)
-		s.codec.Decode(s.unread[lengthBytes:size], s.values)
-		s.unread = s.unread[size:]
-		if err := visit(s.values, size); err != nil {
+		values.row, values.at = row[:len(row):len(row)], lengthBytes
+		if err := visit(values, len(row)); err != nil {
 			return err
 		}
 	}
 }
 
-// need reads until that many bytes are unread, and reports whether there were enough.
-func (s *Staged) need(size int) (bool, error) {
-	if len(s.unread) >= size {
-		return true, nil
+// next returns a row with its length, or nil at the end.
+func (s *Staged) next() ([]byte, error) {
+	row, err := s.from.Peek(lengthBytes)
+	if err == io.EOF && len(row) == 0 { //nolint:errorlint // Only a bare EOF is the end.
+		return nil, nil
 	}
-	s.buffer = append(slices.Grow(s.buffer[:0], max(size, stagedBlock)), s.unread...)
-	for len(s.buffer) < max(size, stagedBlock) {
-		n, err := s.from.Read(s.buffer[len(s.buffer):max(size, stagedBlock)])
-		s.buffer = s.buffer[:len(s.buffer)+n]
-		if err == io.EOF { //nolint:errorlint // Only a bare EOF is the end.
-			break
-		} else if err != nil {
-			return false, err
+	if err == nil {
+		size := lengthBytes + int(min(binary.LittleEndian.Uint32(row), MaxRecordBytes))
+		if size > s.from.Size() {
+			row = make([]byte, size)
+			_, err = io.ReadFull(s.from, row)
+		} else if row, err = s.from.Peek(size); err == nil {
+			_, err = s.from.Discard(size)
 		}
 	}
-	s.unread = string(s.buffer)
-	return len(s.unread) >= size, nil
-}
-
-// Member returns a field of a staged object.
-func Member(object record.Value, slot int) record.Value {
-	if members := object.List(); slot < len(members) {
-		return members[slot]
+	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // Those of the buffer.
+		err = errStagedDamaged
 	}
-	return record.Value{}
-}
-
-// Text returns a staged value of a shape that is written as text.
-func Text(v record.Value) string {
-	if v.Type() == record.List { // See [Shape.final].
-		return "{}"
-	}
-	return v.Text()
-}
-
-// Float returns a staged value of a shape of floats, which may have been one of ints at first.
-func Float(v record.Value) float64 {
-	if v.Type() == record.Int {
-		return float64(v.Int())
-	}
-	return v.Float()
+	return row, err
 }

@@ -1,6 +1,7 @@
 package typed
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"time"
@@ -20,28 +21,30 @@ func String(text []byte) (record.Value, error) {
 	return record.QuotedValue(string(text)), nil
 }
 
-// Timestamp returns a time as the shape has it: with a zone or without.
-func (s *Shape) Timestamp(t time.Time) record.Value {
+// Timestamp returns the time that many units after 1970, as the shape has it: with a zone or without.
+func (s *Shape) Timestamp(n int64, unit time.Duration) record.Value {
+	perSecond := int64(time.Second / unit)
+	t := time.Unix(n/perSecond, n%perSecond*int64(unit))
 	if s.Local {
 		return record.LocalTimestampValue(t.UTC())
 	}
 	return record.TimestampValue(t.UTC())
 }
 
-// TimeOfDay returns the time since midnight as text, as records have no type for it.
-func TimeOfDay(since time.Duration) (record.Value, error) {
-	const day = 24 * time.Hour
-	switch {
-	case since < 0 || since > day:
-		return record.DurationValue(since), fmt.Errorf("%s after midnight is no time of day", since)
-	case since == day:
+// TimeOfDay returns the time that many units after midnight as text, as records have no type for it.
+func TimeOfDay(n int64, unit time.Duration) (record.Value, error) {
+	switch day := int64(24 * time.Hour / unit); {
+	case n < 0 || n > day:
+		return record.IntValue(n), fmt.Errorf("%d times %s after midnight is no time of day", n, unit)
+	case n == day:
 		return record.QuotedValue("24:00:00"), nil
 	}
-	return record.QuotedValue(time.Time{}.Add(since).Format("15:04:05.999999999")), nil
+	return record.QuotedValue(time.Time{}.Add(time.Duration(n) * unit).Format("15:04:05.999999999")), nil
 }
 
-// Interval returns a span of the calendar as text in ISO 8601, which databases read.
-func Interval(months, days, milliseconds uint32) record.Value {
+// Interval returns the 12 bytes of a span of the calendar as text in ISO 8601, which databases read.
+func Interval(b []byte) record.Value {
+	months, days, milliseconds := binary.LittleEndian.Uint32(b), binary.LittleEndian.Uint32(b[4:]), binary.LittleEndian.Uint32(b[8:])
 	return record.QuotedValue(fmt.Sprintf("P%dM%dDT%sS", months, days, record.NewDec(int64(milliseconds), 3)))
 }
 

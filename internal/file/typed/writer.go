@@ -10,7 +10,6 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/file/output"
-	"github.com/tranche-dev/tranche/internal/rowcodec"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -49,9 +48,9 @@ func NewWriter(o options.TypedOutput, source record.Source, env connector.Env, f
 	w, target := &Writer{fitter: fitter{checkName: format.CheckName}}, output.TargetOf(o.Output, format.Extension)
 	target.Pack = func(to io.Writer, staged io.Reader) error {
 		if len(w.saved.Fields) == 0 { // An empty input may have no columns, but a file needs one.
-			return format.Pack(to, &Shape{Type: record.Object, Fields: []*Shape{{Name: "value", Type: record.String}}}, newStaged(staged, 1))
+			return format.Pack(to, &Shape{Type: record.Object, Fields: []*Shape{{Name: "value", Type: record.String}}}, newStaged(staged))
 		}
-		return format.Pack(to, w.saved.final(), newStaged(staged, len(w.saved.Fields)))
+		return format.Pack(to, w.saved.final(), newStaged(staged))
 	}
 	w.Writer = output.NewWriter(target, env, func() (layout output.Layout[record.Record], err error) {
 		selected, err := fieldspec.NewSelection(source, o.Fields)
@@ -63,10 +62,9 @@ func NewWriter(o options.TypedOutput, source record.Source, env connector.Env, f
 			return layout, err
 		}
 		w.settle(w.planned)
-		codec := rowcodec.New()
 		layout.Columns = w.planned.columns()
 		layout.Item = func(_ context.Context, to []byte, item record.Record) ([]byte, error) {
-			return w.stage(to, codec, selected.Of(item).Values)
+			return w.stage(to, selected.Of(item).Values)
 		}
 		return layout, nil
 	})
@@ -79,13 +77,13 @@ func (w *Writer) settle(shape *Shape) {
 	}
 }
 
-func (w *Writer) stage(to []byte, codec *rowcodec.Codec, values []record.Value) ([]byte, error) {
+func (w *Writer) stage(to []byte, values []record.Value) ([]byte, error) {
 	if len(values) == 0 {
 		return nil, errors.New("the items have no fields, and a file of this format needs a column")
 	}
-	start, err := len(to)+lengthBytes, w.fitter.fit(values)
+	start := len(to) + lengthBytes
+	to, err := w.fitter.append(append(to, make([]byte, lengthBytes)...), values)
 	if err == nil {
-		to = codec.Append(append(to, 0, 0, 0, 0), record.Record{Values: values})
 		binary.LittleEndian.PutUint32(to[start-lengthBytes:], uint32(len(to)-start))
 		if len(to)-start > MaxRecordBytes {
 			err = ErrTooLarge

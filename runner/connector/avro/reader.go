@@ -2,15 +2,14 @@ package avro
 
 import (
 	"bufio"
-	"bytes"
-	"compress/bzip2"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
+	"sync"
 
 	"github.com/twmb/avro"
-	"github.com/twmb/avro/ocf"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/file/fileset"
@@ -20,42 +19,75 @@ import (
 )
 
 const (
-	maxBlockBytes = 64 << 20
+	maxHeaderBytes = 4 << 20
+	maxBlockBytes  = 64 << 20
 	// A fetch from a bucket is a request.
 	fetchBytes = 2 << 20
 )
+
+var errBlockTooLarge = typed.Unsupported{
+	Err: fmt.Errorf("a block is larger than the limit of %d MiB; have the file written with a shorter sync interval", maxBlockBytes>>20),
+}
 
 // NewReader returns a reader of a file, or of each that a pattern matches.
 func NewReader(o options.AvroReader, env connector.Env) *fileset.Reader {
 	return typed.NewReader(o.Input, env, typed.Format{Name: "Avro", Magic: "Obj\x01", Open: open})
 }
 
+type header struct {
+	Magic    [4]byte           `avro:"magic"`
+	Metadata map[string][]byte `avro:"meta"`
+	Marker   [16]byte          `avro:"sync"`
+}
+
+var headerSchema = sync.OnceValue(func() *avro.Schema { return avro.MustSchemaFor[header]() })
+
+// readHeader also returns where the blocks begin.
+func readHeader(file *io.SectionReader) (h header, size int64, err error) {
+	for _, most := range []int64{64 << 10, maxHeaderBytes} {
+		head := make([]byte, min(most, file.Size()))
+		if n, err := file.ReadAt(head, 0); n < len(head) {
+			return h, 0, fmt.Errorf("reading the header: %w", err)
+		}
+		h = header{}
+		if rest, err := headerSchema().Decode(head, &h); err == nil {
+			return h, int64(len(head) - len(rest)), nil
+		} else if most >= file.Size() {
+			return h, 0, fmt.Errorf("in the header: %w", err)
+		}
+	}
+	return h, 0, typed.Unsupported{Err: fmt.Errorf("the header does not end within the limit of %d MiB", maxHeaderBytes>>20)}
+}
+
 // table implements [typed.Table].
 type table struct {
-	file *io.SectionReader
+	header
+	blocks *io.SectionReader
 	// columns are the fields of the file's records, or the one value that it has in their place.
 	columns []*node
 	shape   *typed.Shape
-	bare    bool
-	// tagged says that some union needs the name of its branch to be understood.
-	tagged bool
-	// read is how far the last rows have come.
-	read func() int64
+	// leading is the oldest of the open rows, which tells the progress.
+	leading *rows
 }
 
 func open(file *io.SectionReader) (typed.Table, error) {
-	t := &table{file: file, read: func() int64 { return 0 }}
-	container, err := t.container(64 << 10)
+	h, size, err := readHeader(file)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = container.Close() }()
-	c := compiler{named: map[string]*node{}}
-	root := c.compile(container.Schema().Root(), "")
-	t.columns, t.bare, t.tagged = root.children, root.kind != "record", c.ambiguous
-	if t.bare {
-		t.columns, root = []*node{root}, &node{kind: "record", names: []string{"value"}, children: []*node{root}}
+	schema, err := avro.Parse(string(h.Metadata["avro.schema"]), avro.WithLaxNames(nil))
+	if err != nil {
+		return nil, err
 	}
+	c := compiler{named: map[string]*node{}}
+	root := c.compile(schema.Root(), "")
+	if c.undefined != "" {
+		return nil, fmt.Errorf("its schema uses %q before defining it", c.undefined)
+	}
+	if root.kind != recordKind {
+		root = &node{kind: recordKind, children: []*node{root}, schema: record.NewSchema(record.Field{Name: "value"})}
+	}
+	t := &table{header: h, blocks: io.NewSectionReader(file, size, file.Size()-size), columns: root.children}
 	t.shape, err = c.shape(root, nil)
 	if err == nil && len(t.columns) == 0 {
 		err = errors.New("its records have no fields")
@@ -67,104 +99,114 @@ func open(file *io.SectionReader) (typed.Table, error) {
 }
 
 func (t *table) Shape() *typed.Shape { return t.shape }
-func (t *table) Share(int64) float64 { return float64(t.read()) / float64(t.file.Size()) }
 
-func (t *table) container(fetch int64) (*ocf.Reader, error) {
-	section := io.NewSectionReader(t.file, 0, t.file.Size())
-	buffered := bufio.NewReaderSize(section, int(min(fetch, t.file.Size())))
-	t.read = func() int64 {
-		at, _ := section.Seek(0, io.SeekCurrent) // It cannot fail.
-		return at - int64(buffered.Buffered())
+func (t *table) Share(int64) float64 {
+	r := t.leading
+	if r == nil || r.end == 0 {
+		return 0
 	}
-	decoding := []avro.Opt{avro.SkipUnknown()}
-	if t.tagged {
-		decoding = append(decoding, avro.TaggedUnions())
-	}
-	container, err := ocf.NewReader(buffered, ocf.WithCodec(bzip2Codec{}), ocf.WithDecodeOpts(decoding...),
-		ocf.WithSchemaOpts(avro.WithLaxNames(nil)), ocf.WithMaxBlockBytes(maxBlockBytes), ocf.WithMaxDecompressedBlockBytes(maxBlockBytes))
-	return container, explain(err)
-}
-
-var errBlockTooLarge = typed.Unsupported{
-	Err: fmt.Errorf("a block is larger than the limit of %d MiB; have the file written with a shorter sync interval", maxBlockBytes>>20),
-}
-
-// explain tells limits from damage, which the library does only in words.
-func explain(err error) error {
-	switch {
-	case err == nil || err == io.EOF: //nolint:errorlint // Only a bare EOF is the end.
-		return err
-	case strings.Contains(err.Error(), "WithMax"):
-		return errBlockTooLarge
-	case strings.Contains(err.Error(), "unknown codec"):
-		return typed.Unsupported{Err: fmt.Errorf("%w; have the file written with deflate, snappy, zstandard or bzip2", err)}
-	}
-	return err
+	unread := float64(len(r.stored)) * float64(r.left) / float64(max(r.count, 1))
+	return (float64(r.end) - unread) / float64(t.blocks.Size())
 }
 
 func (t *table) Rows(columns []int) (typed.Rows, error) {
-	container, err := t.container(fetchBytes)
+	codec, err := decompressorOf(string(t.Metadata["avro.codec"]))
 	if err != nil {
 		return nil, err
 	}
-	return &rows{Reader: container, table: t, columns: columns, converter: converter{tagged: t.tagged}}, nil
+	r := &rows{table: t, codec: codec, wanted: make([]bool, len(t.columns)), section: io.NewSectionReader(t.blocks, 0, t.blocks.Size())}
+	r.from = bufio.NewReaderSize(r.section, int(min(fetchBytes, t.blocks.Size())))
+	for _, slot := range columns {
+		r.wanted[slot] = true
+	}
+	if t.leading == nil {
+		t.leading = r
+	}
+	return r, nil
 }
 
 // rows implements [typed.Rows].
 type rows struct {
-	*ocf.Reader
 	table   *table
-	columns []int
-	converter
-	fields avro.ArrayRecord
+	wanted  []bool
+	codec   decompressor
+	section *io.SectionReader
+	from    *bufio.Reader
+	decoder
+	// stored is the current block, which ends at end. It has count records, of which some are left.
+	stored           []byte
+	end, count, left int64
 }
 
-func (r *rows) Next(values []record.Value, faults []error) (err error) {
-	if r.fields == nil {
-		r.fields = make(avro.ArrayRecord, len(r.table.columns))
+func (r *rows) Close() error {
+	if r.table.leading == r {
+		r.table.leading = nil
 	}
-	clear(r.fields) // Or the library would fill the maps of the last record.
-	if r.table.bare {
-		err = r.Decode(&r.fields[0])
-	} else {
-		err = r.Decode(&r.fields)
-	}
+	return r.codec.Close()
+}
+
+// nextBlock reads a block as it is stored, or returns io.EOF.
+func (r *rows) nextBlock() error {
+	count, err := binary.ReadVarint(r.from)
 	if err != nil {
-		return explain(err)
+		return err
 	}
-	r.values = 0
-	for _, slot := range r.columns {
-		r.fault = nil
-		values[slot] = r.convert(r.table.columns[slot], r.fields[slot], 1)
-		if faults[slot] = r.fault; r.beyond != nil {
-			return typed.Unsupported{Err: r.beyond}
-		}
+	size, err := binary.ReadVarint(r.from)
+	switch {
+	case err != nil || count < 0 || size < 0 || size > r.section.Size()-r.end:
+		return errors.New("a block ends early")
+	case size > maxBlockBytes || count > maxBlockBytes: // Records may take up no bytes at all.
+		return errBlockTooLarge
 	}
+	whole := int(size) + len(r.table.Marker)
+	r.stored = slices.Grow(r.stored[:0], whole)[:whole]
+	if _, err := io.ReadFull(r.from, r.stored); err != nil || [16]byte(r.stored[size:]) != r.table.Marker {
+		return errors.New("a block does not end with the file's marker")
+	}
+	at, _ := r.section.Seek(0, io.SeekCurrent) // It cannot fail.
+	r.stored, r.end, r.count, r.left = r.stored[:size], at-int64(r.from.Buffered()), count, count
 	return nil
 }
 
-func (r *rows) Skip(count int64) (err error) {
-	for ; count > 0 && err == nil; count-- {
-		if r.table.bare {
-			err = r.Decode(new(any))
-		} else {
-			err = r.Decode(&struct{}{})
+// reach makes sure that the current block has a record, having passed over as many whole blocks as hold no more than skip.
+func (r *rows) reach(skip int64) (left int64, err error) {
+	for r.left == 0 {
+		if len(r.unread) > 0 {
+			return 0, errors.New("a block holds more than its records")
+		}
+		if err := r.nextBlock(); err != nil {
+			return 0, err
+		}
+		if skip > 0 && r.left <= skip {
+			if skip, r.left = skip-r.left, 0; skip == 0 {
+				break
+			}
+		} else if r.unread, err = r.codec.Decompress(r.stored); err != nil {
+			return 0, fmt.Errorf("in a block: %w", err)
 		}
 	}
-	return explain(err)
+	return skip, nil
 }
 
-// bzip2Codec is a codec of Avro's that the library lacks. It only reads.
-type bzip2Codec struct{}
-
-func (bzip2Codec) Name() string                    { return "bzip2" }
-func (bzip2Codec) Close() error                    { return nil }
-func (bzip2Codec) Compress([]byte) ([]byte, error) { return nil, errors.ErrUnsupported }
-
-func (bzip2Codec) Decompress(block []byte) ([]byte, error) {
-	plain, err := io.ReadAll(io.LimitReader(bzip2.NewReader(bytes.NewReader(block)), maxBlockBytes+1))
-	if len(plain) > maxBlockBytes {
-		return nil, errBlockTooLarge
+func (r *rows) Next(values []record.Value, faults []error) error {
+	if _, err := r.reach(0); err != nil {
+		return err
 	}
-	return plain, err
+	r.left, r.values = r.left-1, -len(r.wanted)
+	for slot, column := range r.table.columns {
+		r.fault = nil
+		if v := r.read(column, 1); values != nil && r.wanted[slot] {
+			values[slot], faults[slot] = v, r.fault
+		}
+	}
+	return r.failure
+}
+
+func (r *rows) Skip(count int64) (err error) {
+	for count > 0 && err == nil {
+		if count, err = r.reach(count); count > 0 && err == nil {
+			count, err = count-1, r.Next(nil, nil)
+		}
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package avro
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/twmb/avro"
 
@@ -10,116 +11,148 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
+// kind is how a value is stored. Bools and floats are fixed, and strings are bytes.
+type kind uint8
+
+const (
+	nullKind kind = iota
+	intKind
+	longKind
+	bytesKind
+	fixedKind
+	enumKind
+	recordKind
+	arrayKind
+	mapKind
+	unionKind
+)
+
 // node is a type of a file's schema, with names resolved. A recursive type makes a cycle of them.
 type node struct {
-	// kind is the name of one of Avro's own types, and tag what a union calls this one.
-	kind, tag string
-	// children are a record's fields, a union's branches other than null, or the one type of an array's or a map's values.
+	kind kind
+	// children are a record's fields, a union's branches, or the one type of an array's or a map's values.
 	children []*node
-	names    []string
 	schema   *record.Schema
-	// leaf is the shape of any other type.
-	leaf typed.Shape
+
+	// The rest describes any other type.
+	leaf    typed.Shape
+	logical string
+	size    int64
+	symbols []string
+	unit    time.Duration
 }
+
+var leaves = map[string]node{
+	"null":    {kind: nullKind, leaf: typed.Shape{Open: true}},
+	"boolean": {kind: fixedKind, size: 1, leaf: typed.Shape{Type: record.Bool}},
+	"int":     {kind: intKind, leaf: typed.Shape{Type: record.Int, Narrow: true}},
+	"long":    {kind: longKind, leaf: typed.Shape{Type: record.Int}},
+	"float":   {kind: fixedKind, size: 4, leaf: typed.Shape{Type: record.Float, Narrow: true}},
+	"double":  {kind: fixedKind, size: 8, leaf: typed.Shape{Type: record.Float}},
+	"string":  {kind: bytesKind, leaf: typed.Shape{Type: record.String}},
+	"bytes":   {kind: bytesKind, leaf: typed.Shape{Type: record.Bytes}},
+	"fixed":   {kind: fixedKind, leaf: typed.Shape{Type: record.Bytes}},
+	"enum":    {kind: enumKind, leaf: typed.Shape{Type: record.String}},
+}
+
+var units = map[string]time.Duration{"millis": time.Millisecond, "micros": time.Microsecond, "nanos": time.Nanosecond}
 
 type compiler struct {
-	named map[string]*node
-	// ambiguous says that a union has several branches other than null.
-	ambiguous bool
-	shapes    int
+	named  map[string]*node
+	shapes int
+	// undefined is a name that is used before its definition, which the library allows and the specification does not.
+	undefined string
 }
 
+// compile takes a type that the library has found valid, within a namespace.
 func (c *compiler) compile(s *avro.SchemaNode, space string) *node {
-	n := &node{kind: s.Type, tag: s.Type}
-	switch s.Type {
-	case "record", "error", "enum", "fixed":
-		if n.tag = s.Name; s.Namespace != "" && !strings.Contains(s.Name, ".") {
-			n.tag = s.Namespace + "." + s.Name
+	leaf, isLeaf := leaves[s.Type]
+	n := &leaf
+	if slices.Contains([]string{"record", "error", "enum", "fixed"}, s.Type) {
+		name := s.Name
+		if s.Namespace != "" && !strings.Contains(name, ".") {
+			name = s.Namespace + "." + name
 		}
-		c.named[n.tag], space = n, n.tag[:max(strings.LastIndex(n.tag, "."), 0)]
+		c.named[strings.TrimPrefix(name, ".")], space = n, name[:max(strings.LastIndex(name, "."), 0)]
 	}
-	switch s.Type {
-	case "record", "error":
-		n.kind = "record"
-		var fields []record.Field
-		for i, field := range s.Fields {
-			n.names, n.children = append(n.names, field.Name), append(n.children, c.compile(&s.Fields[i].Type, space))
-			fields = append(fields, record.Field{Name: field.Name, Type: record.Dynamic})
+	switch {
+	case isLeaf:
+		n.annotate(s)
+	case s.Type == "record", s.Type == "error":
+		fields := make([]record.Field, len(s.Fields))
+		for i := range s.Fields {
+			fields[i] = record.Field{Name: s.Fields[i].Name, Type: record.Dynamic}
+			n.children = append(n.children, c.compile(&s.Fields[i].Type, space))
 		}
-		n.schema = record.NewSchema(fields...)
-	case "array":
-		n.children = []*node{c.compile(s.Items, space)}
-	case "map":
-		n.children = []*node{c.compile(s.Values, space)}
-	case "union":
+		n.kind, n.schema = recordKind, record.NewSchema(fields...)
+	case s.Type == "array":
+		n.kind, n.children = arrayKind, []*node{c.compile(s.Items, space)}
+	case s.Type == "map":
+		n.kind, n.children = mapKind, []*node{c.compile(s.Values, space)}
+	case s.Type == "union" && s.Branches != nil:
 		for i := range s.Branches {
-			if branch := c.compile(&s.Branches[i], space); branch.kind != "null" {
-				n.children = append(n.children, branch)
-			}
+			n.children = append(n.children, c.compile(&s.Branches[i], space))
 		}
-		c.ambiguous = c.ambiguous || len(n.children) > 1
-	case "null", "boolean", "int", "long", "float", "double", "string", "bytes", "enum", "fixed":
-		n.leaf = leafOf(s)
-	default:
-		if near := c.named[space+"."+s.Type]; near != nil && !strings.Contains(s.Type, ".") {
-			return near
-		}
+		n.kind = unionKind
+	case c.named[space+"."+s.Type] != nil && !strings.Contains(s.Type, "."):
+		return c.named[space+"."+s.Type]
+	case c.named[strings.TrimPrefix(s.Type, ".")] != nil:
 		return c.named[strings.TrimPrefix(s.Type, ".")]
+	default:
+		c.undefined = s.Type
 	}
 	return n
 }
 
-var primitives = map[string]typed.Shape{
-	"null": {Open: true}, "boolean": {Type: record.Bool}, "int": {Type: record.Int, Narrow: true}, "long": {Type: record.Int},
-	"float": {Type: record.Float, Narrow: true}, "double": {Type: record.Float},
-	"string": {Type: record.String}, "enum": {Type: record.String}, "bytes": {Type: record.Bytes}, "fixed": {Type: record.Bytes},
-}
-
-func leafOf(s *avro.SchemaNode) typed.Shape {
-	switch logical := s.LogicalType; {
-	case logical == "" || !s.OkLogicalType():
-	case logical == "decimal":
-		return typed.Shape{Type: record.Decimal, Precision: s.Precision, Scale: s.Scale}
-	case logical == "big-decimal":
-		return typed.Shape{Type: record.Decimal}
-	case logical == "date":
-		return typed.Shape{Type: record.Date}
-	case strings.Contains(logical, "timestamp-"):
-		return typed.Shape{Type: record.Timestamp, Local: strings.HasPrefix(logical, "local-"), Nanos: strings.HasSuffix(logical, "-nanos")}
-	case logical == "uuid", logical == "duration", strings.HasPrefix(logical, "time-"):
-		return typed.Shape{Type: record.String}
+// annotate passes over a logical type that is unknown or invalid, as the specification asks.
+func (n *node) annotate(s *avro.SchemaNode) {
+	if n.symbols = s.Symbols; s.Type == "fixed" {
+		n.size = int64(s.Size)
 	}
-	return primitives[s.Type]
+	if s.LogicalType == "" || !s.OkLogicalType() {
+		return
+	}
+	n.logical, n.unit = s.LogicalType, units[s.LogicalType[strings.LastIndex(s.LogicalType, "-")+1:]]
+	switch {
+	case n.logical == "decimal", n.logical == "big-decimal":
+		n.leaf = typed.Shape{Type: record.Decimal, Precision: s.Precision, Scale: s.Scale}
+	case n.logical == "date":
+		n.leaf = typed.Shape{Type: record.Date}
+	case strings.Contains(n.logical, "timestamp-") && n.unit > 0:
+		n.leaf = typed.Shape{Type: record.Timestamp, Local: strings.HasPrefix(n.logical, "local-"), Nanos: n.unit == time.Nanosecond}
+	case n.logical == "uuid", n.logical == "duration", n.unit > 0:
+		n.leaf = typed.Shape{Type: record.String}
+	}
 }
 
 // shape unfolds a type. Where a record holds itself, or a union several types, only the values can tell theirs.
 func (c *compiler) shape(n *node, within []*node) (s *typed.Shape, err error) {
-	switch {
-	case n.kind == "union" && len(n.children) == 1:
-		return c.shape(n.children[0], within)
-	case c.shapes > typed.MaxColumns:
+	if n.kind == unionKind {
+		if others := slices.DeleteFunc(slices.Clone(n.children), func(b *node) bool { return b.kind == nullKind }); len(others) == 1 {
+			n = others[0]
+		}
+	}
+	switch c.shapes++; {
+	case c.shapes > typed.MaxColumns+1:
 		return nil, typed.ErrTooManyColumns
 	case len(within) > typed.MaxDepth:
 		return nil, typed.ErrTooDeep
-	}
-	c.shapes++
-	switch {
-	case n.kind == "union", slices.Contains(within, n):
+	case n.kind == unionKind, slices.Contains(within, n):
 		return &typed.Shape{Open: true}, nil
-	case n.kind == "array":
+	case n.kind == arrayKind:
 		s = &typed.Shape{Type: record.List}
 		s.Items, err = c.shape(n.children[0], append(within, n))
-	case n.kind == "map":
+	case n.kind == mapKind:
 		s = &typed.Shape{Type: record.Object}
 		s.Items, err = c.shape(n.children[0], append(within, n))
-	case n.kind == "record":
+	case n.kind == recordKind:
 		s = &typed.Shape{Type: record.Object, Fields: make([]*typed.Shape, len(n.children))}
-		for i, child := range n.children {
-			s.Fields[i], err = c.shape(child, append(within, n))
+		for i, field := range n.schema.Fields() {
+			s.Fields[i], err = c.shape(n.children[i], append(within, n))
 			if err != nil {
 				return nil, err
 			}
-			s.Fields[i].Name = n.names[i]
+			s.Fields[i].Name = field.Name
 		}
 	default:
 		s = new(n.leaf)

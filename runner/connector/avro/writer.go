@@ -2,7 +2,7 @@
 package avro
 
 import (
-	"compress/flate"
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -42,20 +42,6 @@ func checkName(name string) error {
 	return nil
 }
 
-func codecOf(compression string) (ocf.Codec, error) {
-	switch compression {
-	case "", "Deflate":
-		return ocf.DeflateCodec(flate.BestSpeed), nil
-	case "Snappy":
-		return ocf.SnappyCodec(), nil
-	case "Zstd":
-		return ocf.ZstdCodec(nil, nil)
-	case "None":
-		return nil, nil
-	}
-	return nil, fmt.Errorf("there is no compression %q", compression)
-}
-
 func pack(to io.Writer, row *typed.Shape, staged *typed.Staged, compression string) error {
 	root := new(namer).node(row)
 	schema, err := root.Schema()
@@ -76,10 +62,10 @@ func pack(to io.Writer, row *typed.Shape, staged *typed.Staged, compression stri
 		return err
 	}
 	var datum []byte
-	err = staged.Each(func(values []record.Value, _ int) error {
+	err = staged.Each(func(values *typed.Values, _ int) error {
 		datum = datum[:0]
-		for i, field := range row.Fields {
-			datum = appendValue(datum, field, values[i])
+		for _, field := range row.Fields {
+			datum = appendValue(datum, field, values)
 		}
 		_, err := file.Write(datum)
 		return err
@@ -135,16 +121,19 @@ func either(first bool, a, b string) string {
 	return b
 }
 
-func appendSized[T string | []byte](to []byte, content T) []byte {
+func appendSized(to, content []byte) []byte {
 	return append(binary.AppendVarint(to, int64(len(content))), content...)
 }
 
-// appendValue appends a staged value as the union of null and its shape.
-func appendValue(to []byte, s *typed.Shape, v record.Value) []byte {
-	if v.IsNull() {
-		return binary.AppendVarint(to, 0)
+// The branches of every union, and the end of an array or a map, as Avro spells 0 and 1.
+const null, present, end = 0, 2, 0
+
+// appendValue appends the next staged value as the union of null and its shape.
+func appendValue(to []byte, s *typed.Shape, v *typed.Values) []byte {
+	if !v.Next() {
+		return append(to, null)
 	}
-	to = binary.AppendVarint(to, 1)
+	to = append(to, present)
 	switch s.Type {
 	case record.Bool:
 		return append(to, byte(v.Int()))
@@ -154,41 +143,40 @@ func appendValue(to []byte, s *typed.Shape, v record.Value) []byte {
 		if s.Narrow {
 			return binary.LittleEndian.AppendUint32(to, math.Float32bits(float32(v.Float())))
 		}
-		return binary.LittleEndian.AppendUint64(to, math.Float64bits(typed.Float(v)))
+		return binary.LittleEndian.AppendUint64(to, math.Float64bits(v.Float()))
 	case record.Decimal:
 		var number [32]byte
 		_, scale := s.Decimal()
 		return appendSized(to, typed.Trimmed(typed.AppendUnscaled(number[:0], v.Decimal(), scale, len(number))))
 	case record.Timestamp:
-		return binary.AppendVarint(to, s.Ticks(v))
-	case record.Bytes:
-		return appendSized(to, v.Bytes())
+		return binary.AppendVarint(to, v.Ticks(s.Nanos))
 	case record.List, record.Object:
 		return appendNested(to, s, v)
 	default:
-		return appendSized(to, typed.Text(v))
+		return appendSized(to, v.Text())
 	}
 }
 
-func appendNested(to []byte, s *typed.Shape, v record.Value) []byte {
-	items := v.List()
+func appendNested(to []byte, s *typed.Shape, v *typed.Values) []byte {
+	count := v.Int()
 	switch {
 	case s.Items == nil:
-		for slot, field := range s.Fields {
-			to = appendValue(to, field, typed.Member(v, slot))
+		for _, field := range s.Fields[:count] {
+			to = appendValue(to, field, v)
 		}
-		return to
-	case len(items) == 0:
+		return append(to, bytes.Repeat([]byte{null}, len(s.Fields[count:]))...)
+	case count == 0:
 	case s.IsMap():
-		to = binary.AppendVarint(to, int64(len(items)/2))
-		for i := 0; i < len(items); i += 2 {
-			to = appendValue(appendSized(to, items[i].Text()), s.Items, items[i+1])
+		to = binary.AppendVarint(to, count/2)
+		for range count / 2 {
+			v.Next()
+			to = appendValue(appendSized(to, v.Text()), s.Items, v)
 		}
 	default:
-		to = binary.AppendVarint(to, int64(len(items)))
-		for _, item := range items {
-			to = appendValue(to, s.Items, item)
+		to = binary.AppendVarint(to, count)
+		for range count {
+			to = appendValue(to, s.Items, v)
 		}
 	}
-	return binary.AppendVarint(to, 0)
+	return append(to, end)
 }

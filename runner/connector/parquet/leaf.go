@@ -125,11 +125,13 @@ func (l *leaf) annotate(logical format.LogicalTypeValue, interval bool, s *typed
 		s.Type, l.value = record.Date, func(b []byte) (record.Value, error) { return record.DaysValue(integer(b)), nil }
 		return l.physical == format.Int32
 	case *format.TimeType:
-		s.Type, l.value = record.String, timeOfDay(unitOf(logical.Unit))
-		return isInteger && unitOf(logical.Unit) > 0
+		unit := unitOf(logical.Unit)
+		s.Type, l.value = record.String, func(b []byte) (record.Value, error) { return typed.TimeOfDay(integer(b), unit) }
+		return isInteger && unit > 0
 	case *format.TimestampType:
 		unit := unitOf(logical.Unit)
-		s.Type, s.Local, s.Nanos, l.value = record.Timestamp, !logical.IsAdjustedToUTC, unit == time.Nanosecond, timestampOf(s, unit)
+		s.Type, s.Local, s.Nanos = record.Timestamp, !logical.IsAdjustedToUTC, unit == time.Nanosecond
+		l.value = func(b []byte) (record.Value, error) { return s.Timestamp(integer(b), unit), nil }
 		return l.physical == format.Int64 && unit > 0
 	case *format.IntType:
 		if !logical.IsSigned && logical.BitWidth >= 32 {
@@ -142,7 +144,7 @@ func (l *leaf) annotate(logical format.LogicalTypeValue, interval bool, s *typed
 		return true
 	}
 	if interval {
-		s.Type, l.value = record.String, intervalValue
+		s.Type, l.value = record.String, func(b []byte) (record.Value, error) { return typed.Interval(b), nil }
 		return isFixed && l.width == 12
 	}
 	l.plain(s)
@@ -193,31 +195,12 @@ func decimalOf(scale int, isInteger bool) func([]byte) (record.Value, error) {
 	}
 }
 
-func timeOfDay(unit time.Duration) func([]byte) (record.Value, error) {
-	return func(b []byte) (record.Value, error) {
-		reach := int64(math.MaxInt64 / unit)
-		return typed.TimeOfDay(time.Duration(min(max(integer(b), -reach), reach)) * unit)
-	}
-}
-
-func timestampOf(s *typed.Shape, unit time.Duration) func([]byte) (record.Value, error) {
-	perSecond := int64(time.Second / max(unit, 1))
-	return func(b []byte) (record.Value, error) {
-		n := integer(b)
-		return s.Timestamp(time.Unix(n/perSecond, n%perSecond*int64(unit))), nil
-	}
-}
-
 // julianTimestamp reads an INT96. Spark makes one of microseconds, with arithmetic that wraps round in the furthest years.
 func julianTimestamp(b []byte) (record.Value, error) {
 	const unixEpoch, microsPerDay = 2440588, int64(24 * time.Hour / time.Microsecond)
 	nanos, days := int64(binary.LittleEndian.Uint64(b)), int64(int32(binary.LittleEndian.Uint32(b[8:])))
 	t := time.UnixMicro((days-unixEpoch)*microsPerDay + nanos/1000).Add(time.Duration(nanos % 1000))
 	return record.LocalTimestampValue(t.UTC()), nil
-}
-
-func intervalValue(b []byte) (record.Value, error) {
-	return typed.Interval(binary.LittleEndian.Uint32(b), binary.LittleEndian.Uint32(b[4:]), binary.LittleEndian.Uint32(b[8:])), nil
 }
 
 func jsonValue(b []byte) (record.Value, error) {

@@ -2,9 +2,11 @@ package parquet
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/tranche-dev/tranche/internal/file/typed"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -13,205 +15,163 @@ import (
 // branch is a shape with the columns that hold its values.
 type branch struct {
 	*typed.Shape
-	node parquet.Node
-	// The columns are those from first up to end.
-	first, end int
-	children   []*branch
-	// These are a decimal's. It has a width if it is stored as bytes.
-	stored       parquet.Kind
-	scale, width int
+	// level is where the value stands if it is not null.
+	level
+	// children are an object's fields, a list's element, or a map's key and value.
+	children []*branch
+	columns  []*columnWriter
 }
 
-// The most digits that Parquet's integers hold.
-const int32Digits, int64Digits = 9, 18
+// shredder takes rows apart into columns.
+type shredder struct {
+	elements []format.SchemaElement
+	columns  []*columnWriter
+	// nulls counts those of a row. One that is staged may stand for many.
+	nulls int
+}
 
-func newBranch(s *typed.Shape, columns *int) *branch {
-	b := &branch{Shape: s, first: *columns}
-	switch {
-	case s.IsMap():
-		b.children = []*branch{newBranch(&typed.Shape{Type: record.String}, columns), newBranch(s.Items, columns)}
-		b.node = parquet.Map(b.children[0].node, parquet.Optional(b.children[1].node))
-	case s.Type == record.List:
-		b.children = []*branch{newBranch(s.Items, columns)}
-		b.node = parquet.List(parquet.Optional(b.children[0].node))
-	case s.Type == record.Object:
-		group := orderedGroup{Group: parquet.Group{}}
-		for _, field := range s.Fields {
-			child := newBranch(field, columns)
-			group.Group[field.Name] = parquet.Optional(child.node)
-			group.fields = append(group.fields, parquet.Group{field.Name: group.Group[field.Name]}.Fields()...)
-			b.children = append(b.children, child)
-		}
-		b.node = group
-	default:
-		b.node = b.leaf()
-		*columns++
+// plan lists the file's schema and its columns.
+func (s *shredder) plan(row *typed.Shape) *branch {
+	s.elements = []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(row.Fields)))}}
+	root := &branch{Shape: row}
+	for _, field := range row.Fields {
+		root.children = append(root.children, s.branch(field, []string{field.Name}, format.Optional, level{}))
 	}
-	b.end = *columns
+	return root
+}
+
+func (s *shredder) branch(shape *typed.Shape, path []string, repetition format.FieldRepetitionType, at level) *branch {
+	if repetition == format.Optional {
+		at.definition++
+	}
+	b, first := &branch{Shape: shape, level: at}, len(s.columns)
+	element := format.SchemaElement{Name: path[len(path)-1], RepetitionType: thrift.New(repetition)}
+	repeated := func(name string, children int32, logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
+		element.NumChildren, element.LogicalType.Value, element.ConvertedType = thrift.New[int32](1), logical, thrift.New(converted)
+		s.elements = append(s.elements, element,
+			format.SchemaElement{Name: name, RepetitionType: thrift.New(format.Repeated), NumChildren: thrift.New(children)})
+		path, at = append(slices.Clip(path), name), level{repetition: at.repetition + 1, definition: at.definition + 1}
+	}
+	child := func(shape *typed.Shape, name string, repetition format.FieldRepetitionType) {
+		b.children = append(b.children, s.branch(shape, append(slices.Clip(path), name), repetition, at))
+	}
+	switch {
+	case shape.IsMap():
+		repeated("key_value", 2, &format.MapType{}, deprecated.Map)
+		child(&typed.Shape{Type: record.String}, "key", format.Required)
+		child(shape.Items, "value", format.Optional)
+	case shape.Type == record.List:
+		repeated("list", 1, &format.ListType{}, deprecated.List)
+		child(shape.Items, "element", format.Optional)
+	case shape.Type == record.Object:
+		element.NumChildren = thrift.New(int32(len(shape.Fields)))
+		s.elements = append(s.elements, element)
+		for _, field := range shape.Fields {
+			child(field, field.Name, format.Optional)
+		}
+	default:
+		describeLeaf(&element, shape)
+		s.elements, s.columns = append(s.elements, element), append(s.columns, newColumnWriter(element, path, at))
+	}
+	b.columns = slices.Clone(s.columns[first:])
 	return b
 }
 
-// orderedGroup keeps its fields in their order, where a [parquet.Group] sorts them.
-type orderedGroup struct {
-	parquet.Group
-	fields []parquet.Field
+// describeLeaf gives an element its stored type, and both the newer and the older annotation.
+func describeLeaf(e *format.SchemaElement, s *typed.Shape) {
+	const int32Digits, int64Digits = 9, 18
+	annotate := func(stored format.Type, logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
+		e.Type, e.LogicalType.Value, e.ConvertedType = thrift.New(stored), logical, thrift.New(converted)
+	}
+	switch kind := s.Type; {
+	case kind == record.Bool:
+		e.Type = thrift.New(format.Boolean)
+	case kind == record.Int && s.Narrow:
+		e.Type = thrift.New(format.Int32)
+	case kind == record.Int:
+		e.Type = thrift.New(format.Int64)
+	case kind == record.Float && s.Narrow:
+		e.Type = thrift.New(format.Float)
+	case kind == record.Float:
+		e.Type = thrift.New(format.Double)
+	case kind == record.Bytes:
+		e.Type = thrift.New(format.ByteArray)
+	case kind == record.Date:
+		annotate(format.Int32, &format.DateType{}, deprecated.Date)
+	case kind == record.Timestamp && s.Nanos:
+		e.Type = thrift.New(format.Int64)
+		e.LogicalType.Value = &format.TimestampType{IsAdjustedToUTC: !s.Local, Unit: parquet.Nanosecond.TimeUnit()}
+	case kind == record.Timestamp:
+		annotate(format.Int64, &format.TimestampType{IsAdjustedToUTC: !s.Local, Unit: parquet.Microsecond.TimeUnit()}, deprecated.TimestampMicros)
+	case kind == record.Decimal:
+		precision, scale := s.Decimal()
+		e.Precision, e.Scale = thrift.New(int32(precision)), thrift.New(int32(scale))
+		annotate(format.Int64, &format.DecimalType{Precision: e.Precision.V, Scale: e.Scale.V}, deprecated.Decimal)
+		if precision <= int32Digits {
+			e.Type.V = format.Int32
+		} else if precision > int64Digits {
+			e.Type.V, e.TypeLength = format.FixedLenByteArray, thrift.New(int32(typed.DecimalWidth(precision)))
+		}
+	case kind == record.JSON:
+		annotate(format.ByteArray, &format.JsonType{}, deprecated.Json)
+	default:
+		annotate(format.ByteArray, &format.StringType{}, deprecated.UTF8)
+	}
 }
 
-func (g orderedGroup) Fields() []parquet.Field { return slices.Clone(g.fields) }
+func (s *shredder) putNulls(b *branch, repetition, definition uint8) {
+	for _, c := range b.columns {
+		c.putLevels(repetition, definition)
+	}
+	s.nulls += len(b.columns)
+}
 
-func (b *branch) leaf() parquet.Node {
+// shred puts the next staged value. The repetition says at which of the lists around it a new element begins.
+func (s *shredder) shred(b *branch, v *typed.Values, repetition uint8) {
+	if !v.Next() {
+		s.putNulls(b, repetition, b.definition-1)
+		return
+	}
+	if b.children != nil {
+		s.shredNested(b, v, repetition)
+		return
+	}
+	c := b.columns[0]
+	c.putLevels(repetition, b.definition)
 	switch b.Type {
+	case record.Int, record.Date:
+		c.putInt(v.Int())
 	case record.Bool:
-		return parquet.Leaf(parquet.BooleanType)
-	case record.Int:
-		if b.Narrow {
-			return parquet.Leaf(parquet.Int32Type)
-		}
-		return parquet.Leaf(parquet.Int64Type)
+		c.putBool(v.Int() != 0)
 	case record.Float:
-		if b.Narrow {
-			return parquet.Leaf(parquet.FloatType)
-		}
-		return parquet.Leaf(parquet.DoubleType)
+		c.putFloat(v.Float())
 	case record.Decimal:
-		return b.decimal()
-	case record.Date:
-		return parquet.Encoded(parquet.Date(), &parquet.RLEDictionary)
+		c.putDecimal(v.Decimal())
 	case record.Timestamp:
-		if b.Nanos {
-			return parquet.TimestampAdjusted(parquet.Nanosecond, !b.Local)
-		}
-		return parquet.TimestampAdjusted(parquet.Microsecond, !b.Local)
-	case record.Bytes:
-		return parquet.Encoded(parquet.Leaf(parquet.ByteArrayType), &parquet.Plain)
-	case record.JSON:
-		return parquet.Encoded(parquet.JSON(), &parquet.Plain)
+		c.putInt(v.Ticks(b.Nanos))
 	default:
-		return parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
+		c.putText(v.Text())
 	}
 }
 
-func (b *branch) decimal() parquet.Node {
-	precision, scale := b.Decimal()
-	stored := parquet.FixedLenByteArrayType(typed.DecimalWidth(precision))
+func (s *shredder) shredNested(b *branch, v *typed.Values, repetition uint8) {
+	count := int(v.Int())
 	switch {
-	case precision <= int32Digits:
-		stored = parquet.Int32Type
-	case precision <= int64Digits:
-		stored = parquet.Int64Type
-	}
-	b.stored, b.scale, b.width = stored.Kind(), scale, stored.Length()
-	return parquet.Decimal(scale, precision, stored)
-}
-
-// batch holds the values of some rows, by column.
-type batch struct {
-	columns [][]parquet.Value
-	// numbers is the memory of wide decimals.
-	numbers      []byte
-	size, values int
-}
-
-func (b *batch) reset() {
-	for i := range b.columns {
-		b.columns[i] = b.columns[i][:0]
-	}
-	b.numbers, b.size = b.numbers[:0], 0
-}
-
-func (b *batch) add(root *branch, values []record.Value, size int) {
-	b.values = 0
-	for i, child := range root.children {
-		b.shred(child, &values[i], levels{})
-	}
-	b.size += max(size, b.values)
-}
-
-// levels say where a value stands: at which of the lists around it a new element begins,
-// how many such lists there are, and how many of the optional and repeated nodes above it are present.
-type levels struct{ repetition, lists, definition int }
-
-func (b *batch) put(column int, v parquet.Value, at levels) {
-	b.columns[column] = append(b.columns[column], v.Level(at.repetition, at.definition, column))
-	b.values++
-}
-
-func (b *batch) putNulls(to *branch, at levels) {
-	for column := to.first; column < to.end; column++ {
-		b.put(column, parquet.Value{}, at)
-	}
-}
-
-func (b *batch) shred(to *branch, v *record.Value, at levels) {
-	if v.IsNull() {
-		b.putNulls(to, at)
-		return
-	}
-	at.definition++
-	var stored parquet.Value
-	switch to.Type {
-	case record.Bool:
-		stored = parquet.BooleanValue(v.Bool())
-	case record.Int:
-		stored = parquet.Int64Value(v.Int())
-		if to.Narrow {
-			stored = parquet.Int32Value(int32(v.Int()))
+	case b.Items == nil:
+		for _, child := range b.children[:count] {
+			s.shred(child, v, repetition)
 		}
-	case record.Date:
-		stored = parquet.Int32Value(int32(v.Days()))
-	case record.Float:
-		stored = parquet.DoubleValue(typed.Float(*v))
-		if to.Narrow {
-			stored = parquet.FloatValue(float32(v.Float()))
+		for _, child := range b.children[count:] {
+			s.putNulls(child, repetition, b.definition)
 		}
-	case record.Decimal:
-		stored = b.decimal(to, v.Decimal())
-	case record.Timestamp:
-		stored = parquet.Int64Value(to.Ticks(*v))
-	case record.Bytes:
-		stored = parquet.ByteArrayValue(v.Bytes())
-	case record.List, record.Object:
-		b.shredNested(to, *v, at)
-		return
+	case count == 0:
+		s.putNulls(b, repetition, b.definition)
 	default:
-		text := typed.Text(*v)
-		stored = parquet.ByteArrayValue(unsafe.Slice(unsafe.StringData(text), len(text))) //nolint:gosec // The library only reads it.
-	}
-	b.put(to.first, stored, at)
-}
-
-func (b *batch) decimal(to *branch, d record.Dec) parquet.Value {
-	switch to.stored {
-	case parquet.Int32:
-		return parquet.Int32Value(int32(typed.Unscaled(d, to.scale)))
-	case parquet.Int64:
-		return parquet.Int64Value(typed.Unscaled(d, to.scale))
-	default:
-		b.numbers = typed.AppendUnscaled(b.numbers, d, to.scale, to.width)
-		return parquet.FixedLenByteArrayValue(b.numbers[len(b.numbers)-to.width:])
-	}
-}
-
-func (b *batch) shredNested(to *branch, v record.Value, at levels) {
-	items := v.List()
-	switch {
-	case to.Items == nil:
-		for slot, child := range to.children {
-			member := typed.Member(v, slot)
-			b.shred(child, &member, at)
+		for range count / len(b.children) {
+			for _, child := range b.children {
+				s.shred(child, v, repetition)
+			}
+			repetition = b.repetition + 1
 		}
-		return
-	case len(items) == 0:
-		b.putNulls(to, at)
-	}
-	at.lists++
-	at.definition++
-	for i := 0; i < len(items); i++ {
-		if to.IsMap() { // A key is not optional.
-			b.shred(to.children[0], &items[i], levels{at.repetition, at.lists, at.definition - 1})
-			i++
-		}
-		b.shred(to.children[len(to.children)-1], &items[i], at)
-		at.repetition = at.lists
 	}
 }

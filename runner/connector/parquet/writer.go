@@ -3,15 +3,16 @@ package parquet
 
 import (
 	"cmp"
-	"context"
-	"errors"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"unicode/utf8"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
-	"golang.org/x/sync/errgroup"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/excerpt"
@@ -20,18 +21,29 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-// Sizes count rows as they are staged, or their values if those are more. So where pages and row groups end depends on the rows alone.
+// Where pages and row groups end depends on nothing but the rows. Their size is that of their staged bytes, or the number of their values.
 const (
-	batchBytes = 128 << 10
-	// groupBytes bounds memory, which holds a row group until it is whole.
-	groupBytes = 32 << 20
+	// Pages are looked at after each batch.
+	batchSize = 32 << 10
+	// groupSize bounds memory, which holds a row group until it is whole.
+	groupSize = 32 << 20
 	// All columns share these for the page that each is filling, and for their dictionaries.
 	pageBytes       = 4 << 20
-	dictionaryBytes = 8 << 20
+	dictionaryBytes = 4 << 20
 )
 
+// createdBy is in the form that Java's readers parse. It names no release, which would change the bytes.
+const createdBy = "tranche version 1.0.0"
+
+// quickSnappy is faster than the library's, for files that are a little larger.
+type quickSnappy struct{ compress.Codec }
+
+func (quickSnappy) Encode(into, plain []byte) ([]byte, error) {
+	return s2.EncodeSnappy(into[:cap(into)], plain), nil
+}
+
 var compressions = map[string]compress.Codec{
-	"Snappy": &parquet.Snappy, "Zstd": &parquet.Zstd, "Gzip": &parquet.Gzip, "None": &parquet.Uncompressed,
+	"Snappy": quickSnappy{&parquet.Snappy}, "Zstd": &parquet.Zstd, "Gzip": &parquet.Gzip, "None": &parquet.Uncompressed,
 }
 
 // NewWriter returns a writer of one row an item.
@@ -55,63 +67,104 @@ func checkName(name string) error {
 	return nil
 }
 
-// pack takes rows apart in one goroutine while another encodes their columns.
-func pack(to io.Writer, row *typed.Shape, staged *typed.Staged, codec compress.Codec) error {
-	var columns int
-	root := newBranch(row, &columns)
-	file := parquet.NewWriter(to, parquet.NewSchema("schema", root.node),
-		parquet.Compression(codec), parquet.DataPageVersion(1), parquet.DataPageStatistics(false), parquet.CreatedBy("tranche", "1.0.0", "1"),
-		parquet.PageBufferSize(min(max(pageBytes/columns, 4<<10), 256<<10)),
-		parquet.DictionaryMaxBytes(int64(min(max(dictionaryBytes/columns, 4<<10), 1<<20))))
-
-	const inFlight = 4
-	empty, full := make(chan *batch, inFlight), make(chan *batch, inFlight)
-	for range inFlight {
-		empty <- &batch{columns: make([][]parquet.Value, columns)}
-	}
-	work, failed := errgroup.WithContext(context.Background())
-	work.Go(func() error { return encode(file, full, empty) })
-	filling := <-empty
-	err := staged.Each(func(values []record.Value, size int) error {
-		if filling.add(root, values, size); filling.size < batchBytes {
-			return nil
-		}
-		full <- filling
-		select {
-		case filling = <-empty:
-			return nil
-		case <-failed.Done():
-			return errStopped
-		}
-	})
-	if err == nil {
-		full <- filling
-	}
-	close(full)
-	if err := cmp.Or(work.Wait(), err); err != nil {
-		return err
-	}
-	return file.Close()
+// file makes a Parquet file with the library's encodings, codecs and metadata. The library's own
+// writer wants each value boxed, which takes twice as long.
+type file struct {
+	to      io.Writer
+	written int64
+	shredder
+	compressor *compressor
+	footer     format.FileMetaData
+	// rows and size are those of the row group so far.
+	rows, size int
 }
 
-var errStopped = errors.New("encoding has failed")
-
-func encode(file *parquet.Writer, full <-chan *batch, empty chan<- *batch) error {
-	grouped := 0
-	for b := range full {
-		for i, column := range file.ColumnWriters() {
-			if _, err := column.WriteRowValues(b.columns[i]); err != nil {
-				return err
-			}
-		}
-		if grouped += b.size; grouped >= groupBytes {
-			if err := file.Flush(); err != nil {
-				return err
-			}
-			grouped = 0
-		}
-		b.reset()
-		empty <- b
+func pack(to io.Writer, row *typed.Shape, staged *typed.Staged, codec compress.Codec) error {
+	f := &file{to: to, compressor: newCompressor(codec)}
+	defer f.compressor.stop()
+	root := f.plan(row)
+	f.footer = format.FileMetaData{Version: 1, Schema: f.elements, CreatedBy: createdBy}
+	for _, c := range f.columns {
+		c.pageLimit, c.dictionaryLimit = min(pageBytes/len(f.columns), 256<<10), min(dictionaryBytes/len(f.columns), 512<<10)
+		f.footer.ColumnOrders = append(f.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}
+	if err := f.write([]byte(magic)); err != nil {
+		return err
+	}
+	batch := 0
+	err := staged.Each(func(values *typed.Values, size int) error {
+		f.nulls = 0
+		for _, child := range root.children {
+			f.shred(child, values, 0)
+		}
+		f.rows, batch = f.rows+1, batch+size+f.nulls
+		if batch < batchSize {
+			return nil
+		}
+		f.size, batch = f.size+batch, 0
+		if f.size >= groupSize {
+			return f.endGroup()
+		}
+		for _, c := range f.columns {
+			c.endFullPage(f.compressor)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return f.end()
+}
+
+func (f *file) write(data []byte) error {
+	n, err := f.to.Write(data)
+	f.written += int64(n)
+	return err
+}
+
+func (f *file) endGroup() error {
+	if f.rows == 0 {
+		return nil
+	}
+	for _, c := range f.columns {
+		c.endChunk(f.compressor)
+	}
+	group := format.RowGroup{NumRows: int64(f.rows), FileOffset: f.written, Ordinal: int16(len(f.footer.RowGroups))}
+	for _, c := range f.columns {
+		about := c.describe()
+		about.Codec = f.compressor.codec.CompressionCodec()
+		for _, p := range c.pages {
+			if <-p.done; p.err != nil {
+				return p.err
+			}
+			if p.header.Type == format.DictionaryPage {
+				about.DictionaryPageOffset = f.written
+			} else if about.DataPageOffset == 0 {
+				about.DataPageOffset = f.written
+			}
+			about.TotalCompressedSize += int64(len(p.stored))
+			about.TotalUncompressedSize += int64(len(p.stored)) + int64(p.header.UncompressedPageSize-p.header.CompressedPageSize)
+			if err := f.write(p.stored); err != nil {
+				return err
+			}
+		}
+		c.reset()
+		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: about})
+		group.TotalByteSize += about.TotalUncompressedSize
+	}
+	group.TotalCompressedSize = f.written - group.FileOffset
+	f.footer.RowGroups, f.footer.NumRows = append(f.footer.RowGroups, group), f.footer.NumRows+group.NumRows
+	f.rows, f.size = 0, 0
 	return nil
+}
+
+func (f *file) end() error {
+	if err := f.endGroup(); err != nil {
+		return err
+	}
+	footer, err := thrift.Marshal(&protocol, &f.footer)
+	if err != nil {
+		return err
+	}
+	return f.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
 }

@@ -14,6 +14,7 @@ from decimal import Decimal
 import duckdb
 import fastavro
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 Ticks = collections.namedtuple("Ticks", "nanos zoned")
@@ -107,8 +108,33 @@ def rows_of(table):
     return [{name: from_arrow(table.column(name)[i]) for name in table.column_names} for i in range(len(table))]
 
 
+def check_statistics(file):
+    """Readers pass over row groups by these, so a wrong one would hide rows."""
+    for group in range(file.num_row_groups):
+        table, about = file.read_row_group(group), file.metadata.row_group(group)
+        for chunk in map(about.column, range(about.num_columns)):
+            if chunk.path_in_schema not in table.column_names:
+                continue
+            column, figures = table.column(chunk.path_in_schema), chunk.statistics
+            assert figures.null_count == column.null_count, chunk
+            if pa.types.is_timestamp(column.type):
+                assert not figures.has_min_max or [figures.min_raw, figures.max_raw] == list(pc.min_max(column.cast("int64")).as_py().values()), chunk
+            elif figures.has_min_max:
+                values = column.drop_null().to_pylist()
+                assert all(v == v for v in values) and (figures.min, figures.max) == (min(values), max(values)), chunk
+            else:
+                assert not pa.types.is_integer(column.type) and not pa.types.is_decimal(column.type) or column.null_count == len(column), chunk
+
+
 def with_pyarrow(path):
-    return rows_of(pq.ParquetFile(path, coerce_int96_timestamp_unit="us", page_checksum_verification=True).read())
+    file = pq.ParquetFile(path, coerce_int96_timestamp_unit="us", page_checksum_verification=True)
+    rows = rows_of(file.read())
+    if file.metadata.created_by.startswith("tranche"):
+        check_statistics(file)
+    elif path.endswith("/int96_from_spark.parquet"):
+        # Spark was given this, as the sample's notes say. pyarrow's arithmetic overflows, into another year.
+        rows[5]["a"] = ticks("290000-12-30T23:00:00")
+    return rows
 
 
 def with_duckdb(path):
@@ -171,6 +197,14 @@ def compare(*pairs):
         for i, name in wrong[:3]:
             print(f"{made} {reader}, row {i + 1}, {name}: {got[i][name]!r} is not {want[i][name]!r}")
     print("compared", len(pairs))
+
+
+def large(source, made):
+    """Prints whether a file has the rows of its source, and the sizes of its row groups."""
+    file = pq.ParquetFile(made)
+    check_statistics(file)
+    print(file.read().to_pylist() == DB.read_parquet(made).to_arrow_table().to_pylist() == as_json(source),
+          [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)])
 
 
 def trades(csv, *made):
