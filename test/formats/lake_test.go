@@ -124,6 +124,7 @@ func TestAColumnHoldsEachValueExactlyOrRefusesIt(t *testing.T) {
 				dynamic, "", "timestamp:1969-01-02T03:04:05.5 timestamp:2026-01-02T03:04:05.000000001 timestamp:9999-12-31T00:00:00", "timestamp",
 				`"1969-01-02T03:04:05.5" "2026-01-02T03:04:05.000000001"`, "needs nanoseconds and years outside",
 			},
+			{dynamic, "", "timestamp:2262-04-11T23:47:16.854775807 timestamp:1677-09-21T00:12:43.145224192", "timestamp", `"2262-04-11T23:47:16.854775807" "1677-09-21T00:12:43.145224192"`, ""},
 			{dynamic, "", `{} {"b":1} {"a":[],"b":null} {"a":[[1]]}`, "{b int, a list of list of int}", `{"b":null,"a":null} {"b":1,"a":null} {"b":null,"a":[]} {"b":null,"a":[[1]]}`, ""},
 			// What a bad record has added to the shape goes with it.
 			{dynamic, "", `{"a":1} {"b":1,"a":"x"} {"c":true}`, "{a int, c bool}", `{"a":1,"c":null} {"a":null,"c":true}`, `"a": the string "x"`},
@@ -303,7 +304,8 @@ func TestParquetFetchesOnlyWhatItNeeds(t *testing.T) {
 	p, fetched := onDisk(t), new(atomic.Int64)
 	p.backend = metered{p.backend, fetched}
 	// The footer of each file takes one fetch of 64 KiB.
-	const group, footers = 400_000, 4 * 64 << 10
+	const footers = 4 * 64 << 10
+	group := len(wideFile("0")) / 5
 	p.put("1", wideFile("0"))
 	p.put("2", wideFile("0"))
 	assert.Len(t, p.read("parquet: {fields: [{name: num}]}", "[12]"), 20)
@@ -377,4 +379,9 @@ func TestAvrosRarerTypes(t *testing.T) {
 	}
 	// Java may give the size of each block of an array.
 	assert.Equal(t, []string{`{"value":[1,2,3]}`}, readText(t, "avro: {}", oneBlock(`{"type":"array","items":"int"}`, "null", []byte{3, 4, 2, 4, 2, 6, 0})))
+}
+
+func TestAPageHeaderMayBeLongerThanAFetch(t *testing.T) {
+	long := strings.Repeat("x", 1<<20) // The library puts it in the header four times.
+	assert.True(t, slices.Equal([]string{`{"name":"` + long + `","num":"1"}`}, readText(t, "parquet: {}", parquetOf(pair{long, "1"}))))
 }

@@ -126,12 +126,10 @@ func (f *fitter) decimal(s *Shape, d record.Dec) error {
 }
 
 func (f *fitter) time(s *Shape, v record.Value) error {
-	const microsReach, nanosReach = math.MaxInt64 / 1_000_000, math.MaxInt64 / 1_000_000_000
 	t := v.Time()
-	seconds := max(t.Unix(), -t.Unix())
-	far, fine := s.Seen.Far || seconds >= nanosReach, s.Nanos || t.Nanosecond()%int(time.Microsecond) != 0
+	far, fine := s.Seen.Far || !time.Unix(0, t.UnixNano()).Equal(t), s.Nanos || t.Nanosecond()%int(time.Microsecond) != 0
 	switch {
-	case seconds >= microsReach:
+	case far && time.UnixMicro(t.UnixMicro()).Unix() != t.Unix():
 		return fmt.Errorf("%s is beyond the years that the column holds", v)
 	case far && fine:
 		return fmt.Errorf("with %s, the column needs nanoseconds and years outside 1678 to 2261, but holds only one or the other", v)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/internal/testenv/binary"
 )
 
@@ -46,6 +47,7 @@ func (p Page) Follow(t *testing.T, env ...string) binary.Dir {
 	t.Helper()
 	dir := binary.In(t)
 	env = append(env, "PATH="+programs(t, dir)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	env = append(env, "PYTHONPATH="+testenv.Root(t, "bin", "counterparts"))
 	for _, link := range fileLink.FindAllStringSubmatch(p.Text, -1) {
 		dir.Write(filepath.Base(link[1]), Read(t, filepath.Join(filepath.Dir(p.Path), link[1])).Text)
 	}

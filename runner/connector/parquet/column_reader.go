@@ -113,16 +113,27 @@ func (c *column) turn() (bool, error) {
 	return true, nil
 }
 
-func (c *column) readHeader() (header format.PageHeader, err error) {
-	for _, size := range []int{min(c.from.Buffered(), 4<<10), 4 << 10, c.from.Size()} { // Statistics can make it long.
-		head, _ := c.from.Peek(min(size, c.from.Size())) // Too little fails below.
-		header = format.PageHeader{}
-		if size, err = decodeThrift(slices.Clone(head), &header); err == nil {
-			_, err = c.from.Discard(size)
+// readHeader looks further and further, as statistics can make a header as long as four values.
+func (c *column) readHeader() (format.PageHeader, error) {
+	const usual = 1 << 10
+	for size := min(c.from.Buffered(), usual); ; size = max(8*size, usual) {
+		if size > c.from.Size() {
+			if err := c.hold(size); err != nil {
+				return format.PageHeader{}, err
+			}
+			c.from = bufio.NewReaderSize(c.from, size)
+		}
+		var header format.PageHeader
+		head, ended := c.from.Peek(size)
+		length, err := decodeThrift(head, &header)
+		if err == nil {
+			_, err = c.from.Discard(length)
 			return header, err
 		}
+		if cut := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); ended != nil || !cut {
+			return header, fmt.Errorf("in a page's header: %w", err)
+		}
 	}
-	return header, fmt.Errorf("in a page's header: %w", err)
 }
 
 func sized(buffer []byte, size int) []byte { return slices.Grow(buffer[:0], size)[:size] }
