@@ -2,6 +2,7 @@
 package exchange
 
 import (
+	"sync/atomic"
 	"archive/zip"
 	"bytes"
 	"encoding/json"
@@ -120,10 +121,9 @@ func (b *Bank) AssertHalfSent() {
 	}
 }
 
-// Stall puts the bank behind a listener, which clients reach at an address. It withholds the bank's answers from the first
-// client once part of the file is uploaded, and from the second once the file has its name, and then reports on the channel.
-// It does so to that many clients.
-func (b *Bank) Stall(listener net.Listener, address string, clients int) <-chan struct{} {
+// Stall puts the bank behind a listener, which clients reach at an address. Up to two times it withholds the bank's answers from
+// a client, and reports that on the channel: when part of the file is uploaded, and then when the file has its name.
+func (b *Bank) Stall(listener net.Listener, address string, times int) <-chan struct{} {
 	server, err := url.Parse(b.URL)
 	require.NoError(b.t, err)
 	behind := server.Host
@@ -134,16 +134,19 @@ func (b *Bank) Stall(listener net.Listener, address string, clients int) <-chan 
 		func(name, content string) bool { return strings.HasPrefix(name, "out/") && content != "" },
 		func(name, _ string) bool { return name == sent },
 	}
+	var stalls atomic.Int32
 	var serving sync.WaitGroup
 	b.t.Cleanup(func() { _ = listener.Close(); serving.Wait() })
 	serving.Go(func() {
-		for i := 0; ; i++ {
+		for {
 			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
 			serving.Go(func() {
-				if b.relay(client, behind, func(name, content string) bool { return i < clients && reached[i](name, content) }) {
+				i := int(stalls.Load()) // A client that is told to end may connect once more, to clear up.
+				if b.relay(client, behind, func(name, content string) bool { return i < times && reached[i](name, content) }) {
+					stalls.Add(1)
 					stalled <- struct{}{}
 					<-b.t.Context().Done()
 				}

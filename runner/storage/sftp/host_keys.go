@@ -18,14 +18,10 @@ type hostKeys struct {
 	algorithms []string
 }
 
-var (
-	fingerprint = regexp.MustCompile(`SHA256:[A-Za-z0-9+/]{43}`)
-	// wireKey matches a key in base64, which begins with the length of its type's name.
-	wireKey = regexp.MustCompile(`AAAA[A-Za-z0-9+/]{40,}=*`)
-)
-
 // parseHostKeys takes a key on each line: from a .pub or known_hosts file, from ssh-keyscan, or as its fingerprint.
 func parseHostKeys(text string) (keys hostKeys, _ error) {
+	// A key in base64 begins with the length of its type's name.
+	wireKey, fingerprint := regexp.MustCompile(`AAAA[A-Za-z0-9+/]{40,}=*`), regexp.MustCompile(`SHA256:[A-Za-z0-9+/]{43}`)
 	var types []string
 	anyType := false
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
