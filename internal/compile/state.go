@@ -82,10 +82,13 @@ type stateFile struct {
 }
 
 // stateHome returns a file in the folder that all of the first file writer's paths share, or nil.
+// Someone else's server is no place for it.
 func (b *builder) stateHome() history.CarryHome {
 	for _, step := range b.job.Spec.Steps {
 		for _, output := range definition.WriterFiles("", &step) {
-			if fixed, _, _ := strings.Cut(output.Path, "$("); fixed != "" {
+			backend, _ := b.env().Storage(output.Connection) // The step reports any error.
+			_, others := backend.(*storage.Server)
+			if fixed, _, _ := strings.Cut(output.Path, "$("); fixed != "" && !others {
 				folder, _ := path.Split(fixed)
 				name := fmt.Sprintf("%s.tranche-state-%s-%s.json", folder, b.Run.Namespace, b.job.Name)
 				return stateFile{b.env(), output.Connection, options.Path(name)}

@@ -31,6 +31,7 @@ func (c *checker) chunk(field string, step *v1alpha1.Step) itemShapes {
 	}
 	c.settings(options.Settings(field+".skip", step.Skip), noItem)
 	c.sharedPaths(field, step)
+	c.exchangedFiles(field, step)
 	c.sharedTables(field, step)
 	c.onlyCopies(field, step)
 	c.incremental(field, step)

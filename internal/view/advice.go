@@ -65,7 +65,7 @@ func (l LocalRun) remedy(failure *runner.Failure) string {
 	}
 	switch failure.Reason {
 	case runner.ReasonAlreadyLoaded:
-		return "Do as the cause says; only then add --confirm " + failure.Confirm + " to the same command."
+		return "Do as the cause says; only then add --confirm " + codeIn(failure.Message, failure.Confirm) + " to the same command."
 	case runner.ReasonMessagesStaged:
 		return "Mend the cause, then run the same command."
 	case runner.ReasonAlreadyRunning:
@@ -109,10 +109,18 @@ func ClusterAdvice(run *v1alpha1.BatchJobRun, failure *v1alpha1.Failure) string 
 		if from := run.Spec.RestartFrom; from != "" {
 			restart += " --restart-from " + string(from)
 		}
-		return fmt.Sprintf("Do as the cause says; only then run %s --confirm %s.", restart, failure.Confirm)
+		return fmt.Sprintf("Do as the cause says; only then run %s --confirm %s.", restart, codeIn(failure.Message, failure.Confirm))
 	case runner.ReasonInputChanged, runner.ReasonDefinitionChanged, runner.ReasonCheckpointLost:
 		return fmt.Sprintf("Undo the change and run %s. Or add --restart-from %s, which asks before it writes any record again.",
 			restart, cmp.Or(failure.Step, "STEP"))
 	}
 	return "Mend the cause; then " + restart + " resumes it."
+}
+
+// codeIn recommends no code if the message offers a choice of them.
+func codeIn(message, code string) string {
+	if strings.Count(message, "go on with confirm: ") > 1 {
+		return "CODE"
+	}
+	return code
 }

@@ -3,6 +3,7 @@
 package services_test
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -63,4 +64,24 @@ func TestTheExchangeExampleKilledTwice(t *testing.T) {
 	}
 	left, _ := filepath.Glob(filepath.Join(killed.Path, "lake", "*", ".tranche-*"))
 	assert.Empty(t, left)
+}
+
+const stateJob = `
+apiVersion: tranche.dev/v1alpha1
+kind: BatchJob
+metadata: {name: numbered}
+spec:
+  state: [{name: number, type: int, initial: "1", next: state.number + 1}]
+  connections: [{name: bank, url: %q, envFrom: [{secretRef: {name: bank}}]}]
+  steps:
+    - {name: send, reader: {list: {items: [{a: 1}]}}, writers: [{jsonl: {connection: bank, path: "out/$(state.number).jsonl"}}]}
+`
+
+func TestAJobKeepsItsStateOffThePartnersServer(t *testing.T) {
+	folder, dir := sshd.New(t, sshd.Blind), binary.In(t)
+	dir.Write("job.yaml", folder.Secret("bank")+"---"+fmt.Sprintf(stateJob, folder.URL))
+	for range 2 {
+		dir.Command("run", "-f", "job.yaml", "--state", "state").Exits(0)
+	}
+	assert.Equal(t, map[string]string{"out/1.jsonl": "{\"a\":1}\n", "out/2.jsonl": "{\"a\":1}\n"}, folder.Files())
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tranche-dev/tranche/internal/testenv"
+	"github.com/tranche-dev/tranche/internal/testenv/gnupg"
 	"github.com/tranche-dev/tranche/internal/testenv/manual"
 	"github.com/tranche-dev/tranche/internal/testenv/sshd"
-	"github.com/tranche-dev/tranche/internal/testenv/gnupg"
 )
 
 // A new page in docs/recipes is tested by being there. Package manual says how to write one.

@@ -2,7 +2,6 @@
 package exchange
 
 import (
-	"sync/atomic"
 	"archive/zip"
 	"bytes"
 	"encoding/json"
@@ -15,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
