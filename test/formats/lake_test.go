@@ -112,6 +112,7 @@ func TestAColumnHoldsEachValueExactlyOrRefusesIt(t *testing.T) {
 			{record.Field{Type: record.String}, "types: [{name: v, type: date}]", `"2026-01-02" "soon"`, "date", `"2026-01-02"`, `"soon" is not a date`},
 			{record.Field{Type: record.String}, "", "string:a string:\xff", "string", `"a"`, "is not UTF-8"},
 			{record.Field{Type: record.Duration}, "", "duration:90s", "string", `"90s"`, ""},
+			{record.Field{Type: record.JSON}, "", `json:{"a":[1]} json:"1"`, "json", `{"a":[1]} "1"`, ""},
 			{dynamic, "", "null null", "string", "null null", ""},
 			{dynamic, "", "null 1 2.5", "decimal(38,9)", "null 1.000000000 2.500000000", ""},
 			{dynamic, "", "1 float:0.5 9007199254740993", "float", "1 0.5", "cannot be held exactly by a float"},

@@ -21,6 +21,15 @@ func String(text []byte) (record.Value, error) {
 	return record.QuotedValue(string(text)), nil
 }
 
+// JSON returns a copy of JSON text, or of the text alone and an error if it is not valid.
+func JSON(text []byte) (record.Value, error) {
+	v, err := record.JSONValue(string(text))
+	if err != nil {
+		v, _ = String(text)
+	}
+	return v, err
+}
+
 // Timestamp returns the time that many units after 1970, as the shape has it: with a zone or without.
 func (s *Shape) Timestamp(n int64, unit time.Duration) record.Value {
 	perSecond := int64(time.Second / unit)

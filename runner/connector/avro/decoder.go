@@ -169,6 +169,8 @@ func (d *decoder) content(n *node, size int64) record.Value {
 		return d.noting(typed.Scaled(b, n.leaf.Scale))
 	case kind == record.Bytes:
 		return record.BytesValue(b)
+	case kind == record.JSON:
+		return d.noting(typed.JSON(b))
 	case n.logical == "duration":
 		return typed.Interval(b)
 	case n.kind == fixedKind:

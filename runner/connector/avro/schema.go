@@ -57,6 +57,9 @@ var leaves = map[string]node{
 
 var units = map[string]time.Duration{"millis": time.Millisecond, "micros": time.Microsecond, "nanos": time.Nanosecond}
 
+// sqlType is the property by which BigQuery marks a string as JSON, for which Avro has no type.
+const sqlType = "sqlType"
+
 type compiler struct {
 	named  map[string]*node
 	shapes int
@@ -108,6 +111,9 @@ func (c *compiler) compile(s *avro.SchemaNode, space string) *node {
 func (n *node) annotate(s *avro.SchemaNode) {
 	if n.symbols = s.Symbols; s.Type == "fixed" {
 		n.size = int64(s.Size)
+	}
+	if s.Type == "string" && s.Props[sqlType] == "JSON" {
+		n.leaf.Type = record.JSON
 	}
 	if s.LogicalType == "" || !s.OkLogicalType() {
 		return

@@ -97,6 +97,8 @@ func (n *namer) node(s *typed.Shape) avro.SchemaNode {
 		return avro.SchemaNode{Type: "long", LogicalType: either(s.Local, "local-", "") + "timestamp-" + either(s.Nanos, "nanos", "micros")}
 	case record.Bytes:
 		return avro.SchemaNode{Type: "bytes"}
+	case record.JSON:
+		return avro.SchemaNode{Type: "string", Props: map[string]any{sqlType: "JSON"}}
 	case record.List:
 		return avro.SchemaNode{Type: "array", Items: n.nullable(s.Items)}
 	case record.Object:

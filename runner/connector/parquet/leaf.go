@@ -109,7 +109,7 @@ func (l *leaf) annotate(logical format.LogicalTypeValue, interval bool, s *typed
 		s.Type = record.String
 		return isBytes
 	case *format.JsonType:
-		s.Type, l.value = record.JSON, jsonValue
+		s.Type, l.value = record.JSON, typed.JSON
 		return isBytes
 	case *format.UUIDType:
 		s.Type, l.value = record.String, func(b []byte) (record.Value, error) { return typed.UUID(b), nil }
@@ -201,14 +201,6 @@ func julianTimestamp(b []byte) (record.Value, error) {
 	nanos, days := int64(binary.LittleEndian.Uint64(b)), int64(int32(binary.LittleEndian.Uint32(b[8:])))
 	t := time.UnixMicro((days-unixEpoch)*microsPerDay + nanos/1000).Add(time.Duration(nanos % 1000))
 	return record.LocalTimestampValue(t.UTC()), nil
-}
-
-func jsonValue(b []byte) (record.Value, error) {
-	v, err := record.JSONValue(string(b))
-	if err != nil {
-		v, _ = typed.String(b)
-	}
-	return v, err
 }
 
 func halfFloat(b []byte) (record.Value, error) {
