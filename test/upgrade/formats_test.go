@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/internal/testenv/binary"
 )
 
@@ -46,6 +47,14 @@ func keepSpelling(s *site) {
 	s.today()
 	assert.Equal(s, withCells(",f,e", ",=1+1,", 0), s.Read("out.csv"))
 	assert.Equal(s, withCells(",f,e", ",'=1+1,", 0), s.Read("escaped.csv"))
+}
+
+func finishWorkbook(s *site) {
+	s.job(load("path: in.csv", "{xlsx: {path: out.xlsx}}", ""))
+	s.halfDone()
+	s.today()
+	const script = "import openpyxl, sys\nfor (id,) in openpyxl.load_workbook(sys.argv[1]).active.values: print(id)"
+	assert.Equal(s, numbers(1, 100, 0), testenv.Python(s, script, s.Path+"/out.xlsx"))
 }
 
 // workbook has each id beside a code with leading zeros and a formula that was never calculated.

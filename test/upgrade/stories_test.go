@@ -210,6 +210,7 @@ var stories = map[string]func(*site){
 	},
 	"two-digit years":                       keepCentury,
 	"a staged file with its old spelling":   keepSpelling,
+	"a staged workbook":                     finishWorkbook,
 	"a workbook that a drop folder has had": knowWorkbook,
 	"a workbook that is now read otherwise": restartWorkbook,
 	"BatchLedgers":                          finishLedgers,
