@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/tranche-dev/tranche/internal/checkpoint"
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/internal/graph"
 	"github.com/tranche-dev/tranche/internal/ledger"
@@ -36,7 +37,7 @@ func (e *execution) abandon(ctx context.Context) cursor {
 func (e *execution) clearGivenUp(ctx context.Context) error {
 	return graph.EachWorker(e.Nodes, func(n *graph.Node) error {
 		record := e.Journal.Step(n.Name)
-		if record.Name == "" || record.Status == Completed {
+		if record.Name == "" || record.Status == Completed || dryrun.On(ctx) {
 			return nil
 		}
 		err := e.giveUp(ctx, n, record)

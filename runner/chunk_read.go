@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/internal/ledger"
 )
@@ -29,11 +30,12 @@ type reorderer interface {
 // source cuts a reader's items into chunks.
 type source[I, O any] struct {
 	*chunkRun[I, O]
-	items   Reader[I]
-	locator Locator
-	meter   Meter
-	weigher Weigher
-	quoter  Quoter
+	items    Reader[I]
+	locator  Locator
+	meter    Meter
+	weigher  Weigher
+	quoter   Quoter
+	replayer replayer
 	// cut and consumed describe the reader where the last chunk ended.
 	cut      State
 	consumed int64
@@ -46,15 +48,19 @@ type reading[I any] struct {
 	err  error
 }
 
-func newSource[I, O any](r *chunkRun[I, O]) *source[I, O] {
+func newSource[I, O any](ctx context.Context, r *chunkRun[I, O]) *source[I, O] {
 	counts := r.current.Counts
 	s := &source[I, O]{chunkRun: r, items: r.reader, cut: r.current.States[ledger.ReaderState], consumed: counts.Read + counts.ReadSkip}
 	s.locator, _ = As[Locator](r.reader)
 	s.meter, _ = As[Meter](r.reader)
 	s.weigher, _ = As[Weigher](r.reader)
 	s.quoter, _ = As[Quoter](r.reader)
+	s.replayer, _ = As[replayer](r.reader)
 	if len(r.listeners) > 0 || r.s.hasBeforeChunk() {
 		s.items = listenedReader[I, O]{s}
+	}
+	if dry := dryrun.From(ctx); dry != nil && dry.Limit > 0 {
+		s.items = limitedReader[I]{s.items, dry, r.s.e.job.Name + "/" + r.s.Name}
 	}
 	return s
 }
@@ -143,12 +149,18 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 			if s.quoter != nil {
 				c.quotes = append(c.quotes, s.quoter.Quote())
 			}
+			if s.replayer != nil {
+				c.ids = append(c.ids, s.replayer.Replayed())
+			}
 			continue
 		}
 		s.notifyError(ctx, At(where, err))
 		bad := skip{phase: PhaseRead, at: len(c.in), where: where, err: err}
 		if s.quoter != nil {
 			bad.quote = s.quoter.Quote()
+		}
+		if s.replayer != nil {
+			bad.id = s.replayer.Replayed()
 		}
 		if err := s.skip(c, bad); err != nil {
 			return err
@@ -214,4 +226,18 @@ func (s *source[I, O]) notifyError(ctx context.Context, err error) {
 // flowing reports whether a chunk that has items should wait for another.
 func (r *chunkRun[I, O]) flowing(ctx context.Context) bool {
 	return r.queue == nil || r.queue.Ready(ctx)
+}
+
+// limitedReader ends a rehearsed step early.
+type limitedReader[I any] struct {
+	Reader[I]
+	run  *dryrun.Run
+	step string
+}
+
+func (r limitedReader[I]) Read(ctx context.Context) (item I, err error) {
+	if !r.run.Take(r.step) {
+		return item, io.EOF
+	}
+	return r.Reader.Read(ctx)
 }

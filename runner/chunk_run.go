@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/internal/ledger"
 )
@@ -21,7 +22,9 @@ type chunk[I, O any] struct {
 	where []Location
 	// quotes[i] is what in[i] came from, if the reader is a [Quoter].
 	quotes []json.Marshaler
-	out    []O
+	// ids[i] is the reject that in[i] is a copy of, if the reader is a [replayer].
+	ids []RejectID
+	out []O
 	// from[i] is the index in in of out[i].
 	from     []int
 	filtered int64
@@ -72,6 +75,8 @@ type chunkRun[I, O any] struct {
 	skipped atomic.Int64
 	// pending holds the tolerated skips of a chunk that passed the limit.
 	pending []Reject
+	// logged counts the skips that were given to the log.
+	logged int
 }
 
 func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
@@ -143,7 +148,7 @@ func (r *chunkRun[I, O]) openStreams(ctx context.Context) error {
 	if err := r.readers.open(ctx, r.s, ledger.ReaderState, r.reader); err != nil || r.idle() {
 		return err
 	}
-	r.source = newSource(r)
+	r.source = newSource(ctx, r)
 	for i, stream := range r.streams {
 		if err := r.tracked.open(ctx, r.s, "stream"+strconv.Itoa(i), stream); err != nil {
 			return err
@@ -316,7 +321,7 @@ func (r *chunkRun[I, O]) seal(ctx context.Context) error {
 
 // acknowledge follows a commit, so its failure can only make items come again.
 func (r *chunkRun[I, O]) acknowledge(ctx context.Context) {
-	if r.queue != nil {
+	if r.queue != nil && !dryrun.On(ctx) {
 		r.s.exposed = true
 		err := failure.Guard(func() error { return r.queue.Acknowledge(r.s.e.WithGrace(ctx)) })
 		r.s.e.Warn(r.s.scope.log, "the last chunk's messages will be delivered again", err)

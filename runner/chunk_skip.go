@@ -23,6 +23,8 @@ type skip struct {
 	err   error
 	// quote is what a [Quoter] gave for a record that could not be read.
 	quote json.Marshaler
+	// id is what a [replayer] gave for it.
+	id RejectID
 }
 
 // room returns how many more items may be skipped.
@@ -78,19 +80,21 @@ func (r *chunkRun[I, O]) rejects(c *chunk[I, O], skips []skip) []Reject {
 	redact := r.s.e.Redact
 	rejects := make([]Reject, len(skips))
 	for i, bad := range skips {
-		var record json.RawMessage
+		reject := Reject{Name: r.idOf(c, bad, i), Phase: bad.phase, Location: bad.where, Error: failure.Clip(redact(bad.err.Error()))}
 		var err error
 		if bad.phase != PhaseRead {
-			record, err = json.Marshal(c.in[bad.at])
+			reject.Item = c.in[bad.at]
+			reject.Record, err = json.Marshal(reject.Item)
 		} else if input := failure.ItemOf(bad.err); input.Text != "" {
-			record, err = json.Marshal(input.Text)
+			reject.Item = bad.err
+			reject.Record, err = json.Marshal(input.Text)
 		} else {
-			record = input.Record
+			reject.Item, reject.Record = bad.err, input.Record
 		}
 		if err != nil { // An item that is not JSON is still worth showing.
-			record, _ = json.Marshal(fmt.Sprintf("%+v", c.in[bad.at])) //nolint:errchkjson // A string always encodes.
+			reject.Record, _ = json.Marshal(fmt.Sprintf("%+v", reject.Item)) //nolint:errchkjson // A string always encodes.
 		}
-		rejects[i] = Reject{Phase: bad.phase, Location: bad.where, Error: failure.Clip(redact(bad.err.Error())), Record: record}
+		rejects[i] = reject
 		if bad.phase != PhaseRead && c.quotes != nil {
 			bad.quote = c.quotes[bad.at]
 		}
@@ -135,12 +139,18 @@ func notifySkip[I, O any](ctx context.Context, l *ItemListener[I, O], c *chunk[I
 	return nil
 }
 
-// logSkips leaves a trace of committed skips where no rejects file does.
+// maxSkipsLogged bounds the lines that one start of a step logs about its skips.
+const maxSkipsLogged = 1000
+
+// logSkips leaves a trace of committed skips.
 func (r *chunkRun[I, O]) logSkips(c *chunk[I, O]) {
-	if r.s.Skip.Rejects != nil {
-		return
-	}
 	for _, bad := range c.skips {
+		if r.logged++; r.logged > maxSkipsLogged {
+			if r.logged == maxSkipsLogged+1 {
+				r.s.scope.log.Warn("further skips are counted, and not logged", "logged", maxSkipsLogged)
+			}
+			return
+		}
 		r.s.e.Warn(r.s.scope.log.With("phase", bad.phase), "skipped", At(bad.where, bad.err))
 	}
 }

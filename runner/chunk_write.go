@@ -155,7 +155,7 @@ func (w *chunkWrite[I, O]) writeAll(ctx context.Context, tx Tx) (next position, 
 		}
 	}
 	next = w.s.withContexts(w.current.WithStates(w.states))
-	next.Counts, next.Progress = next.Counts.Plus(done), w.progress
+	next.Counts, next.Progress, next.Replay = next.Counts.Plus(done), w.progress, w.replayedSet(next.Replay)
 	return next, err
 }
 

@@ -106,6 +106,10 @@ type Reject struct {
 	Record json.RawMessage `json:"record"`
 	// Message is the whole message that a queue no longer holds.
 	Message json.RawMessage `json:"message,omitempty"`
+	// Name is the same in every attempt. A replay knows the record by it.
+	Name RejectID `json:"-"`
+	// Item is what Record was made from: the item, or the error of a record that could not be read.
+	Item any `json:"-"`
 }
 
 // Reserver is a tasklet or a [Rewindable] writer that knows its files before it is opened.

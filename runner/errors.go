@@ -83,7 +83,8 @@ const (
 	ReasonNoTransition      Reason = "NoMatchingTransition"
 	ReasonEndedByTransition Reason = "EndedByTransition"
 	ReasonInvalidJob        Reason = "InvalidJob"
-	ReasonInvalidParameters Reason = "InvalidParameters"
+	ReasonInvalidParameters Reason = failure.InvalidParameters
 	ReasonAlreadyRunning    Reason = "AlreadyRunning"
 	ReasonNotRestartable    Reason = failure.NotRestartable
+	ReasonNotUndoable       Reason = failure.NotUndoable
 )

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tranche-dev/tranche/internal/attempt"
@@ -41,11 +42,12 @@ func newExecution(job *Job, steps linked, launch Launch, instance Instance) *exe
 	if launch.part != nil {
 		e.Log = e.Log.With("partition", launch.part.Name)
 	}
-	e.scope = &scope{run: e.info, stop: launch.Stop, interrupt: launch.Interrupt, log: e.Log}
+	e.scope = &scope{run: e.info, loadID: e.loadID, stop: launch.Stop, interrupt: launch.Interrupt, log: e.Log}
 	e.plan = &resume.Plan{
 		History: &history.History{
 			Attempt: e.Attempt, Graph: e.Graph, Options: job.History, Carry: job.Carry,
 			Run: launch.Name, Peers: launch.Peers, InsteadOf: launch.InsteadOf, Parameters: launch.Parameters, Abandon: launch.Abandon,
+			Carried: launch.Carried,
 		},
 		RestartFrom: launch.RestartFrom, Confirm: launch.Confirm, Standing: launch.Standing, Afresh: launch.afresh, GiveUp: e.giveUp,
 	}
@@ -59,9 +61,16 @@ func (e *execution) run(ctx context.Context) (Instance, error) {
 	ctx, end := e.Start(ctx)
 	defer end()
 
-	err := e.Journal.Commit(e.WithGrace(ctx), e.begin)
+	begin, execute := e.begin, e.execute
+	if e.launch.Correction != nil {
+		begin, execute = e.beginCorrection, e.correct
+	}
+	err := e.Journal.Commit(e.WithGrace(ctx), begin)
 	if err == nil {
-		err = e.execute(ctx)
+		stop := sync.OnceFunc(e.report(ctx))
+		defer stop()
+		err = execute(ctx)
+		stop()
 	}
 	if halted := e.Halted(ctx, err); halted != nil {
 		err = halted
@@ -74,12 +83,11 @@ func (e *execution) run(ctx context.Context) (Instance, error) {
 	if e.launch.Observe != nil {
 		e.launch.Observe(instance)
 	}
-	return instance, err
+	return instance.Latest(), err
 }
 
 // execute takes the instance to an ending, or returns why it had to leave.
 func (e *execution) execute(ctx context.Context) error {
-	defer e.report(ctx)()
 	if e.launch.part != nil {
 		result, err := e.walk(ctx, e.Main)
 		if err != nil {
@@ -122,7 +130,7 @@ func (e *execution) prepare(ctx context.Context) (completed bool, err error) {
 	if err := e.plan.FindInstance(ctx, e.recovered); err != nil {
 		return false, err
 	}
-	if completed, err := e.plan.TakeCarried(ctx, e.launch.Carried); completed || err != nil {
+	if completed, err := e.plan.TakeCarried(ctx); completed || err != nil {
 		return completed, err
 	}
 	completed, err = e.plan.Reconcile(ctx)

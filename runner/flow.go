@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tranche-dev/tranche/internal/attempt"
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/internal/graph"
 	"github.com/tranche-dev/tranche/internal/ledger"
@@ -185,6 +186,9 @@ func (e *execution) fork(ctx context.Context, n *node, at cursor) (cursor, error
 	for b, branch := range n.Branches {
 		errs[b] = ErrInterrupted // Stands if the goroutine exits without returning.
 		branches.Go(func() { results[b], errs[b] = e.walk(ctx, branch) })
+		if dryrun.On(ctx) { // They share each database's one transaction, and the order of their items can be compared.
+			branches.Wait()
+		}
 	}
 	branches.Wait()
 	if err := cmp.Or(errs...); err != nil {

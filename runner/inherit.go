@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/internal/inherit"
 
@@ -150,6 +151,8 @@ func (s *stepRun) performUntilDone(ctx context.Context) error {
 	for {
 		err := s.perform(ctx)
 		switch {
+		case dryrun.On(ctx):
+			return err
 		case errors.Is(err, ErrStagingLost) && s.checkpoint.Sequence() > 0 && len(s.checkpoint.Data.States) > 0:
 			err = s.beginAgain(ctx, "its unfinished files have gone with the last process")
 		case errors.Is(err, ErrOvertaken):
@@ -204,7 +207,7 @@ func (s *stepRun) publishOwn(ctx context.Context, states map[string]State) error
 // catchUp publishes what other runs have entered and left.
 func (s *stepRun) catchUp(ctx context.Context) error {
 	log, ok := s.inputLog()
-	if !ok {
+	if !ok || dryrun.On(ctx) {
 		return nil
 	}
 	publish := func(data State) (lost bool, err error) {

@@ -71,6 +71,8 @@ type (
 	History = history.Options
 	// Load says what a step reads, how it maps that, and where it writes.
 	Load = graph.Load
+	// Mark is a table whose rows say which instance has added them.
+	Mark = graph.Mark
 	// Carry describes the values that a job hands from each completed instance to the next, such as a watermark.
 	Carry = history.Carry
 	// Carried is one version of those values.

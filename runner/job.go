@@ -96,7 +96,7 @@ type Launch struct {
 	Token string
 	// RestartFrom discards the checkpoints of this step and those after it.
 	// It acts once, however many launches in a row give it. What the steps wrote
-	// stays, so it is refused without Confirm if they would write that again.
+	// stays, but for the rows under their [Load.Marks], so it is refused without Confirm if they would write that again.
 	RestartFrom string
 	// Confirm is the [Failure.Confirm] of a refusal that the user overrules.
 	Confirm string
@@ -104,6 +104,8 @@ type Launch struct {
 	Standing bool
 	// Abandon gives the instance up for good, and removes what it has staged.
 	Abandon bool
+	// Correction, if set, replays the instance's rejects or undoes it, and the result is that of the correction.
+	Correction *Correction
 	// Peers names the launcher, if it lets instances without identity work side by
 	// side. One that is at work under the same name is then not taken up.
 	Peers string

@@ -46,9 +46,13 @@ func (j *Job) answerAtOnce(instance Instance, launch *Launch) (result Instance, 
 	switch {
 	case instance.Format > checkpoint.Format:
 		return refuse("the ledger has format %d and this runner reads up to %d; use a newer runner", instance.Format, checkpoint.Format)
+	case launch.Correction != nil:
+		latest := instance.Latest()
+		return latest, instance.Correction != nil && launch.Token != "" && launch.Token == latest.Token && !latest.Status.Running(), nil
 	case instance.Status == "" || instance.Status.Running():
 		return Instance{}, false, nil
 	case launch.Token != "" && launch.Token == instance.Token:
+		instance.Correction = nil
 		return instance, true, nil
 	case instance.Status == Completed:
 		now := time.Now()
@@ -58,7 +62,7 @@ func (j *Job) answerAtOnce(instance Instance, launch *Launch) (result Instance, 
 	case launch.Abandon:
 	case instance.Status == Abandoned:
 		return Instance{}, true, resume.ErrAbandoned
-	case j.NotRestartable:
+	case j.NotRestartable && instance.Exit.Code != ExitUndone:
 		return refuse("job %q is not restartable and this instance is %s; give other parameters or a new instanceKey",
 			j.Name, instance.Status)
 	}
@@ -73,7 +77,7 @@ func (e *execution) begin(i *Instance) {
 	recovering := i.Status.Running() && sameRequest && e.CursorsValid(&i.Flow)
 
 	e.plan.Stuck = failure.NeedsRestartFrom(i.Failure)
-	i.Format, i.Token = checkpoint.Format, launch.Token
+	i.Format, i.Token, i.Correction = checkpoint.Format, launch.Token, nil
 	i.LedgerID = cmp.Or(i.LedgerID, checkpoint.RandomName())
 	noteConfirmation(i, launch.Confirm)
 	i.Attempt++

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/graph"
 	"github.com/tranche-dev/tranche/internal/ledger"
 	"github.com/tranche-dev/tranche/internal/partition"
@@ -115,6 +116,9 @@ func (p *partitioned) work(ctx context.Context, s *stepRun) error {
 	step := &partition.Step{
 		Attempt: s.e.Attempt, Engine: partEngine{p, s}, Checkpoint: s.checkpoint, InStore: s.Store != nil,
 		Parts: parts, Parallelism: p.Parallelism, Kept: p.kept(),
+	}
+	if dryrun.On(ctx) { // As for the branches of a split.
+		step.Parallelism = 1
 	}
 	var tally partition.Tally
 	if cluster := s.e.launch.Cluster; p.InPods && cluster != nil {

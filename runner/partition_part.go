@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,6 +15,8 @@ import (
 type partLaunch struct {
 	Part
 	visit int
+	// loadID is set for a part in a pod of its own.
+	loadID string
 	// context and state are the job's, as the step found them.
 	context entries
 	state   map[string]string
@@ -111,11 +114,11 @@ func (j *Job) RunPart(ctx context.Context, launch Launch, run *Instance, work le
 	if err != nil {
 		return Instance{}, err
 	}
-	launch.Instance, launch.Parameters = work.Instance, work.Parameters
 	launch.part = &partLaunch{
-		Part: parts[index], visit: work.Visit, context: work.Context, state: work.State,
+		Part: parts[index], visit: work.Visit, context: work.Context, state: work.State, loadID: cmp.Or(run.Continues, launch.Instance),
 		skips: func(int64) int64 { return skipped },
 	}
+	launch.Instance, launch.Parameters = work.Instance, work.Parameters
 	launch.part.notes, _ = filenotes.ForPodWork(run, work.ID)
 	return job.Run(ctx, launch)
 }

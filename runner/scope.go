@@ -59,6 +59,7 @@ type StepInfo struct {
 type scope struct {
 	run             func() RunInfo
 	step            func() StepInfo
+	loadID          func() string
 	jobContext      *Context
 	stepContext     *Context
 	log             *slog.Logger
@@ -81,7 +82,7 @@ func scopeFrom(ctx context.Context) *scope {
 		return s
 	}
 	return &scope{
-		run: func() RunInfo { return RunInfo{} }, step: func() StepInfo { return StepInfo{} },
+		run: func() RunInfo { return RunInfo{} }, step: func() StepInfo { return StepInfo{} }, loadID: func() string { return "" },
 		jobContext: &Context{}, stepContext: &Context{}, log: slog.Default(),
 	}
 }
@@ -110,3 +111,10 @@ func Stoppable(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // Logger returns the run's logger, which names the job and step.
 func Logger(ctx context.Context) *slog.Logger { return scopeFrom(ctx).log }
+
+// WithLogger returns a context in which [Logger] gives another one.
+func WithLogger(ctx context.Context, log *slog.Logger) context.Context {
+	s := *scopeFrom(ctx)
+	s.log = log
+	return s.within(ctx)
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tranche-dev/tranche/internal/attempt"
 	"github.com/tranche-dev/tranche/internal/checkpoint"
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/internal/filenotes"
 	"github.com/tranche-dev/tranche/internal/graph"
@@ -224,6 +225,9 @@ func (s *stepRun) perform(ctx context.Context) error {
 			return err
 		}
 	}
+	if dryrun.On(ctx) {
+		return nil
+	}
 	return s.checkpoint.Publish(func(sealed position) error {
 		if err := s.publishOwn(ctx, sealed.States); err != nil {
 			return err
@@ -244,6 +248,9 @@ func (s *stepRun) publish(ctx context.Context, states map[string]State) error {
 }
 
 func (s *stepRun) discard(ctx context.Context, states map[string]State) {
+	if dryrun.On(ctx) {
+		return
+	}
 	err := s.eachOutput(states, func(output Rewindable, state State) error { return output.Discard(ctx, state) })
 	s.e.Warn(s.scope.log, "staged files were left behind", err)
 }
@@ -294,7 +301,7 @@ func (s *stepRun) conclude(ctx context.Context, cause error) (cursor, error) {
 // publishRejects shows what an unfinished step has set aside. It returns an
 // error only if the attempt must leave.
 func (s *stepRun) publishRejects(ctx context.Context) error {
-	if s.checkpoint.InDoubt() || len(s.outputs()) == 0 {
+	if s.checkpoint.InDoubt() || len(s.outputs()) == 0 || dryrun.On(ctx) {
 		return nil
 	}
 	// No commit fences what follows, and the files may be a successor's by now.

@@ -39,6 +39,10 @@ type BatchJobRun struct {
 // +kubebuilder:validation:XValidation:rule="has(self.scheduledTime) == has(oldSelf.scheduledTime) && (!has(self.scheduledTime) || self.scheduledTime == oldSelf.scheduledTime)",fieldPath=".scheduledTime",message="cannot change; create another run"
 // +kubebuilder:validation:XValidation:rule="self.?restart.orValue(0) >= oldSelf.?restart.orValue(0)",fieldPath=".restart",message="can only be raised"
 // +kubebuilder:validation:XValidation:rule="self.?abandon.orValue(false) || !oldSelf.?abandon.orValue(false)",fieldPath=".abandon",message="cannot be undone"
+// +kubebuilder:validation:XValidation:rule=`(has(self.instance) ? self.instance : "") == (has(oldSelf.instance) ? oldSelf.instance : "")`,fieldPath=".instance",message="cannot change; create another run"
+// +kubebuilder:validation:XValidation:rule="has(self.dryRun) == has(oldSelf.dryRun) && has(self.replay) == has(oldSelf.replay) && self.?rejects.orValue(false) == oldSelf.?rejects.orValue(false) && self.?undo.orValue(false) == oldSelf.?undo.orValue(false)",message="dryRun, rejects, replay and undo cannot be set or cleared; create another run"
+// +kubebuilder:validation:XValidation:rule="[has(self.dryRun), has(self.replay), self.?rejects.orValue(false), self.?undo.orValue(false), has(self.restartFrom) || self.?abandon.orValue(false)].filter(x, x).size() <= 1",message="dryRun, rejects, replay and undo go with neither each other, restartFrom nor abandon"
+// +kubebuilder:validation:XValidation:rule="!has(self.instance) || !has(self.dryRun) && !has(self.instanceKey) && !has(self.scheduledTime)",fieldPath=".instance",message="does not go with dryRun, instanceKey or scheduledTime"
 type BatchJobRunSpec struct {
 	// JobName is the BatchJob to run, in this namespace.
 	// +kubebuilder:validation:MinLength=1
@@ -52,6 +56,10 @@ type BatchJobRunSpec struct {
 	// InstanceKey makes a new instance of the same parameters.
 	// +kubebuilder:validation:MaxLength=253
 	InstanceKey string `json:"instanceKey,omitempty"`
+	// Instance names one that has run, as in status.instance. The run then has its parameters.
+	// +kubebuilder:validation:Pattern=`^[0-9a-f]{20}$`
+	// +kubebuilder:validation:MaxLength=20
+	Instance string `json:"instance,omitempty"`
 	// ScheduledTime is the tick that the run stands for, and its run.time. Default the time of its creation.
 	ScheduledTime *metav1.Time `json:"scheduledTime,omitempty"`
 	// Suspend stops the run at a chunk boundary. Clearing it resumes.
@@ -59,13 +67,15 @@ type BatchJobRunSpec struct {
 	// Restart resumes a failed or stopped run each time it is raised.
 	// +kubebuilder:validation:Minimum=0
 	Restart int32 `json:"restart,omitempty"`
-	// RestartFrom makes a launch or restart discard the checkpoints of this step and later ones. It acts once.
+	// RestartFrom makes a launch or restart do this step and later ones again, without the rows that have their loadId. It acts once.
 	RestartFrom options.Name `json:"restartFrom,omitempty"`
 	// Confirm overrules the refusal that gave this code in status.failure.confirm, and no other.
 	// +kubebuilder:validation:MaxLength=32
 	Confirm string `json:"confirm,omitempty"`
 	// Abandon gives the instance up for good.
 	Abandon bool `json:"abandon,omitempty"`
+
+	Purpose `json:",inline"`
 }
 
 // BatchJobRunStatus is written by the operator alone.

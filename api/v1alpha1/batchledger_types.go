@@ -6,8 +6,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// LedgerFormat is the version of the agreement between operator and runner that a BatchLedger holds.
-const LedgerFormat = 1
+// The versions of the agreement between operator and runner that a BatchLedger holds.
+const (
+	// RunFormat is that of an execution which runs its job, as every runner can.
+	RunFormat = 1
+	// LedgerFormat is the latest. It keeps a runner that knows nothing of purposes from taking a dry run for a real one.
+	LedgerFormat = 2
+)
 
 // These limits keep a BatchLedger within the 1.5 MiB that etcd takes.
 const (
@@ -35,6 +40,12 @@ type BatchLedger struct {
 	Spec   BatchLedgerSpec   `json:"spec"`
 	Status BatchLedgerStatus `json:"status,omitzero"`
 }
+
+// Claimed reports whether a pod of the latest attempt has come up.
+func (l *BatchLedger) Claimed() bool { return l.Status.Attempt == l.Spec.Attempt }
+
+// Reported reports whether the status is about the latest execution.
+func (l *BatchLedger) Reported() bool { return l.Status.Token == l.Spec.Execution.Token }
 
 // BatchLedgerSpec is what the operator asks of the runner.
 // +kubebuilder:validation:XValidation:rule="self.jobName == oldSelf.jobName && self.instance == oldSelf.instance",message="a ledger cannot move to another instance"
@@ -102,6 +113,8 @@ type Execution struct {
 	RestartFrom string `json:"restartFrom,omitempty"`
 	// Confirm is the run's.
 	Confirm string `json:"confirm,omitempty"`
+	// Purpose is the run's.
+	Purpose `json:",inline"`
 	// RunnerImage was the operator's default image, so that an upgrade does not change a running job.
 	RunnerImage string `json:"runnerImage"`
 	// StartTime is when the execution began.
@@ -175,6 +188,8 @@ type BatchLedgerStatus struct {
 	Token string `json:"token,omitempty"`
 	// Report is the state, for the operator.
 	Report Report `json:"report,omitzero"`
+	// Standing is the state of the instance, if the report is that of a replay, an undo or a look at its rejects.
+	Standing BatchStatus `json:"standing,omitempty"`
 	// Visible is set if others may be able to see what the instance has written.
 	Visible bool `json:"visible,omitempty"`
 	// PodWork is what its unfinished steps have asked of other pods.

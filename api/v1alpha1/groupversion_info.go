@@ -27,4 +27,6 @@ const (
 	LabelJob = "tranche.dev/job"
 	// LabelRun names the BatchJobRun.
 	LabelRun = "tranche.dev/run"
+	// LabelPartOf marks a part's ledger with the UID of its instance's.
+	LabelPartOf = "tranche.dev/part-of"
 )

@@ -32,6 +32,8 @@ type Report struct {
 	Counts *Counts `json:"counts,omitempty"`
 	// Skipped sums the three skip counts.
 	Skipped *int64 `json:"skipped,omitempty"`
+	// Rejects says what has become of the skipped records, if there are any.
+	Rejects *Rejects `json:"rejects,omitempty"`
 	// Progress is the committed share of the current step's input, such as 42%, or else how far it has been sorted, such as sorting 42%.
 	Progress string `json:"progress,omitempty"`
 	// Steps are those that have started.
@@ -89,6 +91,8 @@ type StepStatus struct {
 	Guarantee string `json:"guarantee,omitempty"`
 	// Counts cover all its visits.
 	Counts Counts `json:"counts"`
+	// Rejects says what has become of its skipped records, if there are any.
+	Rejects *Rejects `json:"rejects,omitempty"`
 	// Progress is the committed share of its input, such as 42%, or else how far it has been sorted, such as sorting 42%.
 	Progress string `json:"progress,omitempty"`
 	// Notes say what else it did, such as adding a column. The log has those that do not fit.

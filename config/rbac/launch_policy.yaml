@@ -19,7 +19,7 @@ spec:
       expression: dyn(object.spec)
     - name: steering
       expression: >-
-        variables.spec.filter(field, !(field in ['jobName', 'parameters', 'instanceKey', 'scheduledTime', 'restart']) &&
+        variables.spec.filter(field, !(field in ['jobName', 'parameters', 'instanceKey', 'scheduledTime', 'restart', 'dryRun']) &&
         variables.spec[field] != false && variables.spec[field] != '')
     - name: isDue
       expression: >-

@@ -7,7 +7,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/failure"
 )
 
-// The kinds of row. Each function takes the key of any row of an instance. Only a step's row commits with records.
+// The kinds of row. Each function takes the key of any row of an instance. Only a step's row and an erasure's commit with records.
 
 // StepRow holds the position of one visit of a step, or of the part that the key names.
 func StepRow(key Key, step string, visit int) Key {
@@ -24,6 +24,13 @@ func InstanceRow(key Key, instance string) Key {
 func SummaryRow(key Key, instance string) Key {
 	key = InstanceRow(key, instance)
 	key.Partition = "summary"
+	return key
+}
+
+// ErasureRow says that the rows of some of an instance's visits have been deleted. It commits with that deletion.
+func ErasureRow(key Key, visitsDigest string) Key {
+	key = InstanceRow(key, key.Instance)
+	key.Partition = "erasure " + visitsDigest
 	return key
 }
 

@@ -3,8 +3,10 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
@@ -16,6 +18,15 @@ import (
 // Finished reports whether a run has ended since the last change of its spec.
 func Finished(run *v1alpha1.BatchJobRun) bool {
 	return run.Status.ObservedGeneration == run.Generation && meta.IsStatusConditionTrue(run.Status.Conditions, v1alpha1.ConditionFinished)
+}
+
+// overError says that a run can do no more.
+type overError struct{ error }
+
+// IsOver reports whether an error says that a run is gone, or can do no more. Its instance may yet be unfinished.
+func IsOver(err error) bool {
+	_, over := errors.AsType[overError](err)
+	return over || apierrors.IsNotFound(err)
 }
 
 // Stop asks a run to stop at its next commit.
@@ -31,8 +42,8 @@ func (c *Client) Stop(ctx context.Context, name string) error {
 // Abandon asks a run to stop and give its instance up.
 func (c *Client) Abandon(ctx context.Context, name string) error {
 	return c.steer(ctx, name, func(run *v1alpha1.BatchJobRun) (specChange, error) {
-		if run.Status.BatchStatus == v1alpha1.Completed {
-			return specChange{}, fmt.Errorf("run %s has completed, and leaves nothing to give up", run.Name)
+		if run.Status.BatchStatus == v1alpha1.Completed || run.Spec.Corrects() && Finished(run) {
+			return specChange{}, overError{fmt.Errorf("run %s has completed, and leaves nothing to give up", run.Name)}
 		}
 		return specChange{Abandon: new(true)}, nil
 	})
@@ -49,7 +60,7 @@ func restarting(run *v1alpha1.BatchJobRun, from, confirm string) (specChange, er
 	case run.Spec.Abandon && status == v1alpha1.Failed && Finished(run): // Abandoning failed, and is tried again.
 		return specChange{Restart: new(run.Spec.Restart + 1)}, nil
 	case status == v1alpha1.Completed || run.Spec.Abandon:
-		return specChange{}, fmt.Errorf("run %s is %s; to do the work again, start the job with a new --instance-key", run.Name, status)
+		return specChange{}, overError{fmt.Errorf("run %s is %s; to do the work again, start the job with a new --instance-key", run.Name, status)}
 	case !Finished(run) && (from != "" || !run.Spec.Suspend):
 		return specChange{}, fmt.Errorf("run %s has not ended; stop it first, or watch it", run.Name)
 	case from == "" && confirm == "" && run.Spec.Suspend &&

@@ -41,8 +41,9 @@ func Main(version string, components []manifest.Component) base.ExitCode {
 func execute(ctx context.Context, program string, args []string, a *base.App) base.ExitCode {
 	root := rootCommand(a)
 	root.SetArgs(args)
-	if strings.HasPrefix(program, "kubectl") {
-		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl tranche"}
+	if a.Program = program; strings.HasPrefix(program, "kubectl") {
+		a.Program = "kubectl tranche"
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: a.Program}
 	}
 	err := root.ExecuteContext(ctx)
 	if code, ok := errors.AsType[base.ExitCode](err); ok || err == nil {
@@ -67,7 +68,7 @@ func rootCommand(a *base.App) *cobra.Command {
 	})
 	a.AddLogFlags(root.PersistentFlags())
 	addGroup(root, "On this machine:", local.Commands(a))
-	addGroup(root, "On a cluster, with kubectl's flags:", remote.Commands(a))
+	addGroup(root, "On a cluster, with kubectl's flags:", remote.Commands(a, local.Instances))
 	root.AddCommand(versionCommand(a), pod.Command(a), pod.InjectCommand())
 	return root
 }

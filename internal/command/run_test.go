@@ -56,7 +56,7 @@ func TestAFailedRunNamesTheRowAndResumesOnceMended(t *testing.T) {
 			out := tranche(t, command).exits(t, base.ExitFailed)
 			status := out.status(t)
 			assert.Equal(t, v1alpha1.Failure{Step: "load", Reason: "BadItem", Source: "in.csv", Line: 5, Message: status.Failure.Message}, *status.Failure)
-			assert.Regexp(t, `place: +in.csv:5\n.*\n +cause: .*id.*"four".*\n +next: +Mend the record`, out.stderr)
+			assert.Regexp(t, `place: +in.csv:5\n.*\n +cause: .*id.*"four".*\n +advice: +Mend the record`, out.stderr)
 			assert.True(t, meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionFinished))
 			assert.True(t, meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReady))
 			assert.Equal(t, "1 2", loaded(t, "shop.db"))
@@ -91,9 +91,12 @@ func TestWithoutParametersEachRunIsNew(t *testing.T) {
 	tranche(t, "run -f job.yaml --state memory").exits(t, base.ExitCompleted)
 	assert.Equal(t, "1 1", loaded(t, "shop.db"))
 	assert.NoDirExists(t, ".tranche")
+	for range 101 {
+		tranche(t, "run -f job.yaml --state memory").exits(t, base.ExitCompleted)
+	}
 	left, err := filepath.Glob("memory/local/job/*")
 	require.NoError(t, err)
-	assert.Len(t, left, 1, "only the command's lock stays")
+	assert.Len(t, left, 1+2*100, "the command's lock stays, and the latest ledgers with theirs")
 }
 
 type brokenPipe struct{}

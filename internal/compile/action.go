@@ -24,7 +24,7 @@ func (b *builder) tasklet(spec *v1alpha1.Step) (key string, tasklet runner.Taskl
 	switch {
 	case spec.SQL != nil:
 		build := sql.NewTasklet
-		if queriesSource(b.job, spec.SQL) {
+		if queriesSource(b.job, spec.SQL) || b.DryRun != nil && sql.OnlyQueries(*spec.SQL) {
 			build = sql.NewQueryTasklet
 		}
 		tasklet, err = using(b, spec.SQL.Connection, database, func(db *sql.DB) (runner.Tasklet, error) {

@@ -19,18 +19,28 @@ import (
 
 type recordProcessor = runner.Processor[record.Record, record.Record]
 
-func (b *builder) chunk(field string, spec *v1alpha1.Step, listeners []itemListener) runner.Action {
+// input builds all that comes before a step's processors.
+func (b *builder) input(field string, spec *v1alpha1.Step) Reader {
 	reader, err := b.reader(spec)
-	b.problems.Check(field+".reader."+catalog.Of(spec.Reader).Key, err)
-	if definition.WholeInputStages(spec) != nil && err == nil {
+	if !b.problems.Check(field+".reader."+catalog.Of(spec.Reader).Key, err) {
+		return nil
+	}
+	if definition.WholeInputStages(spec) != nil {
 		reader = b.shaped(field, spec, reader)
 	}
+	if b.DryRun != nil {
+		return mayBeAbsent(reader, spec.Reader)
+	}
+	return reader
+}
 
+// chunk builds a step's work on the items of a reader. The watcher is set in a dry run.
+func (b *builder) chunk(field string, spec *v1alpha1.Step, reader Reader, listeners []itemListener, watch *watcher) runner.Action {
 	totals := transform.NewTotals(spec.Totals)
 	processors := b.pipeline(field, spec, reader, totals)
 	writers := make([]Writer, len(spec.Writers))
 	for i := range spec.Writers {
-		writers[i] = b.routedWriter(index(field+".writers", i), definition.WriterOf(b.job, spec, i, b.sameDatabase), processors)
+		writers[i] = b.routedWriter(index(field+".writers", i), definition.WriterOf(b.job, spec, i, b.sameDatabase), processors, watch)
 	}
 	xlsx.ShareWorkbooks(writers...)
 
@@ -51,6 +61,9 @@ func (b *builder) chunk(field string, spec *v1alpha1.Step, listeners []itemListe
 		chunk = runner.Batched(reader, processors.processChunk, writers...)
 	}
 	chunk.Track(processors).Tally(totals.Add).Listen(listeners...)
+	if watch != nil {
+		chunk.Tally(watch.tally)
+	}
 	if b.mayOverlap(spec) {
 		chunk.Overlap()
 	}
@@ -90,7 +103,7 @@ func (b *builder) pipeline(field string, spec *v1alpha1.Step, source record.Sour
 }
 
 // routedWriter builds a writer with its when and forEach.
-func (b *builder) routedWriter(field string, spec *v1alpha1.Writer, items *pipeline) Writer {
+func (b *builder) routedWriter(field string, spec *v1alpha1.Writer, items *pipeline, watch *watcher) Writer {
 	route := &transform.Route{}
 	items.routes = append(items.routes, func(item *record.Schema) (err error) {
 		route.Written = item
@@ -113,6 +126,12 @@ func (b *builder) routedWriter(field string, spec *v1alpha1.Writer, items *pipel
 	use := catalog.Of(spec)
 	writer, err := constructors[use.Key].writer.at(site{use, b, b.env(), route})
 	b.problems.Check(field+"."+use.Key, err)
+	if watch != nil {
+		watch.add(spec, route)
+		if !use.Files && spec.SQL == nil {
+			writer = b.standIn(writer)
+		}
+	}
 	if err != nil || spec.When == "" && spec.ForEach == "" {
 		return writer
 	}

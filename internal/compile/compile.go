@@ -30,6 +30,8 @@ type Environment struct {
 	Components []Component
 	// SortMemory lets a test spill with few records.
 	SortMemory int
+	// DryRun, if set, makes the program rehearse the job.
+	DryRun *Preview
 }
 
 // Program is a compiled job and the connections that it will use.
@@ -66,7 +68,9 @@ func Compile(frozen definition.Definition, env Environment) (*Program, error) {
 	if len(problems) == 0 {
 		job, err := shared.build(&frozen.Job, env.Parameters)
 		if err == nil {
-			job.History = shared.history()
+			if env.DryRun == nil {
+				job.History = shared.history()
+			}
 			return &Program{
 				Job: job, Concurrent: frozen.Job.Spec.ConcurrencyPolicy == v1alpha1.Allow,
 				Redact: secrets.redact, shared: shared,
@@ -90,6 +94,8 @@ type compilation struct {
 	mu sync.Mutex
 	// clients are the databases, stores and buckets that have been opened.
 	clients map[string]any
+	// scratch are the directories of a dry run.
+	scratch []string
 }
 
 // preflight finds unusable connections and unknown components before any work

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -109,6 +110,9 @@ func database(b *builder, name options.Name) (*sql.DB, error) {
 	if err != nil {
 		return nil, inConnection(name, err)
 	}
+	if b.DryRun != nil {
+		return once(b, name, scheme+":"+rest, b.dryDatabase(scheme))
+	}
 	return once(b, name, scheme+":"+rest, dialects[scheme])
 }
 
@@ -154,6 +158,9 @@ func (c *compilation) close() (err error) {
 		if closer, ok := client.(io.Closer); ok {
 			err = errors.Join(err, closer.Close())
 		}
+	}
+	for _, dir := range c.scratch {
+		err = errors.Join(err, os.RemoveAll(dir))
 	}
 	return err
 }

@@ -30,6 +30,9 @@ type Listener struct {
 // listeners builds a manifest's listeners in the engine's two forms.
 func (b *builder) listeners(field string, specs []v1alpha1.Listener) (ofSteps []runner.Listener, ofItems []itemListener) {
 	for i := range specs {
+		if b.DryRun != nil && effectOf(&specs[i]) != "" {
+			continue
+		}
 		l := b.listener(index(field, i), &specs[i])
 		ofSteps = append(ofSteps, l.Steps)
 		// A step with an item listener runs in strict sequence, so none is added in vain.

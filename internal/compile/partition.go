@@ -31,7 +31,7 @@ func (b *builder) partitioned(field string, spec *v1alpha1.Step, listeners []ite
 		Parallelism: int(spec.Partition.Parallelism), InPods: spec.Partition.Mode == v1alpha1.InPods, Add: transform.AddTotal,
 		Work: func(part runner.Part) (runner.PartWork, error) {
 			b := forPart(part)
-			return runner.PartWork{Do: b.work(field, spec, listeners), Rejects: b.skip(spec.Skip).Rejects}, b.problems.Err()
+			return b.work(field, spec, listeners), b.problems.Err()
 		},
 	}
 	for _, total := range spec.Totals {

@@ -13,7 +13,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/runner"
-	"github.com/tranche-dev/tranche/runner/connector/jsonl"
+	"github.com/tranche-dev/tranche/runner/connector/sql"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
@@ -30,7 +30,7 @@ func (b *builder) flow(names []options.Name, inherited []itemListener) []runner.
 func (b *builder) step(field string, spec *v1alpha1.Step, inherited []itemListener) runner.Step {
 	ofSteps, ofItems := b.listeners(field+".listeners", spec.Listeners)
 	step := runner.Step{
-		Name: string(spec.Name), ChunkSize: int(spec.ChunkSize), Skip: b.skip(spec.Skip), Retry: retry(spec.Retry),
+		Name: string(spec.Name), ChunkSize: int(spec.ChunkSize), Retry: retry(spec.Retry),
 		Assert: b.assertions(field+".assert", spec.Assert), Listeners: ofSteps, Promote: promotion(spec.Promote),
 		AllowStartIfComplete: spec.AllowStartIfComplete, StartLimit: int(spec.StartLimit), Pins: b.pins(spec), Load: b.load(spec),
 	}
@@ -38,11 +38,19 @@ func (b *builder) step(field string, spec *v1alpha1.Step, inherited []itemListen
 		step.Transitions = append(step.Transitions,
 			runner.Transition{ExitCode: t.ExitCode, To: string(t.To), End: runner.Ending(t.End), JobExitCode: t.JobExitCode})
 	}
+	if spec.Skip != nil {
+		step.Skip.Limit = spec.Skip.Limit
+	}
+	if b.DryRun != nil {
+		b.rehearse(&step, spec)
+	}
 	switch {
 	case spec.Partition != nil:
-		step.Do, step.Skip.Rejects = b.partitioned(field, spec, slices.Concat(inherited, ofItems)), nil
+		step.Do = b.partitioned(field, spec, slices.Concat(inherited, ofItems))
 	case spec.CopyTables != nil:
 		step.Do = b.copyTables(field+".copyTables", *spec.CopyTables)
+	case spec.Container != nil && b.DryRun != nil:
+		step.Do = passOver("container")
 	case spec.Container != nil:
 		step.Do = b.container(spec.Container)
 	case spec.Decide != "":
@@ -60,30 +68,31 @@ func (b *builder) step(field string, spec *v1alpha1.Step, inherited []itemListen
 	case spec.Job != nil:
 		step.Do = b.childJob(field+".job", spec.Job)
 	default:
-		step.Do = b.work(field, spec, slices.Concat(inherited, ofItems))
+		work := b.work(field, spec, slices.Concat(inherited, ofItems))
+		step.Do, step.Skip.Rejects = work.Do, work.Rejects
 	}
 	return step
 }
 
 // work builds a chunk step's or a tasklet's action.
-func (b *builder) work(field string, spec *v1alpha1.Step, listeners []itemListener) runner.Action {
-	if spec.Reader != nil {
-		return b.chunk(field, spec, listeners)
+func (b *builder) work(field string, spec *v1alpha1.Step, listeners []itemListener) (work runner.PartWork) {
+	if spec.Reader == nil {
+		key, tasklet, err := b.tasklet(spec)
+		b.problems.Check(field+"."+key, err)
+		if b.DryRun != nil && (spec.SQL == nil || !sql.OnlyQueries(*spec.SQL)) {
+			return runner.PartWork{Do: passOver(key)}
+		}
+		return runner.PartWork{Do: runner.Task(tasklet)}
 	}
-	key, tasklet, err := b.tasklet(spec)
-	b.problems.Check(field+"."+key, err)
-	return runner.Task(tasklet)
-}
-
-func (b *builder) skip(spec *v1alpha1.Skip) (skip runner.Skip) {
-	if spec == nil {
-		return skip
+	var watch *watcher
+	if b.DryRun != nil {
+		watch = &watcher{Preview: b.DryRun, form: formOf(spec)}
+		work.Rejects = watch
+	} else if spec.Skip != nil && spec.Skip.Rejects != nil {
+		work.Rejects = formOf(spec).NewWriter(*spec.Skip.Rejects, b.env())
 	}
-	skip.Limit = spec.Limit
-	if spec.Rejects != nil {
-		skip.Rejects = jsonl.NewRejects(*spec.Rejects, b.env())
-	}
-	return skip
+	work.Do = b.chunk(field, spec, b.input(field, spec), listeners, watch)
+	return work
 }
 
 func retry(spec *v1alpha1.Retry) runner.Retry {

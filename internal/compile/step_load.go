@@ -59,6 +59,7 @@ func (b *builder) load(spec *v1alpha1.Step) *runner.Load {
 		}
 	}
 	load.Exact = catalog.Of(spec.Reader).Files && (spec.Join == nil || catalog.Of(&spec.Join.Reader).Files)
+	b.addUndo(load, spec)
 	var all targets
 	b.addTargets(&all, spec)
 	load.Targets, load.Overwrites, load.Clears = slices.Compact(slices.Sorted(slices.Values(all.names))), all.overwritten, all.cleared

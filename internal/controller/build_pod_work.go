@@ -44,7 +44,7 @@ func buildPartLedger(ledger *v1alpha1.BatchLedger, work *v1alpha1.PodWork, index
 	return &v1alpha1.BatchLedger{
 		ObjectMeta: dependentMeta(ledger, "BatchLedger", v1alpha1.PartLedgerName(work.ID, index), labels),
 		Spec: v1alpha1.BatchLedgerSpec{
-			Format: v1alpha1.LedgerFormat, JobName: ledger.Spec.JobName, Instance: work.ID, Attempt: v1alpha1.PartAttempt,
+			Format: v1alpha1.RunFormat, JobName: ledger.Spec.JobName, Instance: work.ID, Attempt: v1alpha1.PartAttempt,
 			Origin: ledger.Spec.Origin, Holder: ledger.Spec.Holder,
 			Execution: v1alpha1.Execution{
 				Definition: runtime.RawExtension{Raw: []byte("{}")}, StartTime: started, Pod: v1alpha1.PodAttempt{NotBefore: started},

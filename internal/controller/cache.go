@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 // The cache's indexes. Without one, it would scan the whole namespace.
@@ -74,7 +75,7 @@ func slim(item any) (any, error) {
 		slimPod(object)
 	case *v1alpha1.BatchLedger:
 		object.Status.State = ""
-		if instanceStatus(object).Ended() {
+		if view.InstanceStatus(object).Ended() {
 			object.Spec.Execution.Definition = runtime.RawExtension{}
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 // jobReconciler carries out [planJob].
@@ -61,7 +62,7 @@ func moreThanProgress(e event.UpdateEvent) bool {
 		case *v1alpha1.BatchJobRun:
 			return object.Status.BatchStatus == v1alpha1.Started && object.DeletionTimestamp == nil
 		case *v1alpha1.BatchLedger:
-			return !instanceStatus(object).Ended()
+			return !view.InstanceStatus(object).Ended()
 		}
 		return false
 	}
@@ -139,6 +140,7 @@ func (r *jobReconciler) observe(ctx context.Context, key client.ObjectKey) (*job
 		return nil, err
 	}
 	s := &jobSnapshot{resolution: resolved, now: time.Now(), runs: pointers(runs.Items), ledgers: pointers(ledgers.Items)}
+	s.ledgers = slices.DeleteFunc(s.ledgers, func(l *v1alpha1.BatchLedger) bool { return l.Spec.Execution.DryRun != nil })
 	return s, r.confirmTurn(ctx, s)
 }
 

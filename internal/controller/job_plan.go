@@ -13,6 +13,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/excerpt"
 	"github.com/tranche-dev/tranche/internal/validate"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 const maxUnfinished = 20
@@ -124,7 +125,7 @@ func endOf(run *v1alpha1.BatchJobRun) time.Time {
 // recordResults only moves forward, so the results outlive their runs.
 func (p *jobPlanner) recordResults() {
 	for _, run := range p.runs {
-		if !finished(run) || isNoop(run) {
+		if !finished(run) || isNoop(run) || !run.Spec.Runs() {
 			continue
 		}
 		end := apiTime(endOf(run))
@@ -143,7 +144,7 @@ func (p *jobPlanner) listUnfinished() {
 		if resumable(ledger) {
 			all = append(all, v1alpha1.UnfinishedInstance{
 				Ledger: ledger.Name, Run: ledger.Spec.Holder.Name,
-				BatchStatus: instanceStatus(ledger), StartTime: ledger.Spec.Execution.StartTime,
+				BatchStatus: view.InstanceStatus(ledger), StartTime: ledger.Spec.Execution.StartTime,
 			})
 		}
 	}

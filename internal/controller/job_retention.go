@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner/schedule"
 )
 
@@ -64,7 +65,7 @@ func (p *jobPlanner) pruneLedgers() {
 		return cmp.Or(lastUse(b).Compare(lastUse(a)), cmp.Compare(b.Name, a.Name))
 	})
 	// The last success stays for good, for what it hands on to the next run.
-	newestSuccess := slices.IndexFunc(newestFirst, func(l *v1alpha1.BatchLedger) bool { return instanceStatus(l) == v1alpha1.Completed })
+	newestSuccess := slices.IndexFunc(newestFirst, func(l *v1alpha1.BatchLedger) bool { return view.InstanceStatus(l) == v1alpha1.Completed })
 	holdsState := ledgerWithState(p.ledgers)
 	others := ptr.Deref(p.history().Ledgers, defaultKeptLedgers)
 	ofTicks := min(others, keptTickLedgers)
@@ -91,11 +92,11 @@ func (p *jobPlanner) pruneLedgers() {
 // prunable holds for an instance that has completed, was abandoned, or failed before any of its output was visible.
 func prunable(ledger *v1alpha1.BatchLedger) bool {
 	return ledger.DeletionTimestamp == nil && ledger.Spec.Format <= v1alpha1.LedgerFormat &&
-		instanceStatus(ledger).Ended() && (!resumable(ledger) || !mayHaveWritten(ledger))
+		view.InstanceStatus(ledger).Ended() && (!resumable(ledger) || !mayHaveWritten(ledger))
 }
 
 func lastUse(ledger *v1alpha1.BatchLedger) time.Time {
-	if end := ledger.Status.Report.EndTime; end != nil && reported(ledger) {
+	if end := ledger.Status.Report.EndTime; end != nil && ledger.Reported() {
 		return end.Time
 	}
 	return ledger.Spec.Execution.StartTime.Time

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 // ledgerReconciler stops the execution of a run that was deleted, so that runs need no finalizer.
@@ -31,7 +32,7 @@ func addLedgerReconciler(mgr manager.Manager) error {
 
 func (r *ledgerReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	ledger, err := find[v1alpha1.BatchLedger](ctx, r.client, req.Namespace, req.Name)
-	if ledger == nil || partOf(ledger) != "" || ledger.Spec.Format > v1alpha1.LedgerFormat || instanceStatus(ledger).Ended() {
+	if ledger == nil || partOf(ledger) != "" || ledger.Spec.Format > v1alpha1.LedgerFormat || view.InstanceStatus(ledger).Ended() {
 		return reconcile.Result{}, err
 	}
 	// A run that the cache lacks may only be new.

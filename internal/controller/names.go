@@ -16,8 +16,7 @@ const (
 	// labelStep and labelPodWork are on the Jobs and pods of some pod work.
 	labelStep    = "tranche.dev/step"
 	labelPodWork = "tranche.dev/errand"
-	// labelPartOf marks a part's ledger with the UID of its instance's.
-	labelPartOf = "tranche.dev/part-of"
+	labelPartOf  = v1alpha1.LabelPartOf
 	// labelAnonymous marks the ledgers of instances that only a run's name identifies.
 	labelAnonymous = "tranche.dev/anonymous"
 )

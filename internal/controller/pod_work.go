@@ -38,7 +38,7 @@ type podWorkPlanner struct {
 // awaited returns the pod work that the execution's runner waits for.
 func awaited(ledger *v1alpha1.BatchLedger) (all []*v1alpha1.PodWork) {
 	for i := range ledger.Status.PodWork {
-		if work := &ledger.Status.PodWork[i]; work.Awaited && reported(ledger) {
+		if work := &ledger.Status.PodWork[i]; work.Awaited && ledger.Reported() {
 			all = append(all, work)
 		}
 	}

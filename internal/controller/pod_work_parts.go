@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 // partsPerPlan bounds the ledgers that one plan creates or deletes. Their events bring the next.
@@ -106,5 +107,5 @@ func (p *planner) sweepParts() {
 }
 
 func instanceIsFinal(ledger *v1alpha1.BatchLedger) bool {
-	return instanceStatus(ledger) == v1alpha1.Completed || ledger.Spec.Abandoned
+	return view.InstanceStatus(ledger) == v1alpha1.Completed || ledger.Spec.Abandoned
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 // abandon gives the instance up, once no run is working on it. If it has staged
@@ -15,8 +16,8 @@ func (p *planner) abandon() {
 	last := lastExecution(&p.status)
 	tried := last != nil && last.Abandon && p.run.Spec.Restart <= last.Restart
 	switch {
-	case p.ledger == nil || instanceStatus(p.ledger) == v1alpha1.Abandoned:
-	case instanceStatus(p.ledger) == v1alpha1.Completed:
+	case p.ledger == nil || view.InstanceStatus(p.ledger) == v1alpha1.Abandoned:
+	case view.InstanceStatus(p.ledger) == v1alpha1.Completed:
 		description = fmt.Sprintf("run %s had already completed the instance", p.ledger.Spec.Holder.Name)
 	case p.taken:
 		p.note = note{"Abandoning", fmt.Sprintf("waiting for run %s, which is working on this instance", p.ledger.Spec.Holder.Name)}

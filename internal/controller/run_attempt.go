@@ -39,12 +39,12 @@ func (s *runSnapshot) attempt() attempt {
 	switch {
 	case a.alive != nil:
 		// The kubelet is slower to report a start than the runner is.
-		a.loss, a.running = "", runnerState(a.alive).Running != nil || claimed(s.ledger) && a.suspension() == nil
+		a.loss, a.running = "", runnerState(a.alive).Running != nil || s.ledger.Claimed() && a.suspension() == nil
 	case a.queued():
 		a.loss = ""
-	case a.job == nil && claimed(s.ledger) || a.job != nil && a.job.DeletionTimestamp != nil:
+	case a.job == nil && s.ledger.Claimed() || a.job != nil && a.job.DeletionTimestamp != nil:
 		a.loss = fmt.Sprintf("Job %s was deleted", name)
-	case a.job != nil && jobEnded(a.job) || claimed(s.ledger) && a.suspension() == nil:
+	case a.job != nil && jobEnded(a.job) || s.ledger.Claimed() && a.suspension() == nil:
 		a.loss = cmp.Or(a.loss, fmt.Sprintf("the pod of Job %s was deleted", name))
 	}
 	return a

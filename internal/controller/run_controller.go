@@ -170,7 +170,9 @@ func (r *runReconciler) record(ctx context.Context, s *runSnapshot, status v1alp
 	if err := r.client.Status().Update(ctx, s.run); err != nil {
 		return err
 	}
-	measureRun(s.job, &before, s.run)
+	if s.run.Spec.Runs() {
+		measureRun(s.job, &before, s.run)
+	}
 	if kind, about := eventFor(&before, &status); kind != "" {
 		r.emit(s.run, kind, about)
 	}

@@ -37,7 +37,7 @@ func (p *plan) needs(s *runSnapshot) freshness {
 	switch holding := holds(s.run, s.ledger); {
 	case !holding && (moves || p.update != nil || len(p.create) > 0):
 		return liveRecords // Taking an instance does not depend on the children.
-	case p.update != nil, moves && !p.onlyCopiesReport(s), len(p.create) > 0 && (claimed(s.ledger) || len(awaited(s.ledger)) > 0):
+	case p.update != nil, moves && !p.onlyCopiesReport(s), len(p.create) > 0 && (s.ledger.Claimed() || len(awaited(s.ledger)) > 0):
 		return allLive
 	case len(p.create) > 0:
 		return liveRecords // No pod has come up, and the names of an attempt's Job and access let them exist only once.
@@ -48,7 +48,7 @@ func (p *plan) needs(s *runSnapshot) freshness {
 // onlyCopiesReport holds if the plan only shows that the runner has begun or ended. Neither is ever undone.
 func (p *plan) onlyCopiesReport(s *runSnapshot) bool {
 	said := s.ledger.Status.Report.BatchStatus
-	return reported(s.ledger) && p.status.BatchStatus == said && (said.Ended() || s.run.Status.BatchStatus == v1alpha1.Starting)
+	return s.ledger.Reported() && p.status.BatchStatus == said && (said.Ended() || s.run.Status.BatchStatus == v1alpha1.Starting)
 }
 
 // versionsOf notes the versions that objects have before a write. One that does not exist yet has none.

@@ -8,6 +8,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/instance"
+	"github.com/tranche-dev/tranche/internal/ledger"
 	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner"
 )
@@ -25,13 +26,31 @@ func (p *planner) bind() {
 	if !p.checkDefinition() {
 		return
 	}
+	spec := &p.run.Spec
+	if spec.Instance != "" { // Its ledger has the parameters.
+		p.status.Instance = spec.Instance
+		return
+	}
 	given, ok := p.inputs(p.ledger)
+	switch {
+	case !ok:
+		return
+	case spec.Corrects() && spec.InstanceKey == "" && !given.parameters.Identify():
+		p.refuse(reasonInvalidParameters, "no parameter says which instance is meant; put the status.instance of its run in spec.instance")
+		return
+	case spec.DryRun != nil: // It has a ledger of its own, which goes with it.
+		given.instance = "dry-" + ledger.Digest(string(p.run.UID))
+	}
+	if !spec.Runs() {
+		p.status.Instance, p.status.Parameters = given.instance, view.Values(given.parameters)
+		return
+	}
 	// Which instance it must take up depends on how the run before it ends.
-	if ok && given.anonymous && !p.run.Spec.Abandon && !p.hasTurn() {
+	if given.anonymous && !p.run.Spec.Abandon && !p.hasTurn() {
 		return
 	}
 	id := given.instance
-	if earlier := p.earlier(given); ok && earlier != nil {
+	if earlier := p.earlier(given); earlier != nil {
 		id = earlier.Spec.Instance
 		given, ok = p.inputs(earlier)
 	}
@@ -47,7 +66,7 @@ func (p *planner) earlier(given inputs) *v1alpha1.BatchLedger {
 		spec := &other.ledger.Spec
 		known[i] = instance.Known{
 			ID: spec.Instance, Origin: p.runOf(spec.Origin), Parameters: instance.Parameters(&spec.Execution), Key: spec.Execution.InstanceKey,
-			Status: runner.BatchStatus(instanceStatus(other.ledger)), Written: mayHaveWritten(other.ledger), Begun: hasCommitted(other.ledger),
+			Status: runner.BatchStatus(view.InstanceStatus(other.ledger)), Written: mayHaveWritten(other.ledger), Begun: hasCommitted(other.ledger),
 			Busy: other.held && spec.Executions <= 1, Own: spec.Origin.Name == p.run.Name || spec.Holder.Name == p.run.Name,
 		}
 	}
@@ -80,9 +99,12 @@ func (s *runSnapshot) originOf(ledger *v1alpha1.BatchLedger) v1alpha1.Origin {
 // refuses the execution if they fail. Defaults that were worked out before stay as they were.
 func (p *planner) inputs(ledger *v1alpha1.BatchLedger) (inputs, bool) {
 	job, spec, origin := p.resolved.job, &p.run.Spec, p.originOf(ledger)
-	given := map[string]string{}
+	given, known, key := map[string]string{}, p.status.Parameters, p.instanceKey()
+	if ledger != nil && (spec.Instance != "" || spec.Corrects()) {
+		known = view.Values(instance.Parameters(&ledger.Spec.Execution))
+	}
 	for _, declared := range job.Spec.Parameters {
-		if value, frozen := p.status.Parameters[declared.Name]; frozen {
+		if value, frozen := known[declared.Name]; frozen {
 			given[declared.Name] = value
 		}
 	}
@@ -97,7 +119,15 @@ func (p *planner) inputs(ledger *v1alpha1.BatchLedger) (inputs, bool) {
 	}
 	return inputs{
 		parameters: parameters,
-		instance:   definition.InstanceID(job, parameters, spec.InstanceKey, p.run.Name),
-		anonymous:  spec.InstanceKey == "" && !parameters.Identify() || instance.CarriesState(job),
+		instance:   definition.InstanceID(job, parameters, key, p.run.Name),
+		anonymous:  key == "" && !parameters.Identify() || instance.CarriesState(job),
 	}, true
+}
+
+// instanceKey is the run's, or that of the instance which it names.
+func (s *runSnapshot) instanceKey() string {
+	if s.run.Spec.Instance != "" && s.ledger != nil {
+		return ptr.Deref(s.ledger.Spec.Execution.InstanceKey, "")
+	}
+	return s.run.Spec.InstanceKey
 }

@@ -26,7 +26,7 @@ func (p *planner) begin() {
 			next.RestartFrom = p.pendingRestartFrom(last)
 		}
 	}
-	markStarting(&p.status.Report)
+	view.MarkStarting(&p.status.Report)
 	p.status.Executions = append(p.status.Executions[max(0, len(p.status.Executions)+1-maxExecutions):], next)
 	if p.status.Instance == "" {
 		p.acquire()
@@ -66,6 +66,8 @@ func (p *planner) acquire() {
 		p.note = awaitingJob(p.resolved.missing)
 	case p.status.Instance == "":
 		p.bind()
+	case spec.Instance != "" && p.ledger == nil:
+		p.refuse(reasonInvalidParameters, "BatchJob %s has no ledger of the instance %s; name it by its parameters instead", spec.JobName, spec.Instance)
 	case p.rejected != nil && p.rejected.permanent():
 		p.refuse(reasonInvalidJob, "%v", p.rejected)
 	case p.rejected != nil:
@@ -87,11 +89,20 @@ func (p *planner) checkDefinition() bool {
 func (p *planner) ledgerIsFree() bool {
 	ledger, holder := p.ledger, p.ledger.Spec.Holder.Name
 	owner := metav1.GetControllerOf(ledger)
-	switch status := instanceStatus(ledger); {
-	case ledger.DeletionTimestamp != nil || owner != nil && owner.UID != p.resolved.job.UID:
+	switch status := view.InstanceStatus(ledger); {
+	case ledger.DeletionTimestamp != nil || owner != nil && owner.UID != p.resolved.job.UID && owner.UID != p.run.UID:
 		p.note = note{reasonStarting, fmt.Sprintf("waiting for BatchLedger %s to be deleted with its former BatchJob", ledger.Name)}
 	case ledger.Spec.Format > v1alpha1.LedgerFormat:
 		p.refuse(reasonNotRestartable, "BatchLedger %s was written by a newer operator; upgrade this one", ledger.Name)
+	case !p.run.Spec.Runs() && !p.taken:
+		return true
+	case p.taken && ledger.Spec.Execution.Corrects(): // That does not take long.
+		p.note = note{reasonWaiting, fmt.Sprintf("waiting for run %s, which is correcting this instance", holder)}
+		p.poll(p.now)
+	case !p.run.Spec.Runs() && status.Ended():
+		p.poll(p.now)
+	case !p.run.Spec.Runs():
+		p.refuse(reasonAlreadyRunning, "run %s is working on this instance; wait for it or stop it, and raise spec.restart", holder)
 	case status == v1alpha1.Completed:
 		p.status.Report = v1alpha1.Report{Counts: &v1alpha1.Counts{}, Skipped: new(int64(0))}
 		p.end(v1alpha1.Ending{BatchStatus: v1alpha1.Completed})
@@ -108,7 +119,7 @@ func (p *planner) ledgerIsFree() bool {
 		p.poll(p.now)
 	case p.taken:
 		p.refuse(reasonAlreadyRunning, "run %s is working on this instance; if that fails, raise spec.restart on either run", holder)
-	case !ptr.Deref(p.resolved.job.Spec.Restartable, true) && ledger.Status.Token != "":
+	case !ptr.Deref(p.resolved.job.Spec.Restartable, true) && ledger.Status.Token != "" && !undone(ledger):
 		p.refuse(reasonNotRestartable, "run %s left this instance unfinished and the job has restartable: false; "+
 			"set spec.abandon to give it up, remove what it wrote, and start afresh with a new spec.instanceKey", holder)
 	default:
@@ -130,18 +141,21 @@ func (p *planner) take(execution *v1alpha1.ExecutionStatus) {
 		p.editLedger()
 		ledger = p.update
 	}
-	if given.anonymous { // The job may have gained its state since the ledger was made.
+	if given.anonymous && p.run.Spec.DryRun == nil { // The job may have gained its state since the ledger was made.
 		metav1.SetMetaDataLabel(&ledger.ObjectMeta, labelAnonymous, "true")
 	}
 	p.hold(ledger, execution)
 	spec := &ledger.Spec
+	if spec.Execution.Purpose = p.run.Spec.Purpose; !p.run.Spec.Runs() {
+		spec.Format = v1alpha1.LedgerFormat
+	}
 	spec.Execution.Definition, spec.Execution.State = p.resolved.frozen, p.latestState()
 	for _, parameter := range given.parameters {
 		spec.Execution.Parameters = append(spec.Execution.Parameters, v1alpha1.ParameterValue(parameter))
 	}
-	spec.Execution.InstanceKey, spec.Execution.Confirm = &p.run.Spec.InstanceKey, p.run.Spec.Confirm
+	spec.Execution.InstanceKey, spec.Execution.Confirm = new(p.instanceKey()), p.run.Spec.Confirm
 	spec.Execution.RestartFrom = string(execution.RestartFrom)
-	if given.instance != p.status.Instance {
+	if given.instance != p.status.Instance && p.run.Spec.Instance == "" && p.run.Spec.Runs() {
 		spec.Execution.InsteadOf = given.instance
 	}
 	if seconds := p.resolved.job.Spec.ActiveDeadlineSeconds; seconds != nil {
@@ -155,6 +169,7 @@ func (p *planner) take(execution *v1alpha1.ExecutionStatus) {
 func (p *planner) hold(ledger *v1alpha1.BatchLedger, execution *v1alpha1.ExecutionStatus) {
 	spec := &ledger.Spec
 	spec.Holder = v1alpha1.Holder{Name: p.run.Name, UID: p.run.UID}
+	spec.Format = v1alpha1.RunFormat
 	spec.Executions++
 	spec.Attempt++
 	spec.Execution = v1alpha1.Execution{
@@ -165,10 +180,11 @@ func (p *planner) hold(ledger *v1alpha1.BatchLedger, execution *v1alpha1.Executi
 
 func (p *planner) newLedger() *v1alpha1.BatchLedger {
 	job := p.resolved.job
+	meta := jobChildMeta(job, ledgerName(job.Name, p.status.Instance))
+	if p.run.Spec.DryRun != nil {
+		meta = dependentMeta(p.run, "BatchJobRun", meta.Name, meta.Labels)
+	}
 	return &v1alpha1.BatchLedger{
-		ObjectMeta: jobChildMeta(job, ledgerName(job.Name, p.status.Instance)),
-		Spec: v1alpha1.BatchLedgerSpec{
-			Format: v1alpha1.LedgerFormat, JobName: job.Name, Instance: p.status.Instance, Origin: p.originOf(nil),
-		},
+		ObjectMeta: meta, Spec: v1alpha1.BatchLedgerSpec{JobName: job.Name, Instance: p.status.Instance, Origin: p.originOf(nil)},
 	}
 }

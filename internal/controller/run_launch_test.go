@@ -11,6 +11,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 func onDay(day string) func(*v1alpha1.BatchJobRunSpec) {
@@ -209,7 +210,7 @@ func TestLifecycle(t *testing.T) {
 			w.exit(run, 137, "")
 			w.expect(run, v1alpha1.Stopped, "Suspended", "")
 			assert.Equal(w, v1alpha1.Stopped, run.Status.Steps[0].BatchStatus)
-			assert.False(w, claimed(w.ledger(run)), "the old pod is fenced")
+			assert.False(w, w.ledger(run).Claimed(), "the old pod is fenced")
 		},
 		"a job that stops itself waits for a restart": func(w *world) {
 			run := w.ended("a", v1alpha1.Stopped)
@@ -270,7 +271,7 @@ func TestLifecycle(t *testing.T) {
 			second := w.launch("b", abandon)
 			w.work(second, 0, v1alpha1.Abandoned)
 			w.expect(second, v1alpha1.Abandoned, "Abandoned", "")
-			assert.Equal(w, v1alpha1.Abandoned, instanceStatus(w.ledger(first)))
+			assert.Equal(w, v1alpha1.Abandoned, view.InstanceStatus(w.ledger(first)))
 		},
 		"an instance is abandoned even if no pod can clear up": func(w *world) {
 			run := w.ended("a", v1alpha1.Failed)

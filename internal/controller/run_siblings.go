@@ -10,6 +10,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/history"
 	"github.com/tranche-dev/tranche/internal/instance"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 // sibling is an instance that a run may have to take up, or take state from.
@@ -24,7 +25,7 @@ func byKey(job, key string) string     { return job + "#" + key }
 
 func siblingKeys(object client.Object) []string {
 	ledger, ok := object.(*v1alpha1.BatchLedger)
-	if !ok || partOf(ledger) != "" {
+	if !ok || partOf(ledger) != "" || ledger.Spec.Execution.DryRun != nil {
 		return nil
 	}
 	job, execution := ledger.Spec.JobName, &ledger.Spec.Execution
@@ -96,7 +97,7 @@ func (s *runSnapshot) loadSiblingsLive(ctx context.Context, live client.Reader) 
 	ledgers, err := listLedgers(ctx, live, s.run.Namespace, client.MatchingLabels{labelJob: s.run.Spec.JobName, labelAnonymous: "true"})
 	for i := 0; i < len(ledgers) && err == nil; i++ {
 		found := sibling{ledger: ledgers[i]}
-		if !instanceStatus(found.ledger).Ended() {
+		if !view.InstanceStatus(found.ledger).Ended() {
 			found.held, err = held(ctx, live, found.ledger)
 		}
 		s.siblings = append(s.siblings, found)
@@ -128,7 +129,7 @@ func (s *runSnapshot) loadSiblingsCached(ctx context.Context, cache, live client
 // confirmSibling asks the API server about a ledger that no run is known to work on. The result has no ledger if it is gone.
 func confirmSibling(ctx context.Context, cache, live client.Reader, ledger *v1alpha1.BatchLedger) (sibling, error) {
 	// Runs reach the cache in order, so it has every ending that was shown before the run which now asks.
-	if atWork, err := held(ctx, cache, ledger); err != nil || atWork && !instanceStatus(ledger).Ended() {
+	if atWork, err := held(ctx, cache, ledger); err != nil || atWork && !view.InstanceStatus(ledger).Ended() {
 		return sibling{ledger, atWork}, err
 	}
 	for {
@@ -142,7 +143,7 @@ func confirmSibling(ctx context.Context, cache, live client.Reader, ledger *v1al
 			return sibling{}, err
 		}
 		if current.Spec.Execution.Token == ledger.Spec.Execution.Token {
-			return sibling{current, atWork && !instanceStatus(current).Ended()}, nil
+			return sibling{current, atWork && !view.InstanceStatus(current).Ended()}, nil
 		}
 		ledger = current
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/excerpt"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 const (
@@ -24,31 +25,10 @@ const (
 // conditionReason is what the API server takes. Go components may give any text.
 var conditionReason = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{0,127}$`)
 
-// markStarting keeps the counts and steps, which belong to the instance.
-func markStarting(report *v1alpha1.Report) {
-	report.BatchStatus = v1alpha1.Starting
-	report.ExitStatus, report.Failure, report.StartTime, report.EndTime = nil, nil, nil, nil
-	report.Counts, report.Skipped = cmp.Or(report.Counts, &v1alpha1.Counts{}), cmp.Or(report.Skipped, new(int64(0)))
-}
-
-// markEnded records an ending that the engine did not, leaving no step running.
-func markEnded(report *v1alpha1.Report, ending v1alpha1.Ending) {
-	exit := v1alpha1.ExitStatus{Code: string(ending.BatchStatus)}
-	report.BatchStatus, report.ExitStatus, report.Failure = ending.BatchStatus, &exit, ending.Failure.DeepCopy()
-	if !ending.Time.IsZero() {
-		report.EndTime = &ending.Time
-	}
-	for i := range report.Steps {
-		if step := &report.Steps[i]; !step.BatchStatus.Ended() {
-			step.BatchStatus, step.ExitStatus = ending.BatchStatus, exit
-		}
-	}
-}
-
 // copyReport copies the state of the open execution from its ledger.
 func (p *planner) copyReport(ledger *v1alpha1.BatchLedger) {
 	steering, execution := &ledger.Spec.Execution, openExecution(&p.status)
-	p.status.Report = reportOf(ledger)
+	p.status.Report = view.LedgerReport(ledger)
 	execution.Attempts = steering.Pod.Number
 	p.syncExecution(execution)
 	switch {
@@ -67,7 +47,7 @@ func (p *planner) copyReport(ledger *v1alpha1.BatchLedger) {
 
 // end closes an execution that does not hold its ledger.
 func (p *planner) end(ending v1alpha1.Ending) {
-	markEnded(&p.status.Report, ending)
+	view.MarkEnded(&p.status.Report, ending)
 	p.syncExecution(openExecution(&p.status))
 }
 

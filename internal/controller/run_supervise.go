@@ -12,6 +12,7 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 const (
@@ -36,7 +37,7 @@ type supervisor struct {
 }
 
 func (p *planner) supervise() {
-	if !reportOf(p.ledger).BatchStatus.Ended() {
+	if !view.LedgerReport(p.ledger).BatchStatus.Ended() {
 		if definition, err := frozenDefinition(p.ledger); err != nil {
 			p.endWithoutRunner(v1alpha1.Failed, &v1alpha1.Failure{Reason: reasonLedgerLost, Message: err.Error()})
 		} else {
@@ -52,7 +53,7 @@ func (p *planner) supervise() {
 }
 
 func (s *supervisor) decide() {
-	working := claimed(s.ledger) && s.attempt.running
+	working := s.ledger.Claimed() && s.attempt.running
 	asked := s.execution.Stop || s.run.Spec.Suspend || s.run.Spec.Abandon
 	stop := asked || s.replacedBy() != ""
 	if stop && !asked && s.execution.Fail == nil {

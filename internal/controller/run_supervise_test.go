@@ -93,7 +93,7 @@ func TestLimits(t *testing.T) {
 			w.expect(run, v1alpha1.Started, "Running", "")
 			w.pass(time.Second)
 			w.expect(run, v1alpha1.Stopping, "Failing", "activeDeadlineSeconds (1m0s)")
-			assert.False(w, claimed(w.ledger(run)))
+			assert.False(w, w.ledger(run).Claimed())
 			assert.NotNil(w, w.currentJob(run))
 			assert.Empty(w, w.pods, "the old pod goes with its Job")
 			w.pass(lastPodTime)

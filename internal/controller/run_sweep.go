@@ -64,7 +64,7 @@ func (p *planner) keepForLogs(job *batchv1.Job) bool {
 			return false
 		case exit != nil:
 			return p.due(exit.FinishedAt.Add(lingerTime))
-		case last != nil && last.EndTime != nil && (p.ledger != nil && claimed(p.ledger) || runnerState(pod).Running != nil):
+		case last != nil && last.EndTime != nil && (p.ledger != nil && p.ledger.Claimed() || runnerState(pod).Running != nil):
 			return p.due(last.EndTime.Add(lingerTime))
 		}
 		return true

@@ -37,7 +37,7 @@ func (s *jobSnapshot) queue() []*v1alpha1.BatchJobRun {
 	for _, run := range s.runs {
 		// A run that is created suspended, or only to abandon an instance, does no work.
 		wants := openExecution(&run.Status) != nil || wantsExecution(&run.Spec, &run.Status)
-		if run.DeletionTimestamp == nil && (atWork(run) || wants && !run.Spec.Suspend && !run.Spec.Abandon) {
+		if run.DeletionTimestamp == nil && (atWork(run) || wants && !run.Spec.Suspend && !run.Spec.Abandon) && !run.Spec.OnlyReads() {
 			queue = append(queue, run)
 		}
 	}
@@ -74,7 +74,7 @@ func (p *jobPlanner) passTurn() {
 	turn.Waiting, turn.ReplacedBy = int32(len(behind)), ""
 	// A run that will be refused, or has nothing to do, stops nobody.
 	for _, run := range behind {
-		if p.job.Spec.ConcurrencyPolicy == v1alpha1.Replace && awaitsTurn(run) {
+		if p.job.Spec.ConcurrencyPolicy == v1alpha1.Replace && awaitsTurn(run) && run.Spec.Runs() {
 			turn.ReplacedBy = run.Name
 		}
 	}
@@ -105,7 +105,7 @@ func (p *planner) replacedBy() string {
 // hasTurn reports whether the concurrency policy lets the run work. If not, it notes why the run waits.
 func (p *planner) hasTurn() bool {
 	job := p.resolved.job
-	if !takesTurns(job) || p.ownTurn() != nil {
+	if !takesTurns(job) || p.run.Spec.OnlyReads() || p.ownTurn() != nil {
 		return true
 	}
 	switch turn, policy := job.Status.Turn, cmp.Or(job.Spec.ConcurrencyPolicy, v1alpha1.Forbid); {

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 const loadJob = `
@@ -82,7 +83,7 @@ func (w *world) observe(run *v1alpha1.BatchJobRun) *runSnapshot {
 	s.ledger = w.ledger(run).DeepCopy()
 	s.taken = holder(s.ledger)
 	for _, ledger := range w.ledgers {
-		s.siblings = append(s.siblings, sibling{ledger, !instanceStatus(ledger).Ended() && holder(ledger)})
+		s.siblings = append(s.siblings, sibling{ledger, !view.InstanceStatus(ledger).Ended() && holder(ledger)})
 	}
 	for _, child := range w.children {
 		require.NoError(w, s.keepChild(child))

@@ -72,12 +72,13 @@ func mayUseRows(listener v1alpha1.Listener, step *v1alpha1.Step) bool {
 	}
 	return slices.ContainsFunc(listener.SQL.Statements, func(s options.Statement) bool {
 		return callsRoutine.MatchString(s.Text) || slices.ContainsFunc(step.Writers, func(w v1alpha1.Writer) bool {
-			return w.SQL != nil && w.SQL.Table != "" && namesTable(s.Text, w.SQL.Table)
+			return w.SQL != nil && w.SQL.Table != "" && NamesTable(s.Text, w.SQL.Table)
 		})
 	})
 }
 
-func namesTable(statement, table string) bool {
+// NamesTable reports whether a statement may use a table.
+func NamesTable(statement, table string) bool {
 	name := strings.Trim(table[strings.LastIndex(table, ".")+1:], `"`)
 	named, _ := regexp.MatchString(`(?i)(^|\W)`+regexp.QuoteMeta(name)+`(\W|$)`, statement) // A name that is not UTF-8 is in none.
 	return named

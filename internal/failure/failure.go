@@ -26,6 +26,8 @@ const (
 	LedgerLost        Reason = "LedgerLost"
 	AlreadyLoaded     Reason = "AlreadyLoaded"
 	NotRestartable    Reason = "NotRestartable"
+	NotUndoable       Reason = "NotUndoable"
+	InvalidParameters Reason = "InvalidParameters"
 )
 
 // Location is a place in the input. Lines start at 1; zero means unknown.

@@ -23,9 +23,9 @@ type ItemError struct {
 	mark
 	// Index is the item's place in a write, or negative.
 	Index int
-	// Text or Record is what could not be read.
-	Text   string
-	Record json.RawMessage
+	// Text or Record is what could not be read. Header is the line that names the columns of the text.
+	Text, Header string
+	Record       json.RawMessage
 }
 
 // BadItem marks err, unless it is nil, with what is known of the item.

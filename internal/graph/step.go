@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tranche-dev/tranche/internal/attempt"
 	"github.com/tranche-dev/tranche/internal/checkpoint"
@@ -137,6 +138,38 @@ type Load struct {
 	Empty func(context.Context) (bool, error)
 	// Fills is set if every item written shows in one of the Targets.
 	Fills bool
+	// Marks are the Targets from which its rows can be deleted again.
+	Marks []Mark
+	// Lasting says what it does that cannot be taken back, in words that follow the step's name.
+	Lasting []string
+	// ReadsOnce is set if it, or a step of its child, may not be given the same input again. Drains says that this is a queue.
+	ReadsOnce, Drains bool
+}
+
+// Mark is a table whose rows say which instance has added them.
+type Mark struct {
+	// Name is the same for all writers that mark one table in one column. Target is the table as a [Load] names it.
+	Name, Target string
+	Store        checkpoint.Store
+	// Multiplies is set if an item may become several rows.
+	Multiplies bool
+	// Look finds the table, outside any transaction. It names another whose rows change when its own are deleted, if there is one.
+	Look func(ctx context.Context) (dependent string, err error)
+	// Delete follows Look. It works in the transaction that is open on the Store, and counts the rows.
+	Delete func(ctx context.Context, loadID string) (int64, error)
+}
+
+// Mark finds a mark of any step by its name.
+func (g *Graph) Mark(name string) (Mark, bool) {
+	for _, n := range g.Nodes {
+		if n.Load == nil {
+			continue
+		}
+		if at := slices.IndexFunc(n.Load.Marks, func(m Mark) bool { return m.Name == name }); at >= 0 {
+			return n.Load.Marks[at], true
+		}
+	}
+	return Mark{}, false
 }
 
 // LoadRecord returns the load as it is stored, or nil if the step describes none.
@@ -151,7 +184,10 @@ func (s *Step) LoadRecord(parameters ledger.Parameters) *ledger.LoadRecord {
 	}
 	record := &ledger.LoadRecord{
 		Definition: s.Definition(), Output: ledger.Digest(l.Output), Targets: l.Targets, Overwrites: l.Overwrites,
-		Mapping: ledger.Digests(l.Mapping), Remedies: ledger.Digests(l.Remedies), Parameters: ledger.Digests(used),
+		Mapping: ledger.Digests(l.Mapping), Remedies: ledger.Digests(l.Remedies), Parameters: ledger.Digests(used), Lasting: l.Lasting,
+	}
+	for _, mark := range l.Marks {
+		record.Marks = append(record.Marks, mark.Name)
 	}
 	if l.Source != "" {
 		record.Source = ledger.Digest(l.Source)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tranche-dev/tranche/internal/attempt"
 	"github.com/tranche-dev/tranche/internal/checkpoint"
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/internal/ledger"
 )
@@ -43,14 +44,14 @@ type CarryHome interface {
 // carriedState names the values in their row.
 const carriedState = "state"
 
-// TakeCarried fixes the values that the instance works from, given the latest that its launcher knows of.
+// TakeCarried fixes the values that the instance works from.
 // It reports whether they show that the instance has completed under a ledger that is gone.
-func (h *History) TakeCarried(ctx context.Context, known ledger.Carried) (completed bool, err error) {
+func (h *History) TakeCarried(ctx context.Context) (completed bool, err error) {
 	if h.Carry == nil {
 		return false, nil
 	}
 	home := h.carryHome()
-	stored, latest, err := h.loadCarried(ctx, home, known)
+	stored, latest, err := h.loadCarried(ctx, home, h.Carried)
 	if err != nil {
 		return false, err
 	}
@@ -117,11 +118,46 @@ func (h *History) LeaveCarried(ctx context.Context) error {
 		return fmt.Errorf("the state would hold %d bytes and the limit is %d; keep larger data in a table or file",
 			len(state), ledger.MaxContextBytes)
 	}
-	if home := h.carryHome(); home != nil {
+	if home := h.carryHome(); home != nil && !dryrun.On(ctx) {
 		err = failure.Guard(func() error { return home.Save(ctx, left) })
 	}
 	if err == nil {
 		h.Journal.Update(func(i *ledger.Instance) { i.Left = &left })
+	}
+	return err
+}
+
+// latestCarried returns the latest values that their home or the launcher knows.
+func (h *History) latestCarried(ctx context.Context) (ledger.Carried, error) {
+	_, latest, err := h.loadCarried(ctx, h.carryHome(), h.Carried)
+	return latest, err
+}
+
+// LeftLastCarried reports whether the values that the instance worked from can be put back, as no other has gone on from its own.
+func (h *History) LeftLastCarried(ctx context.Context) (bool, error) {
+	if h.Carry == nil {
+		return true, nil
+	}
+	latest, err := h.latestCarried(ctx)
+	taken := h.Journal.Snapshot().Taken
+	return taken != nil && (latest.Instance == h.Key.Instance || latest.Generation <= taken.Generation), err
+}
+
+// TakeBackCarried puts back the values that an undone instance worked from, unless another has gone on from its own. It may be repeated.
+func (h *History) TakeBackCarried(ctx context.Context) error {
+	taken := h.Journal.Snapshot().Taken
+	if h.Carry == nil || taken == nil {
+		return nil
+	}
+	back, err := h.latestCarried(ctx)
+	if err == nil && back.Instance == h.Key.Instance {
+		back = ledger.Carried{Generation: back.Generation + 1, Values: taken.Values, Source: back.Source}
+		if home := h.carryHome(); home != nil {
+			err = failure.Guard(func() error { return home.Save(ctx, back) })
+		}
+	}
+	if err == nil {
+		h.Journal.Update(func(i *ledger.Instance) { i.Taken, i.Left = nil, &back })
 	}
 	return err
 }

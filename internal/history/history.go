@@ -33,6 +33,7 @@ type History struct {
 	// These are copied from runner.Launch.
 	Run, Peers, InsteadOf string
 	Parameters            ledger.Parameters
+	Carried               ledger.Carried
 	Abandon               bool
 
 	mu sync.Mutex

@@ -2,6 +2,7 @@
 package kubeledger
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -108,7 +109,7 @@ func (l *Ledger) claim(ctx context.Context) (err error) {
 			return &runner.SupersededError{}
 		}
 		status, version := current.Status, current.ResourceVersion
-		status.Format, status.Attempt, status.Process = v1alpha1.LedgerFormat, l.ticket.Attempt, l.process
+		status.Format, status.Attempt, status.Process = v1alpha1.RunFormat, l.ticket.Attempt, l.process
 		status.Sequence, status.Refusal = 0, nil
 		err = l.patch(ctx, status, test("/metadata/resourceVersion", version))
 		if err == nil {
@@ -130,8 +131,11 @@ func (l *Ledger) Save(ctx context.Context, instance runner.Instance) error {
 	if err != nil {
 		return fmt.Errorf("encoding the instance: %w", err)
 	}
-	status := l.status
-	status.Token, status.Report, status.Visible, status.State = instance.Token, view.Report(&instance), instance.Visible(), string(state)
+	status, latest := l.status, instance.Latest()
+	status.Token, status.Report, status.Visible, status.State = latest.Token, view.Report(&latest), instance.Visible(), string(state)
+	if status.Standing = ""; instance.Correction != nil {
+		status.Standing = v1alpha1.BatchStatus(cmp.Or(instance.Status, runner.Stopped))
+	}
 	status.PodWork = podWorkOf(&instance)
 	return l.write(ctx, status)
 }

@@ -55,6 +55,8 @@ type Instance struct {
 	Steps []StepRecord `json:"steps,omitempty"`
 	// Flow is the engine's place in the job.
 	Flow FlowState `json:"flow,omitzero"`
+	// Correction is set if the latest execution was one.
+	Correction *Correction `json:"correction,omitempty"`
 
 	// claim tells a [Memory], which attempts share, who is saving.
 	claim int
@@ -100,6 +102,17 @@ type StepRecord struct {
 	Notes []string `json:"notes,omitempty"`
 	// Files holds the notes of all of the step's visits.
 	Files FileNotes `json:"files,omitempty"`
+	// Replay is the record of the replays of this visit's rejects. In that record, Mended counts those that have landed.
+	Replay *StepRecord `json:"replay,omitempty"`
+	Mended int64       `json:"mended,omitempty"`
+}
+
+// Replays returns a copy of the record of the step's replays, even if there has been none.
+func (r *StepRecord) Replays() StepRecord {
+	if r.Replay == nil {
+		return StepRecord{Name: r.Name + ReplaySuffix, Visit: r.Visit}
+	}
+	return *r.Replay
 }
 
 // Progress is how much of its input a step has committed, in its reader's unit.
@@ -128,14 +141,16 @@ func (i *Instance) Counts() Counts {
 // Visible reports whether others may be able to see something that the instance
 // has written, so that starting it afresh could repeat records.
 func (i *Instance) Visible() bool {
-	return slices.ContainsFunc(i.Steps, func(r StepRecord) bool { return r.Visible })
+	return i.Flow.Erasure != nil || slices.ContainsFunc(i.Steps, func(r StepRecord) bool { return r.Visible })
 }
 
 // Step returns the record of the named step, or nil if it never started.
 func (i *Instance) Step(name string) *StepRecord {
 	for s := range i.Steps {
-		if i.Steps[s].Name == name {
-			return &i.Steps[s]
+		if record := &i.Steps[s]; record.Name == name {
+			return record
+		} else if record.Replay != nil && record.Replay.Name == name {
+			return record.Replay
 		}
 	}
 	return nil
@@ -159,6 +174,11 @@ func (i *Instance) Clone() Instance {
 	c := *i
 	c.Context = maps.Clone(i.Context)
 	c.Steps = slices.Clone(i.Steps)
+	for s := range c.Steps {
+		if record := &c.Steps[s]; record.Replay != nil {
+			record.Replay = new(*record.Replay)
+		}
+	}
 	c.Flow.Cursors = maps.Clone(i.Flow.Cursors)
 	c.Flow.Stops = maps.Clone(i.Flow.Stops)
 	c.Flow.Discarded = maps.Clone(i.Flow.Discarded)
@@ -194,12 +214,17 @@ type FlowState struct {
 	Definitions map[string]string `json:"definitions,omitempty"`
 	// Recorded counts the times that the instance was written to the job's history.
 	Recorded int64 `json:"recorded,omitempty"`
+	// Erasure is set while the rows of steps that were dropped have yet to be deleted.
+	Erasure *Erasure `json:"erasure,omitempty"`
+	// UndoneBy names the latest requests that have undone the instance.
+	UndoneBy []string `json:"undoneBy,omitempty"`
 }
 
 // Kept returns the part that holds from one execution to the next.
 func (f *FlowState) Kept() FlowState {
 	return FlowState{
 		Reconciled: f.Reconciled, Stops: f.Stops, Discarded: f.Discarded, Definitions: f.Definitions, Recorded: f.Recorded, Pending: f.Pending,
+		Erasure: f.Erasure, UndoneBy: f.UndoneBy,
 	}
 }
 

@@ -66,6 +66,9 @@ func (j *Journal) Step(step string) (record StepRecord) {
 	j.Read(func(i *Instance) {
 		if found := i.Step(step); found != nil {
 			record = *found
+			if found.Replay != nil {
+				record.Replay = new(*found.Replay)
+			}
 		}
 	})
 	return record

@@ -26,6 +26,9 @@ type LoadRecord struct {
 	Mapping    map[string]string `json:"mapping,omitempty"`
 	Remedies   map[string]string `json:"remedies,omitempty"`
 	Parameters map[string]string `json:"parameters,omitempty"`
+	// Marks name the tables whose rows have the instance's loadId, and Lasting says what else the step does.
+	Marks   []string `json:"marks,omitempty"`
+	Lasting []string `json:"lasting,omitempty"`
 	// Drained is set once the user has confirmed that others take rows out of the targets.
 	Drained bool `json:"drained,omitempty"`
 }

@@ -26,6 +26,8 @@ type Position struct {
 	Stagings []string `json:"stagings,omitempty"`
 	// Withheld is set if none of the items so far shows before that transaction.
 	Withheld bool `json:"withheld,omitempty"`
+	// Replay is set in the row of a step's replays.
+	Replay Replayed `json:"replay,omitzero"`
 }
 
 // Checkpoint is an attempt's hold on a row that has a [Position].
@@ -64,7 +66,7 @@ func (p Position) WithStates(states Entries) Position {
 // Follow brings a step's record up to a commit.
 func (p Position) Follow(record *StepRecord, sequence int64) {
 	record.Sequence, record.Counts, record.Progress, record.Pins = sequence, p.Counts, p.Progress, p.Pins
-	record.Load = cmp.Or(p.Load, record.Load)
+	record.Load, record.Mended = cmp.Or(p.Load, record.Load), p.Replay.Mended.Count()
 }
 
 // Entries are JSON values by name. They are replaced, never changed, so that a snapshot costs nothing.

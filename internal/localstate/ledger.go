@@ -21,8 +21,9 @@ const ledgerPrefix, ledgerSuffix = "instance-", ".json"
 type storedLedger struct {
 	runner.Instance
 	// Began is unset in format 1.
-	Began *origin   `json:"began,omitempty"`
-	Wrote addresses `json:"wrote,omitempty"`
+	Began   *origin   `json:"began,omitempty"`
+	Wrote   addresses `json:"wrote,omitempty"`
+	Command string    `json:"command,omitempty"`
 }
 
 func (l *storedLedger) known(id string, own bool) instance.Known {
@@ -64,8 +65,10 @@ type localLedger struct {
 	destinations Destinations
 }
 
-func openLedger(dir string, t Target, to Destinations) (*localLedger, error) {
-	cell, err := file.OpenCell[storedLedger](filepath.Join(dir, ledgerPrefix+t.Instance+ledgerSuffix))
+func ledgerPath(dir, id string) string { return filepath.Join(dir, ledgerPrefix+id+ledgerSuffix) }
+
+func openLedger(dir string, t Target, to Destinations, command string) (*localLedger, error) {
+	cell, err := file.OpenCell[storedLedger](ledgerPath(dir, t.Instance))
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +76,7 @@ func openLedger(dir string, t Target, to Destinations) (*localLedger, error) {
 	if err != nil {
 		return nil, errors.Join(err, cell.Close())
 	}
-	stored.Began = &t.origin
+	stored.Began, stored.Command = &t.origin, command
 	return &localLedger{cell, stored, to}, nil
 }
 
@@ -87,5 +90,5 @@ func (l *localLedger) Save(_ context.Context, saved runner.Instance) error {
 			maps.Copy(wrote, l.destinations[step.Name])
 		}
 	}
-	return l.Write(storedLedger{saved, l.stored.Began, wrote})
+	return l.Write(storedLedger{saved, l.stored.Began, wrote, l.stored.Command})
 }

@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 	"time"
@@ -26,6 +27,8 @@ type Request struct {
 	Spec v1alpha1.BatchJobRunSpec
 	// Name is the run's, if the command has one for it.
 	Name, Namespace string
+	// Command is kept as [Entry.Command].
+	Command string
 	// Resolve returns the parameters in effect, given some of them.
 	Resolve func(given map[string]string, run definition.Run) (runner.Parameters, error)
 }
@@ -119,7 +122,7 @@ func (r *Request) Open(root string, fresh Target, destinations Destinations) (_ 
 	}
 	s.Target, err = s.choose(r, fresh)
 	if err == nil {
-		s.ledger, err = openLedger(s.dir, s.Target, destinations)
+		s.ledger, err = openLedger(s.dir, s.Target, destinations, r.Command)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -137,6 +140,9 @@ func (s *State) choose(r *Request, fresh Target) (Target, error) {
 	ledgers, err := readLedgers(s.dir)
 	if err != nil {
 		return fresh, err
+	}
+	if r.Spec.Instance != "" || r.Spec.Corrects() {
+		return r.named(fresh, ledgers)
 	}
 	var known []instance.Known
 	reusable := last.ID != ""
@@ -177,6 +183,38 @@ func (s *State) choose(r *Request, fresh Target) (Target, error) {
 	return fresh, nil
 }
 
+// named returns the instance that the command names by its ID or its parameters or, if it has no identity, the latest.
+func (r *Request) named(fresh Target, ledgers map[string]storedLedger) (Target, error) {
+	id := cmp.Or(r.Spec.Instance, fresh.Instance)
+	if latest := newestFirst(ledgers); r.Spec.Instance == "" && fresh.Anonymous && len(latest) > 0 {
+		id = latest[0]
+	}
+	ledger, found := ledgers[id]
+	switch {
+	case !found && r.Spec.Instance != "":
+		return fresh, &runner.Failure{
+			Reason: runner.ReasonInvalidParameters, Message: fmt.Sprintf("the instance %s has written to other connections or volumes", id),
+		}
+	case ledger.Began == nil:
+		fresh.Instance, fresh.Pinned.Instance = id, id
+		return fresh, nil
+	}
+	b := *ledger.Began
+	if r.Spec.Corrects() { // It has the values of the load, also those that do not identify it.
+		given := map[string]string{}
+		for _, declared := range r.Job.Spec.Parameters {
+			if value, ok := b.Pinned.Parameters.Get(declared.Name); ok {
+				given[declared.Name] = value
+			}
+		}
+		maps.Copy(given, r.Spec.Parameters)
+		r.Spec.Parameters = given
+	} else {
+		b.ID = fresh.ID
+	}
+	return r.target(b)
+}
+
 // Begin records the command, and returns the launch of its instance.
 func (s *State) Begin() (runner.Launch, error) {
 	spec := &s.request.Spec
@@ -186,24 +224,30 @@ func (s *State) Begin() (runner.Launch, error) {
 		RestartFrom: string(spec.RestartFrom), Confirm: spec.Confirm, Abandon: spec.Abandon,
 	}
 	// If this command completed the instance and died before saying so, the same token gets the result again.
-	if s.Saved.Status == runner.Completed && strings.HasPrefix(s.Saved.Token, s.ID+"/") {
+	if !spec.Corrects() && s.Saved.Status == runner.Completed && strings.HasPrefix(s.Saved.Token, s.ID+"/") {
 		launch.Token = s.Saved.Token
 	}
 	var err error
 	launch.Carried, err = s.SyncJobState(nil)
-	if err != nil {
+	if err != nil || spec.Corrects() {
 		return launch, err
 	}
 	return launch, s.command.Write(s.origin)
 }
 
-// Release lets the next command begin anew. If only the random ID identified
-// the instance, nothing can refer to its ledger again.
-func (s *State) Release() error {
+// Release lets the next command begin anew. If only the random ID identified the
+// instance, its ledger is kept for a while, provided that there is something to undo or mend.
+func (s *State) Release(ended runner.Instance) error {
+	if s.request.Spec.Corrects() {
+		return nil
+	}
 	if err := s.command.Clear(); err != nil || !s.Anonymous {
 		return err
 	}
-	return s.ledger.Destroy()
+	if counts := ended.Counts(); counts.Write+counts.Skipped() == 0 && s.Saved.Status != runner.Completed {
+		return s.ledger.Destroy()
+	}
+	return prune(s.dir)
 }
 
 // Close unlocks the files.

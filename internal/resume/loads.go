@@ -40,6 +40,7 @@ func (p *Plan) CheckLoad(ctx context.Context, n *graph.Node, row *ledger.Checkpo
 		load = new(*before) // The work is done, by the definition of that time.
 	}
 	if before != nil && row.Stage() == checkpoint.Working && (n.Kind == graph.Parts || row.Data.Counts.Commit > 0) {
+		load.Marks = slices.DeleteFunc(load.Marks, func(mark string) bool { return !slices.Contains(before.Marks, mark) })
 		field := cmp.Or(ledger.ChangedField(before.Mapping, load.Mapping), changedValue(before.Remedies, load.Remedies))
 		if name := changedValue(before.Parameters, load.Parameters); name != "" {
 			field = "parameter " + name

@@ -52,6 +52,11 @@ func (p *Plan) Reconcile(ctx context.Context) (completed bool, err error) {
 			return false, err
 		}
 	}
+	if instance.Flow.Erasure != nil && len(instance.Steps) == 0 { // An undo was cut short.
+		if err := p.reopen(ctx); err != nil {
+			return false, err
+		}
+	}
 	if err := p.fenceEdited(ctx, &instance); err != nil {
 		return false, err
 	}
@@ -69,7 +74,7 @@ func (p *Plan) Reconcile(ctx context.Context) (completed bool, err error) {
 		},
 		func() error { return p.checkEdits(ctx, &instance) },
 		func() error { return p.checkEmptied(ctx, &instance) },
-		func() error { return p.discard(ctx, discarded) },
+		func() error { return p.discard(ctx, discarded, instance.Flow.Erasure) },
 		func() error { return p.MarkTakenUp(ctx) },
 	} {
 		if err := next(); err != nil {
@@ -80,14 +85,14 @@ func (p *Plan) Reconcile(ctx context.Context) (completed bool, err error) {
 	p.Journal.Update(func(i *ledger.Instance) {
 		i.Steps, i.Context, i.Flow, i.Overrides = instance.Steps, instance.Context, instance.Flow, instance.Overrides
 	})
-	if earlier == nil {
+	if earlier == nil && instance.Flow.Erasure == nil {
 		return false, nil
 	}
-	// The summary goes first, so that the ledger never counts on one that is not there.
-	if err := p.Record(ctx, nil, ledger.Started); err != nil {
+	if err := p.Persist(ctx); err != nil {
 		return false, err
 	}
-	return false, p.Journal.Save(ctx)
+	_, err = p.erase(ctx)
+	return false, err
 }
 
 // completedBefore reports whether the stores know the instance as completed.
@@ -95,6 +100,8 @@ func (p *Plan) completedBefore(ctx context.Context, earlier *history.Summary) (b
 	switch {
 	case p.Afresh:
 		return false, p.ForgetCompleted(ctx)
+	case earlier != nil && earlier.Flow.Erasure != nil:
+		return false, nil
 	case earlier == nil || earlier.Status != ledger.Completed:
 		return p.Completed(ctx, p.Key.Instance)
 	}

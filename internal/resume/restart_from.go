@@ -3,6 +3,7 @@ package resume
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -58,8 +59,22 @@ func (p *Plan) restartFrom(ctx context.Context, instance *ledger.Instance) (disc
 			"step", flow.RestartFrom)
 		return nil, nil
 	}
+	erasable := func(record ledger.StepRecord) []graph.Mark { return p.erasable(instance, discarded, record) }
+	var harms []string
+	if erasure := newErasure(discarded, erasable); erasure.Marks != nil {
+		harms, err = p.tryErasure(ctx, erasure, discarded)
+		if err != nil {
+			return nil, err
+		}
+		flow.Erasure = joined(erasure, flow.Erasure)
+	}
 	if err := p.checkRestartFrom(ctx, instance, onward, discarded, code, confirmed); err != nil {
 		return nil, err
+	}
+	if harms != nil && !confirmed {
+		return nil, failure.InStep(flow.RestartFrom, failure.Unconfirmed(code, failure.NotUndoable,
+			"restartFrom deletes the rows that have the instance's loadId, but %s; to do that all the same, add confirm: %s",
+			strings.Join(harms, "; "), code))
 	}
 	flow.Applied, flow.AppliedBy, flow.Pending = flow.RestartFrom, "", ""
 	if p.Confirmed(code) {
@@ -77,6 +92,30 @@ func (p *Plan) restartFrom(ctx context.Context, instance *ledger.Instance) (disc
 		instance.DropStep(record.Name, record.Visit)
 	}
 	return discarded, nil
+}
+
+// erasable returns the marks under which restartFrom deletes a step's rows: those that no step which stays has used too.
+func (p *Plan) erasable(instance *ledger.Instance, discarded []ledger.StepRecord, record ledger.StepRecord) []graph.Mark {
+	if n := p.Graph.ByName[record.Name]; p.Afresh || !record.Visible || n != nil && n.Load != nil && n.Load.ReadsOnce {
+		return nil
+	}
+	return slices.DeleteFunc(p.marksOf(record), func(mark graph.Mark) bool {
+		return slices.ContainsFunc(instance.Steps, func(other ledger.StepRecord) bool {
+			n := p.Graph.ByName[other.Name]
+			stays := !slices.ContainsFunc(discarded, func(r ledger.StepRecord) bool { return r.Name == other.Name })
+			return (stays || n != nil && n.Load != nil && n.Load.ReadsOnce) && other.Load != nil && slices.Contains(other.Load.Marks, mark.Name)
+		})
+	})
+}
+
+// joined adds to an erasure one that has yet to be carried out. No step has worked since that was decided.
+func joined(erasure, pending *ledger.Erasure) *ledger.Erasure {
+	if pending != nil {
+		maps.Copy(erasure.Visits, pending.Visits)
+		own := slices.DeleteFunc(erasure.Marks, func(name string) bool { return slices.Contains(pending.Marks, name) })
+		erasure.Marks = slices.Concat(pending.Marks, own)
+	}
+	return erasure
 }
 
 // checkRestartFrom refuses to discard work that would then be repeated or lost.
@@ -98,6 +137,15 @@ func (p *Plan) checkRestartFrom(
 	}
 	var repeated []string
 	for _, record := range discarded {
+		if marks := p.erasable(instance, discarded, record); marks != nil {
+			stays := *record.Load
+			stays.Targets = slices.DeleteFunc(slices.Clone(stays.Targets), func(target string) bool {
+				return slices.ContainsFunc(marks, func(mark graph.Mark) bool { return mark.Target == target })
+			})
+			if record.Load = &stays; len(stays.Targets) == 0 {
+				continue
+			}
+		}
 		repeats, err := p.wouldRepeat(ctx, instance, onward, record)
 		if err != nil {
 			return err
@@ -114,7 +162,7 @@ func (p *Plan) checkRestartFrom(
 		way = "it was confirmed before, so the run cannot resume;"
 	}
 	return failure.InStep(instance.Flow.RestartFrom, failure.Unconfirmed(code, failure.AlreadyLoaded,
-		"restartFrom takes nothing back, so this would be written again: %s; %s remove that, and add confirm: %s",
+		"restartFrom takes back only rows that have a loadId, so this would be written again: %s; %s remove that, and add confirm: %s",
 		strings.Join(repeated, "; "), way, code))
 }
 
@@ -174,18 +222,21 @@ func describeWrites(r ledger.StepRecord) string {
 	return text
 }
 
-// discard fences the visits that restartFrom has dropped, and removes what they staged.
-func (p *Plan) discard(ctx context.Context, records []ledger.StepRecord) error {
+// discard gives up the visits that restartFrom has dropped. Those whose rows are to be deleted are hidden only once that is stored.
+func (p *Plan) discard(ctx context.Context, records []ledger.StepRecord, erasure *ledger.Erasure) error {
+	if err := p.giveUp(ctx, records); err != nil || erasure != nil && erasure.Covers(records) {
+		return err
+	}
+	return p.hide(ctx, newErasure(records, func(ledger.StepRecord) []graph.Mark { return nil }).Visits)
+}
+
+// giveUp fences the visits, and removes what they staged.
+func (p *Plan) giveUp(ctx context.Context, records []ledger.StepRecord) error {
 	return graph.EachWorker(p.Graph.Nodes, func(n *graph.Node) error {
 		at := slices.IndexFunc(records, func(r ledger.StepRecord) bool { return r.Name == n.Name })
 		if at < 0 {
 			return nil
 		}
-		if err := p.GiveUp(ctx, n, records[at]); err != nil || n.Store == nil {
-			return err
-		}
-		// An empty row for the next visit hides the old one from a fresh ledger.
-		_, err := checkpoint.Acquire(ctx, p.Process(n.Retry), n.Store, p.StepKey(n.Name, records[at].Visit+1))
-		return err
+		return p.GiveUp(ctx, n, records[at])
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/connect/mapping"
 	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/internal/spill"
 	"github.com/tranche-dev/tranche/runner"
@@ -37,8 +38,8 @@ type stages struct {
 	records      int64
 }
 
-// A bad record is stored as its error, its text and its JSON.
-var badSchema = record.NewSchema(make([]record.Field, 3)...)
+// A bad record is stored as its error, its text, its JSON and its header.
+var badSchema = record.NewSchema(make([]record.Field, 4)...)
 
 func newStages(ctx context.Context, opts Options, show func(runner.Progress)) *stages {
 	s := &stages{workspace: newWorkspace(ctx, opts.Memory), Options: opts, bad: spill.NewSpool(opts.Memory / 16), show: show}
@@ -169,7 +170,7 @@ func (o Options) keysOfInput() []options.FieldName {
 func (s *stages) reject(r row, bad error) error {
 	item := failure.ItemOf(bad)
 	r.Origin = cmp.Or(runner.LocationOf(bad), r.Origin)
-	r.Values = []record.Value{record.StringValue(messageOf(bad)), record.StringValue(item.Text), record.StringValue(string(item.Record))}
+	r.Values = mapping.Each([]string{messageOf(bad), item.Text, string(item.Record), item.Header}, record.StringValue)
 	s.stored = s.appendRow(s.stored[:0], r)
 	return s.bad.Add(s.stored)
 }
@@ -231,7 +232,7 @@ func (s *stages) next(ctx context.Context) (row, error) {
 		return row{}, err
 	}
 	r := s.row(stored, badSchema)
-	item := failure.ItemError{Index: -1, Text: r.Values[1].Text()}
+	item := failure.ItemError{Index: -1, Text: r.Values[1].Text(), Header: r.Values[3].Text()}
 	if json := r.Values[2].Bytes(); len(json) > 0 {
 		item.Record = json
 	}

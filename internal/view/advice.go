@@ -3,91 +3,119 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
-	"github.com/tranche-dev/tranche/api/v1alpha1/options"
-	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/runner"
 )
 
-// LocalRun is what advice needs to know of a tranche run.
-type LocalRun struct {
-	Job *v1alpha1.BatchJob
-	// Parameters are the instance's. Fresh are those that a new instance would have got.
-	Parameters, Fresh runner.Parameters
-	// Anonymous is set if no parameter or key identifies the instance, and Abandon if the command gives it up.
-	Anonymous, Abandon bool
+// Advice says what to do next: some sentences, and then a command that can be given as it stands.
+type Advice struct {
+	Text    string `json:"advice,omitempty"`
+	Command string `json:"command,omitempty"`
 }
 
-// Advice says what to do next, if anything.
-func (l LocalRun) Advice(instance *runner.Instance) string {
-	// A default such as the date has moved on since the instance began.
-	outdated := slices.ContainsFunc(l.Parameters, func(p runner.Parameter) bool {
-		now, _ := l.Fresh.Get(p.Name)
-		return !p.NonIdentifying && now != p.Value
-	})
-	switch {
-	case l.Abandon && instance.Failure != nil && instance.Failure.Reason == runner.ReasonInvalidParameters:
-		return "Give the parameters, connections and volumes of the run."
-	case instance.Status == runner.Abandoned:
-		return "What was committed stays. " + l.howToBeginAnew()
-	case instance.Status == runner.Completed && outdated:
-		return fmt.Sprintf("This finished the earlier run with %s. Run the same command again for %s.",
-			Identity(l.Parameters), Identity(l.Fresh))
-	case instance.Status == runner.Completed && instance.Exit.Code == runner.ExitNoop && !l.Anonymous:
-		return "Nothing was left to do. " + l.howToBeginAnew()
-	case instance.Status == runner.Completed:
-		return ""
+// Facts lists what went wrong, if anything, and what to do next, as labels with their texts.
+func Facts(failure *v1alpha1.Failure, advice Advice) (rows [][2]string) {
+	if failure != nil {
+		place := runner.Location{Source: failure.Source, Line: failure.Line}.String()
+		rows = [][2]string{
+			{"step", failure.Step}, {"place", place}, {"reason", failure.Reason}, {"cause", strings.TrimPrefix(failure.Message, place+": ")},
+		}
 	}
-	advice := "Run the same command to resume."
-	if instance.Status == runner.Failed {
-		advice = l.remedy(cmp.Or(instance.Failure, &runner.Failure{}))
-	}
-	if outdated {
-		advice += fmt.Sprintf(" This is the earlier run with %s; to move on without it, add --abandon once.", Identity(l.Parameters))
-	}
-	return advice
+	rows = append(rows, [2]string{"advice", advice.Text}, [2]string{"next", advice.Command})
+	return slices.DeleteFunc(rows, func(row [2]string) bool { return row[1] == "" })
 }
 
-func (l LocalRun) howToBeginAnew() string {
-	if l.Anonymous {
-		return "The same command now begins a new instance, which asks before it writes any of that again."
+// Explanation is [Facts] for a person.
+func Explanation(failure *v1alpha1.Failure, advice Advice) string {
+	var text strings.Builder
+	for _, row := range Facts(failure, advice) {
+		fmt.Fprintf(&text, "  %-8s%s\n", row[0]+":", Printable(row[1]))
 	}
-	return "A new --instance-key runs these parameters again, and adds to what is there."
+	return text.String()
 }
 
-func (l LocalRun) remedy(failure *runner.Failure) string {
-	step, at := failure.Step, definition.StepIndex(&l.Job.Spec, options.Name(failure.Step))
-	if at < 0 {
-		step = "STEP"
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// ShellWords spells a command line for a POSIX shell.
+func ShellWords(words ...string) string {
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
 	}
-	switch failure.Reason {
-	case runner.ReasonAlreadyLoaded:
-		return "Do as the cause says; only then add --confirm " + codeIn(failure.Message, failure.Confirm) + " to the same command."
-	case runner.ReasonMessagesStaged:
-		return "Mend the cause, then run the same command."
-	case runner.ReasonAlreadyRunning:
-		return "Wait for that process, or stop it."
+	return strings.Join(quoted, " ")
+}
+
+// Commands are those that work on one instance, here or on a cluster. One is empty if there is none.
+type Commands struct {
+	// Again repeats the request: it resumes a run, and tries a correction again.
+	Again string
+	// Resume runs the instance, Anew runs its parameters as another, and Rejects prints what it has skipped.
+	Resume, Anew, Rejects string
+	// Watch shows a run that is at work, or takes over from one whose process has died.
+	Watch string
+	// Resuming says in words what Again does to a run.
+	Resuming string
+	// RestartFrom is the flag that the request had, which a confirmation must repeat.
+	RestartFrom string
+}
+
+// Advise says what to do after a run that had a purpose.
+func (c Commands) Advise(report *v1alpha1.Report, purpose v1alpha1.Purpose) Advice {
+	exit := cmp.Or(report.ExitStatus, &v1alpha1.ExitStatus{})
+	switch status := report.BatchStatus; {
+	case status == v1alpha1.Failed:
+		return c.remedy(cmp.Or(report.Failure, &v1alpha1.Failure{}), purpose)
+	case status == v1alpha1.Abandoned:
+		return Advice{"What was committed stays. A new instanceKey runs these parameters again, and adds to what is there.", c.Anew}
+	case exit.Code == runner.ExitUndone:
+		return Advice{"The instance is undone. Mend the cause, then run it again.", c.Resume}
+	case status == v1alpha1.Stopped && purpose.DryRun != nil:
+		return Advice{"Rehearse again.", c.Again}
+	case status == v1alpha1.Stopped:
+		return Advice{strings.ToUpper(c.Resuming[:1]) + c.Resuming[1:] + ".", c.Again}
+	case status != v1alpha1.Completed:
+		return Advice{"It has not ended.", c.Watch}
+	case purpose.OnlyReads(), purpose.Undo:
+	case report.Rejects != nil && report.Rejects.Remaining > 0 && c.Rejects != "":
+		return Advice{"Print the rejects into a file, mend that, and replay it.", c.Rejects}
+	}
+	return Advice{}
+}
+
+func (c Commands) remedy(failure *v1alpha1.Failure, purpose v1alpha1.Purpose) Advice {
+	reason := runner.Reason(failure.Reason)
+	switch asks := reason == runner.ReasonAlreadyLoaded || reason == runner.ReasonNotUndoable; {
+	case asks && strings.Count(failure.Message, "go on with confirm: ") > 1: // Neither answer is the likelier one.
+		return Advice{Text: "Do as the cause says; only then add --confirm with the code that fits to " + c.Again + c.RestartFrom}
+	case asks && failure.Confirm != "":
+		return Advice{"Do as the cause says; only then confirm.", c.Again + c.RestartFrom + " --confirm " + failure.Confirm}
+	case reason == runner.ReasonAlreadyRunning:
+		return Advice{"Wait for the run that is at work, or stop it; then try again.", c.Again}
+	case reason == runner.ReasonNotUndoable, reason == runner.ReasonInvalidParameters, !purpose.Runs() && reason == runner.ReasonNotRestartable:
+		return Advice{} // The same request cannot succeed.
+	case !purpose.Runs():
+		return Advice{"Mend the cause, then try again.", c.Again}
+	}
+	switch reason {
 	case runner.ReasonEndedByTransition:
-		return "The same command walks the flow again, passing over the steps that completed or were abandoned."
+		return Advice{"A restart walks the flow again, passing over the steps that completed or were abandoned.", c.Again}
 	case runner.ReasonBadItem:
-		if at >= 0 && l.Job.Spec.Steps[at].CopyTables != nil {
-			return "Mend the row, or give the target's column a type that holds it. Then run the same command to resume."
-		}
-		return "Mend the record, or let the step's skip.limit pass over it. Then run the same command to resume."
+		return Advice{"Mend the record or its column, or let the step's skip.limit pass over it. Then " + c.Resuming + ".", c.Again}
 	case runner.ReasonSkipLimitExceeded:
-		return "Mend the records, or raise the step's skip.limit. Then run the same command to resume."
+		return Advice{"Mend the records, or raise the step's skip.limit. Then " + c.Resuming + ".", c.Again}
 	case runner.ReasonInputChanged, runner.ReasonDefinitionChanged, runner.ReasonCheckpointLost:
-		return "Undo the change and run the same command. Or add --restart-from " + step + ", which asks before it writes any record again."
-	case runner.ReasonNotRestartable, runner.ReasonStartLimitReached:
-		if l.Anonymous {
-			return "Add --abandon once; the next run is then a new instance."
-		}
-		return l.howToBeginAnew()
+		return Advice{"Change it back and " + c.Resuming + ". Or add --restart-from " + cmp.Or(failure.Step, "with the first step") +
+			", which deletes the rows that have a loadId and asks before it writes any other record again.", c.Again}
+	case runner.ReasonNotRestartable, runner.ReasonStartLimitReached, v1alpha1.ReasonAbandoned:
+		return Advice{"This instance cannot go on. A new instanceKey runs these parameters again, and adds to what is there.", c.Anew}
 	}
-	return "Mend the cause, then run the same command to resume."
+	return Advice{"Mend the cause, then " + c.Resuming + ".", c.Again}
 }
 
 // Identity lists the identifying parameters.
@@ -99,28 +127,4 @@ func Identity(parameters runner.Parameters) string {
 		}
 	}
 	return strings.Join(pairs, " ")
-}
-
-// ClusterAdvice says what to do about a run that failed on a cluster.
-func ClusterAdvice(run *v1alpha1.BatchJobRun, failure *v1alpha1.Failure) string {
-	restart := "tranche restart " + run.Name
-	switch runner.Reason(failure.Reason) {
-	case runner.ReasonAlreadyLoaded:
-		if from := run.Spec.RestartFrom; from != "" {
-			restart += " --restart-from " + string(from)
-		}
-		return fmt.Sprintf("Do as the cause says; only then run %s --confirm %s.", restart, codeIn(failure.Message, failure.Confirm))
-	case runner.ReasonInputChanged, runner.ReasonDefinitionChanged, runner.ReasonCheckpointLost:
-		return fmt.Sprintf("Undo the change and run %s. Or add --restart-from %s, which asks before it writes any record again.",
-			restart, cmp.Or(failure.Step, "STEP"))
-	}
-	return "Mend the cause; then " + restart + " resumes it."
-}
-
-// codeIn recommends no code if the message offers a choice of them.
-func codeIn(message, code string) string {
-	if strings.Count(message, "go on with confirm: ") > 1 {
-		return "CODE"
-	}
-	return code
 }

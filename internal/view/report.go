@@ -40,7 +40,11 @@ func Report(instance *runner.Instance) v1alpha1.Report {
 		report.ExitStatus = new(exitStatus(instance.Exit, maxText))
 	}
 	for i := range instance.Steps {
-		report.Steps = append(report.Steps, stepStatus(&instance.Steps[i]))
+		step := stepStatus(&instance.Steps[i])
+		if report.Steps = append(report.Steps, step); step.Rejects != nil {
+			all := cmp.Or(report.Rejects, &v1alpha1.Rejects{})
+			report.Rejects = &v1alpha1.Rejects{Mended: all.Mended + step.Rejects.Mended, Remaining: all.Remaining + step.Rejects.Remaining}
+		}
 	}
 	return report
 }
@@ -62,7 +66,12 @@ func exitStatus(exit runner.ExitStatus, most int) v1alpha1.ExitStatus {
 }
 
 func stepStatus(step *runner.StepRecord) v1alpha1.StepStatus {
+	var rejects *v1alpha1.Rejects
+	if skipped, mended := step.Counts.Skipped(), step.Replays().Mended; skipped > 0 {
+		rejects = &v1alpha1.Rejects{Mended: mended, Remaining: skipped - mended}
+	}
 	return v1alpha1.StepStatus{
+		Rejects:     rejects,
 		Name:        step.Name,
 		BatchStatus: v1alpha1.BatchStatus(cmp.Or(step.Status, runner.Starting)),
 		ExitStatus:  exitStatus(step.Exit, maxStepText),

@@ -16,7 +16,7 @@ import (
 // Summary is a table of a run's counts, and a line that says how it ended.
 func Summary(run *v1alpha1.BatchJobRun) string {
 	status, out := &run.Status, &strings.Builder{}
-	if len(status.Steps) > 0 {
+	if len(status.Steps) > 0 && !run.Spec.Corrects() {
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "STEP\tSTATUS\tREAD\tWRITTEN\tFILTERED\tSKIPPED\tCOMMITS\tGUARANTEE")
 		for _, step := range status.Steps {
@@ -34,11 +34,28 @@ func Summary(run *v1alpha1.BatchJobRun) string {
 		}
 		fmt.Fprintln(out)
 	}
-	line := run.Spec.JobName + ": " + Ending(status.BatchStatus, status.ExitStatus)
+	line := run.Spec.JobName + purposeOf(run.Spec.Purpose) + ": " + Ending(status.BatchStatus, status.ExitStatus)
 	if status.Duration != "" {
 		line += " in " + status.Duration
 	}
+	if run.Spec.Corrects() && status.Failure == nil && status.ExitStatus != nil && status.ExitStatus.Description != "" {
+		line += "\n" + Printable(status.ExitStatus.Description)
+	}
 	return out.String() + line + "\n"
+}
+
+func purposeOf(p v1alpha1.Purpose) string {
+	switch {
+	case p.DryRun != nil:
+		return " (dry run)"
+	case p.Replay != nil:
+		return " (replay)"
+	case p.Undo:
+		return " (undo)"
+	case p.Rejects:
+		return " (rejects)"
+	}
+	return ""
 }
 
 // Ending adds the exit code to a status if it says more.

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tranche-dev/tranche/internal/dryrun"
 )
 
 // maxUpdateBytes bounds a file that is read whole.
@@ -35,8 +37,15 @@ func (p Place) Content(ctx context.Context) ([]byte, File, error) {
 }
 
 // Update replaces a small file with what change makes of its content, so that no
-// other process's update is lost. It may call change more than once.
+// other process's update is lost. It may call change more than once. A dry run stores nothing.
 func (p Place) Update(ctx context.Context, change func(old []byte) ([]byte, error)) error {
+	if dryrun.On(ctx) {
+		old, _, err := p.Content(ctx)
+		if err == nil {
+			_, err = change(old)
+		}
+		return err
+	}
 	unlock, err := p.lock(ctx)
 	if err != nil {
 		return err

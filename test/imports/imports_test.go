@@ -42,7 +42,7 @@ const (
 
 // The layers, lowest first. docs/development.md shows them.
 const (
-	protocol = `internal/(failure|checkpoint)`
+	protocol = `internal/(failure|checkpoint|dryrun)`
 	ledger   = protocol + `|internal/(ledger|attempt|graph)`
 	features = ledger + `|internal/(history|resume|partition|podwork|inherit|filenotes)`
 	engine   = features + `|runner`
@@ -50,7 +50,7 @@ const (
 	storage  = values + `|runner/storage|runner/connector`
 	// What connectors share. It links no driver, and each connector links only its own.
 	shared     = storage + `|internal/(file|connect)/.*`
-	connectors = shared + `|runner/connector/.*|internal/(transform|spill)`
+	connectors = shared + `|runner/connector/.*|internal/(transform|spill|rejects)`
 	validation = connectors + `|runner/schedule|internal/(expr|catalog|definition|validate|load|instance|view)|config/crd|` + api
 	compiler   = validation + `|runner/(manifest|storage/bucket|storage/sftp)|internal/compile`
 )

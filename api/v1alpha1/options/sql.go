@@ -79,6 +79,8 @@ type SQLWriter struct {
 	// NewFields says what becomes of a field that has no column. Default Fail.
 	// +kubebuilder:validation:Enum=Fail;Add
 	NewFields string `json:"newFields,omitempty"`
+	// LoadID is a text column that gets the instance, so that undo and restartFrom can delete its rows.
+	LoadID FieldName `json:"loadId,omitempty"`
 	// DeleteWhen makes an upsert delete the row that has the item's keys.
 	DeleteWhen Expression `json:"deleteWhen,omitempty"`
 	// Atomic shows an Insert or Upsert all at once, after the step's assertions hold. It is the default in a step with assert.

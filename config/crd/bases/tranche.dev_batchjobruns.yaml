@@ -83,6 +83,23 @@ spec:
                   status.failure.confirm, and no other.
                 maxLength: 32
                 type: string
+              dryRun:
+                description: DryRun rehearses the job and changes nothing. The pod's
+                  log has its findings.
+                properties:
+                  limit:
+                    description: Limit is the most records that each step reads. Default
+                      all.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                type: object
+              instance:
+                description: Instance names one that has run, as in status.instance.
+                  The run then has its parameters.
+                maxLength: 20
+                pattern: ^[0-9a-f]{20}$
+                type: string
               instanceKey:
                 description: InstanceKey makes a new instance of the same parameters.
                 maxLength: 253
@@ -103,6 +120,37 @@ spec:
                 - message: a parameter's name may have at most 63 characters and its
                     value 4096
                   rule: self.all(name, size(name) <= 63 && size(self[name]) <= 4096)
+              rejects:
+                description: Rejects prints the instance's remaining rejects to the
+                  pod's log.
+                type: boolean
+              replay:
+                description: Replay sends a mended copy of the instance's rejects
+                  through their steps.
+                properties:
+                  connection:
+                    description: Connection names one of the job's places for files.
+                      By default the path is on a volume.
+                    maxLength: 63
+                    pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                    type: string
+                  path:
+                    description: Path is a file that holds the copy, for one that
+                      is larger or that not every reader of runs may see.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  records:
+                    description: Records is the copy itself, as JSON Lines.
+                    maxLength: 204800
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: connection does nothing without path
+                  rule: has(self.path) || !has(self.connection)
+                - message: exactly one of the fields in [records path] must be set
+                  rule: (has(self.records)?1:0)+(has(self.path)?1:0) == 1
               restart:
                 description: Restart resumes a failed or stopped run each time it
                   is raised.
@@ -110,8 +158,9 @@ spec:
                 minimum: 0
                 type: integer
               restartFrom:
-                description: RestartFrom makes a launch or restart discard the checkpoints
-                  of this step and later ones. It acts once.
+                description: RestartFrom makes a launch or restart do this step and
+                  later ones again, without the rows that have their loadId. It acts
+                  once.
                 maxLength: 63
                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                 type: string
@@ -123,6 +172,10 @@ spec:
               suspend:
                 description: Suspend stops the run at a chunk boundary. Clearing it
                   resumes.
+                type: boolean
+              undo:
+                description: Undo deletes the rows that have the instance's loadId,
+                  after which it can run again. A run of one name does that once.
                 type: boolean
             required:
             - jobName
@@ -150,6 +203,24 @@ spec:
             - fieldPath: .abandon
               message: cannot be undone
               rule: self.?abandon.orValue(false) || !oldSelf.?abandon.orValue(false)
+            - fieldPath: .instance
+              message: cannot change; create another run
+              rule: '(has(self.instance) ? self.instance : "") == (has(oldSelf.instance)
+                ? oldSelf.instance : "")'
+            - message: dryRun, rejects, replay and undo cannot be set or cleared;
+                create another run
+              rule: has(self.dryRun) == has(oldSelf.dryRun) && has(self.replay) ==
+                has(oldSelf.replay) && self.?rejects.orValue(false) == oldSelf.?rejects.orValue(false)
+                && self.?undo.orValue(false) == oldSelf.?undo.orValue(false)
+            - message: dryRun, rejects, replay and undo go with neither each other,
+                restartFrom nor abandon
+              rule: '[has(self.dryRun), has(self.replay), self.?rejects.orValue(false),
+                self.?undo.orValue(false), has(self.restartFrom) || self.?abandon.orValue(false)].filter(x,
+                x).size() <= 1'
+            - fieldPath: .instance
+              message: does not go with dryRun, instanceKey or scheduledTime
+              rule: '!has(self.instance) || !has(self.dryRun) && !has(self.instanceKey)
+                && !has(self.scheduledTime)'
           status:
             default:
               observedGeneration: -1
@@ -400,6 +471,23 @@ spec:
                   input, such as 42%, or else how far it has been sorted, such as
                   sorting 42%.
                 type: string
+              rejects:
+                description: Rejects says what has become of the skipped records,
+                  if there are any.
+                properties:
+                  mended:
+                    description: Mended counts those that a replay has written or
+                      filtered.
+                    format: int64
+                    type: integer
+                  remaining:
+                    description: Remaining counts the others.
+                    format: int64
+                    type: integer
+                required:
+                - mended
+                - remaining
+                type: object
               skipped:
                 description: Skipped sums the three skip counts.
                 format: int64
@@ -533,6 +621,23 @@ spec:
                         as 42%, or else how far it has been sorted, such as sorting
                         42%.
                       type: string
+                    rejects:
+                      description: Rejects says what has become of its skipped records,
+                        if there are any.
+                      properties:
+                        mended:
+                          description: Mended counts those that a replay has written
+                            or filtered.
+                          format: int64
+                          type: integer
+                        remaining:
+                          description: Remaining counts the others.
+                          format: int64
+                          type: integer
+                      required:
+                      - mended
+                      - remaining
+                      type: object
                     startTime:
                       description: StartTime is when it last started.
                       format: date-time

@@ -9254,6 +9254,11 @@ spec:
                                   type: string
                                 maxItems: 32
                                 type: array
+                              loadId:
+                                description: LoadID is a text column that gets the instance, so that undo and restartFrom can delete its rows.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
                               mode:
                                 description: Mode says what happens to the table's rows. Default Insert.
                                 enum:

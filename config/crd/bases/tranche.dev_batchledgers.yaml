@@ -79,6 +79,17 @@ spec:
                       steps run.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  dryRun:
+                    description: DryRun rehearses the job and changes nothing. The
+                      pod's log has its findings.
+                    properties:
+                      limit:
+                        description: Limit is the most records that each step reads.
+                          Default all.
+                        format: int64
+                        minimum: 1
+                        type: integer
+                    type: object
                   ending:
                     description: Ending is set if the execution ended without a word
                       from a runner.
@@ -352,10 +363,42 @@ spec:
                     - notBefore
                     - number
                     type: object
+                  rejects:
+                    description: Rejects prints the instance's remaining rejects to
+                      the pod's log.
+                    type: boolean
                   replacedBy:
                     description: ReplacedBy is the run for whose sake it was asked
                       to stop.
                     type: string
+                  replay:
+                    description: Replay sends a mended copy of the instance's rejects
+                      through their steps.
+                    properties:
+                      connection:
+                        description: Connection names one of the job's places for
+                          files. By default the path is on a volume.
+                        maxLength: 63
+                        pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                        type: string
+                      path:
+                        description: Path is a file that holds the copy, for one that
+                          is larger or that not every reader of runs may see.
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                      records:
+                        description: Records is the copy itself, as JSON Lines.
+                        maxLength: 204800
+                        minLength: 1
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: connection does nothing without path
+                      rule: has(self.path) || !has(self.connection)
+                    - message: exactly one of the fields in [records path] must be
+                        set
+                      rule: (has(self.records)?1:0)+(has(self.path)?1:0) == 1
                   restartFrom:
                     description: RestartFrom discards the checkpoints of this step
                       and later ones.
@@ -397,6 +440,10 @@ spec:
                   token:
                     description: Token identifies the execution.
                     type: string
+                  undo:
+                    description: Undo deletes the rows that have the instance's loadId,
+                      after which it can run again. A run of one name does that once.
+                    type: boolean
                 required:
                 - definition
                 - pod
@@ -685,6 +732,23 @@ spec:
                       input, such as 42%, or else how far it has been sorted, such
                       as sorting 42%.
                     type: string
+                  rejects:
+                    description: Rejects says what has become of the skipped records,
+                      if there are any.
+                    properties:
+                      mended:
+                        description: Mended counts those that a replay has written
+                          or filtered.
+                        format: int64
+                        type: integer
+                      remaining:
+                        description: Remaining counts the others.
+                        format: int64
+                        type: integer
+                    required:
+                    - mended
+                    - remaining
+                    type: object
                   skipped:
                     description: Skipped sums the three skip counts.
                     format: int64
@@ -819,6 +883,23 @@ spec:
                             such as 42%, or else how far it has been sorted, such
                             as sorting 42%.
                           type: string
+                        rejects:
+                          description: Rejects says what has become of its skipped
+                            records, if there are any.
+                          properties:
+                            mended:
+                              description: Mended counts those that a replay has written
+                                or filtered.
+                              format: int64
+                              type: integer
+                            remaining:
+                              description: Remaining counts the others.
+                              format: int64
+                              type: integer
+                          required:
+                          - mended
+                          - remaining
+                          type: object
                         startTime:
                           description: StartTime is when it last started.
                           format: date-time
@@ -837,6 +918,18 @@ spec:
                   one cannot undo a later one.
                 format: int64
                 type: integer
+              standing:
+                description: Standing is the state of the instance, if the report
+                  is that of a replay, an undo or a look at its rejects.
+                enum:
+                - STARTING
+                - STARTED
+                - STOPPING
+                - STOPPED
+                - COMPLETED
+                - FAILED
+                - ABANDONED
+                type: string
               state:
                 description: State is the engine's own record. It is JSON in a string,
                   because the API server rounds untyped numbers.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/lmittmann/tint"
@@ -16,12 +14,13 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/view"
-	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/manifest"
 )
 
 // App is a command's surroundings.
 type App struct {
+	// Program is how people call the command.
+	Program    string
 	Version    string
 	Components []manifest.Component
 	Now        func() time.Time
@@ -48,34 +47,17 @@ const (
 func (c ExitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
 // Explain tells a person what went wrong, if anything, and what to do next.
-func (a *App) Explain(failure *runner.Failure, advice string) {
-	var rows [][2]string
-	if failure != nil {
-		place := ""
-		if failure.Location != (runner.Location{}) {
-			place = failure.String()
-		}
-		rows = [][2]string{
-			{"step", failure.Step},
-			{"place", place},
-			{"reason", string(failure.Reason)},
-			{"cause", strings.TrimPrefix(failure.Message, place+": ")},
-		}
-	}
-	rows = slices.DeleteFunc(append(rows, [2]string{"next", advice}), func(row [2]string) bool { return row[1] == "" })
-	if len(rows) == 0 {
+func (a *App) Explain(failure *v1alpha1.Failure, advice view.Advice) {
+	if a.logFormat.Value != "json" {
+		fmt.Fprint(a.Stderr, view.Explanation(failure, advice))
 		return
 	}
-	if a.logFormat.Value == "json" {
-		var attrs []slog.Attr
-		for _, row := range rows {
-			attrs = append(attrs, slog.String(row[0], row[1]))
-		}
+	var attrs []slog.Attr
+	for _, row := range view.Facts(failure, advice) {
+		attrs = append(attrs, slog.String(row[0], row[1]))
+	}
+	if attrs != nil {
 		a.Logger(nil).LogAttrs(context.Background(), slog.LevelWarn, "the run needs attention", attrs...)
-		return
-	}
-	for _, row := range rows {
-		fmt.Fprintf(a.Stderr, "  %-8s%s\n", row[0]+":", view.Printable(row[1]))
 	}
 }
 

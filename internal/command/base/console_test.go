@@ -7,7 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/view"
 )
 
 func TestTheStatusLineStaysBelowTheLogAndNeverWraps(t *testing.T) {
@@ -23,7 +24,7 @@ func TestDataCannotSteerTheTerminal(t *testing.T) {
 	var screen strings.Builder
 	a := &App{Stderr: &Console{Out: &screen, width: func() int { return 80 }}}
 	a.Logger(nil).Info("\x1b[2J", "item", "\x1b[2J")
-	a.Explain(&runner.Failure{Message: "\x1b[2J"}, "")
+	a.Explain(&v1alpha1.Failure{Message: "\x1b[2J"}, view.Advice{})
 	assert.Equal(t, 3, strings.Count(screen.String(), "\uFFFD[2J"), screen.String())
 }
 

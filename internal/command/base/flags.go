@@ -29,8 +29,10 @@ func (c *Choice) Set(value string) error {
 	return nil
 }
 
-// OutputFlag returns the value of -o.
-func OutputFlag() Choice { return Choice{"table", []string{"table", "json"}} }
+// OutputFlag returns the value of -o, which may have further formats.
+func OutputFlag(more ...string) Choice {
+	return Choice{"table", append([]string{"table", "json"}, more...)}
+}
 
 // Name matches the names of jobs, parameters, connections and volumes.
 var Name = regexp.MustCompile(`^[\w.-]+$`)

@@ -3,6 +3,7 @@ package local
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,14 +23,13 @@ func (l *localRun) report(t localstate.Target, instance runner.Instance) error {
 		Spec:       l.spec,
 		Status:     view.Status(t.Instance, t.Parameters, &instance),
 	}
-	if err := l.PrintRun(run, l.options.output); err != nil {
+	if l.spec.Rejects || l.options.output.Value == linesOutput { // Standard output has the records.
+		fmt.Fprint(l.Stderr, view.Summary(run))
+	} else if err := l.PrintRun(run, l.options.output); err != nil {
 		fmt.Fprintf(l.Stderr, "The run is %s, but that could not be printed: %v\n", instance.Status, err)
 		return base.ExitFailed
 	}
-	command := view.LocalRun{
-		Job: &l.job.Value, Parameters: t.Parameters, Fresh: l.fresh.Parameters, Anonymous: t.Anonymous, Abandon: l.spec.Abandon,
-	}
-	l.Explain(instance.Failure, command.Advice(&instance))
+	l.Explain(run.Status.Failure, l.advise(t, &run.Status.Report))
 	switch failure := instance.Failure; {
 	case instance.Status == runner.Completed || instance.Status == runner.Abandoned:
 		return nil
@@ -39,6 +39,41 @@ func (l *localRun) report(t localstate.Target, instance runner.Instance) error {
 		return base.ExitInvalid
 	}
 	return base.ExitFailed
+}
+
+// advise adds what is particular to a command that finds its instance by itself.
+func (l *localRun) advise(t localstate.Target, report *v1alpha1.Report) view.Advice {
+	commands := l.commands(t.Instance, t.Parameters)
+	advice := commands.Advise(report, l.spec.Purpose)
+	// A default such as the date has moved on since the instance began.
+	outdated := l.spec.Runs() && slices.ContainsFunc(t.Parameters, func(p runner.Parameter) bool {
+		now, _ := l.fresh.Parameters.Get(p.Name)
+		return !p.NonIdentifying && now != p.Value
+	})
+	switch status := report.BatchStatus; {
+	case report.Failure != nil && report.Failure.Reason == string(runner.ReasonInvalidParameters) && (l.spec.Abandon || l.spec.Corrects()):
+		return view.Advice{
+			Text:    "Give the parameters, connections and volumes of the run, or one of these instances with --instance.",
+			Command: l.Program + " " + view.ShellWords("status", l.job.Name, "--state", l.options.state),
+		}
+	case status == v1alpha1.Completed && outdated:
+		return view.Advice{Command: commands.Again, Text: fmt.Sprintf("This finished the earlier run with %s. Run the same command again for %s.",
+			view.Identity(t.Parameters), view.Identity(l.fresh.Parameters))}
+	case status == v1alpha1.Completed && report.ExitStatus.Code == runner.ExitNoop && l.spec.Runs() && !t.Anonymous:
+		return view.Advice{
+			Text: "Nothing was left to do. A new --instance-key runs these parameters again, and adds to what is there.", Command: commands.Anew,
+		}
+	case status == v1alpha1.Abandoned && t.Anonymous:
+		return view.Advice{
+			Text:    "What was committed stays. The next run begins a new instance, which asks before it writes any of that again.",
+			Command: l.wiring(false),
+		}
+	case advice.Command == commands.Anew && t.Anonymous:
+		return view.Advice{Text: "This instance cannot go on. Abandon it; the next run is then a new one.", Command: commands.Again + " --abandon"}
+	case outdated && status != v1alpha1.Abandoned:
+		advice.Text += fmt.Sprintf(" This is the earlier run with %s; to move on without it, add --abandon once.", view.Identity(t.Parameters))
+	}
+	return advice
 }
 
 // refused describes a run that could not begin or could not record its end.

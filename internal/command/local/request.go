@@ -14,6 +14,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/command/base"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/load"
+	"github.com/tranche-dev/tranche/internal/localstate"
 	"github.com/tranche-dev/tranche/runner"
 )
 
@@ -60,6 +61,13 @@ func newRequest(a *base.App, o *runOptions, args []string) (*request, error) {
 	r.spec = v1alpha1.BatchJobRunSpec{
 		JobName: r.job.Name, Parameters: map[string]string{},
 		InstanceKey: o.instanceKey, RestartFrom: options.Name(o.restartFrom), Confirm: o.confirm, Abandon: o.abandon,
+		Instance: o.instance, Purpose: v1alpha1.Purpose{Undo: o.undo, Rejects: o.rejects},
+	}
+	if o.replay != "" {
+		r.spec.Replay = &v1alpha1.Replay{Path: o.replay}
+	}
+	if o.dryRun {
+		r.spec.DryRun = &v1alpha1.DryRun{Limit: o.limit}
 	}
 	if len(r.runs) == 1 {
 		r.declared = r.runs[0]
@@ -68,7 +76,30 @@ func newRequest(a *base.App, o *runOptions, args []string) (*request, error) {
 		maps.Copy(r.spec.Parameters, r.declared.Value.Spec.Parameters)
 	}
 	maps.Copy(r.spec.Parameters, r.parameterFlags)
-	return r, nil
+	if o.instance == "" {
+		return r, nil
+	}
+	return r, r.takeInstance(o.state)
+}
+
+// takeInstance gives the request the key and the parameters of the instance that it names.
+func (r *request) takeInstance(state string) error {
+	all, err := localstate.List(state, r.job.Name)
+	at := slices.IndexFunc(all, func(entry localstate.Entry) bool { return entry.ID == r.spec.Instance })
+	if at < 0 {
+		return cmp.Or(err, fmt.Errorf("--instance: %s has no instance %s of %s", state, r.spec.Instance, r.job.Name))
+	}
+	r.spec.InstanceKey = cmp.Or(all[at].Key, r.spec.InstanceKey)
+	for _, p := range all[at].Parameters {
+		flag, given := r.parameterFlags[p.Name]
+		if given && !p.NonIdentifying && flag != p.Value {
+			return fmt.Errorf("-p %s: the instance %s has the value %q", p.Name, r.spec.Instance, p.Value)
+		}
+		if !given && slices.Contains(definition.ParameterNames(&r.job.Value), p.Name) {
+			r.spec.Parameters[p.Name] = p.Value
+		}
+	}
+	return nil
 }
 
 // unknownNames complains of each name that a flag gives and the job lacks.

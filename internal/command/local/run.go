@@ -19,6 +19,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/compile"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/localstate"
+	"github.com/tranche-dev/tranche/internal/rejects"
 	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/storage"
@@ -29,16 +30,20 @@ func Commands(a *base.App) []*cobra.Command {
 	return []*cobra.Command{nextCommand(a), runCommand(a), validateCommand(a), initCommand(a), graphCommand(a)}
 }
 
+const defaultState = ".tranche"
+
 type runOptions struct {
+	args                                    []string
 	files, parameters, connections, volumes []string
 	state, instanceKey, restartFrom         string
-	confirm                                 string
-	abandon                                 bool
+	confirm, instance, replay               string
+	abandon, dryRun, undo, rejects          bool
+	limit                                   int64
 	output                                  base.Choice
 }
 
 func runCommand(a *base.App) *cobra.Command {
-	o := &runOptions{output: base.OutputFlag()}
+	o := &runOptions{output: base.OutputFlag(linesOutput)}
 	cmd := &cobra.Command{
 		Use:   "run [JOB] -f FILE...",
 		Short: "Run a BatchJob here, with no cluster",
@@ -58,13 +63,21 @@ invalid, and 3 if STOPPED.`,
 	flags.StringArrayVarP(&o.parameters, "parameter", "p", nil, "a parameter, as `name=value`; repeatable")
 	flags.StringArrayVar(&o.connections, "connection", nil, "replace a connection's address, as `name=URL`; repeatable")
 	flags.StringArrayVar(&o.volumes, "volume", nil, "the directory that stands for a volume, as `name=DIR`; repeatable")
-	flags.StringVar(&o.state, "state", ".tranche", "the `directory` that remembers runs")
+	flags.StringVar(&o.state, "state", defaultState, "the `directory` that remembers runs")
 	flags.StringVar(&o.instanceKey, "instance-key", "", "make a new instance of the same parameters, named by `key`")
 	flags.StringVar(&o.restartFrom, "restart-from", "", "discard the checkpoints of this `step` and later ones")
 	flags.StringVar(&o.confirm, "confirm", "", "overrule the refusal that printed this `code`")
 	flags.BoolVar(&o.abandon, "abandon", false, "give up the unfinished instance instead of resuming it")
-	flags.VarP(&o.output, "output", "o", "print a table of counts, or the BatchJobRun")
-	cmd.MarkFlagsMutuallyExclusive("abandon", "restart-from")
+	flags.StringVar(&o.instance, "instance", "", "work on the instance that tranche status lists with this `ID`")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "rehearse the job, and change nothing")
+	flags.Int64Var(&o.limit, "limit", 0, "the most `records` that each step of a dry run reads")
+	flags.BoolVar(&o.rejects, "rejects", false, "print the instance's remaining rejects, and a summary by cause")
+	flags.StringVar(&o.replay, "replay", "", "send the mended rejects in this `file` through their step")
+	flags.BoolVar(&o.undo, "undo", false, "delete the rows that have the instance's loadId, after which it can run again")
+	flags.VarP(&o.output, "output", "o", "print a table of counts, the BatchJobRun, or every item of a dry run")
+	cmd.MarkFlagsMutuallyExclusive("abandon", "restart-from", "dry-run", "rejects", "replay", "undo")
+	cmd.MarkFlagsMutuallyExclusive("instance", "instance-key")
+	cmd.MarkFlagsMutuallyExclusive("instance", "dry-run")
 	return cmd
 }
 
@@ -75,15 +88,25 @@ type localRun struct {
 	options *runOptions
 	volumes storage.Volumes
 	fresh   localstate.Target
+	edits   *rejects.Edits
 }
 
 func runFiles(ctx context.Context, a *base.App, o *runOptions, args []string) error {
+	if o.args = args; o.limit < 0 || !o.dryRun && (o.limit > 0 || o.output.Value == linesOutput) {
+		return errors.New("--limit, which takes a number of records, and -o jsonl go with --dry-run")
+	}
 	r, err := newRequest(a, o, args)
 	if err != nil {
 		return err
 	}
 	l := &localRun{App: a, request: r, options: o}
+	if o.replay != "" {
+		if l.edits, err = l.readEdits(); err != nil {
+			return err
+		}
+	}
 	asked := &localstate.Request{Job: &r.job.Value, Spec: r.spec, Namespace: cmp.Or(r.namespace, localNamespace), Resolve: r.parameters}
+	asked.Command = l.wiring(true)
 	if r.declared != nil {
 		asked.Name = r.declared.Name
 	}
@@ -104,6 +127,9 @@ func runFiles(ctx context.Context, a *base.App, o *runOptions, args []string) er
 		}
 	}
 	wiring := localstate.Wiring{Definition: &r.definition, Value: r.value, Volumes: r.volumeFlags}
+	if o.dryRun {
+		return l.rehearse(ctx, asked, wiring.Destinations(), stop)
+	}
 	s, err := asked.Open(o.state, l.fresh, wiring.Destinations())
 	if err != nil {
 		return l.report(l.fresh, refused(runner.Instance{}, err))
@@ -115,14 +141,20 @@ func runFiles(ctx context.Context, a *base.App, o *runOptions, args []string) er
 	return l.execute(ctx, s, stop)
 }
 
-func (l *localRun) execute(ctx context.Context, s *localstate.State, stop <-chan struct{}) error {
+func (l *localRun) compile(t localstate.Target, preview *compile.Preview) (*compile.Program, error) {
 	program, err := compile.Compile(l.definition, compile.Environment{
-		Components: l.Components, Run: s.Run, Parameters: s.Parameters, InstanceKey: l.spec.InstanceKey,
-		Value: l.value, Variables: l.connectionVariables, Volumes: l.volumes,
+		Components: l.Components, Run: t.Run, Parameters: t.Parameters, InstanceKey: l.spec.InstanceKey,
+		Value: l.value, Variables: l.connectionVariables, Volumes: l.volumes, DryRun: preview,
 	})
 	if problems, ok := errors.AsType[definition.Problems](err); ok {
-		return l.job.Locate(problems).Err()
-	} else if err != nil {
+		return nil, l.job.Locate(problems).Err()
+	}
+	return program, err
+}
+
+func (l *localRun) execute(ctx context.Context, s *localstate.State, stop <-chan struct{}) error {
+	program, err := l.compile(s.Target, nil)
+	if err != nil {
 		return err
 	}
 	defer program.Close()
@@ -131,11 +163,11 @@ func (l *localRun) execute(ctx context.Context, s *localstate.State, stop <-chan
 	if err != nil {
 		return l.report(s.Target, refused(s.Saved, err))
 	}
-	launch.Stop, launch.Redact, launch.Logger = stop, program.Redact, l.Logger(program.Redact)
-	if s.Instance != l.fresh.Instance {
-		launch.Logger.Info("going on with an earlier run's instance", "run", s.Name, "begun", s.Time)
+	launch.Stop, launch.Correction = stop, l.correction(program)
+	if s.Instance != l.fresh.Instance && l.spec.Runs() {
+		l.Logger(nil).Info("going on with an earlier run's instance", "run", s.Name, "begun", s.Time)
 	}
-	instance := l.runJob(ctx, program.Job, launch, s.Saved)
+	instance := l.runJob(ctx, program, launch, s.Saved)
 	if _, err := s.SyncJobState(instance.Left); err != nil {
 		return l.report(s.Target, refused(instance, err))
 	}
@@ -144,25 +176,26 @@ func (l *localRun) execute(ctx context.Context, s *localstate.State, stop <-chan
 	}
 	// This comes after the report. A kill between the two makes the next
 	// command report again, where the other order would make it load again.
-	if err := s.Release(); err != nil {
+	if err := s.Release(instance); err != nil {
 		fmt.Fprintf(l.Stderr, "The run is over, but its state could not be cleared: %v\n", err)
 	}
 	return nil
 }
 
 // runJob folds every way for the engine to end into an instance to report.
-func (l *localRun) runJob(ctx context.Context, job *runner.Job, launch runner.Launch, last runner.Instance) runner.Instance {
+func (l *localRun) runJob(ctx context.Context, program *compile.Program, launch runner.Launch, last runner.Instance) runner.Instance {
+	launch.Redact, launch.Logger = program.Redact, l.Logger(program.Redact)
 	if seconds := l.job.Value.Spec.ActiveDeadlineSeconds; seconds != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(*seconds, math.MaxInt32))*time.Second)
 		defer cancel()
 	}
-	if l.Stderr.IsTerminal() {
+	if l.Stderr.IsTerminal() && !l.spec.Corrects() {
 		bar := &view.InstanceProgress{Show: l.Stderr.SetStatus}
 		launch.Observe = func(instance runner.Instance) { bar.Observe(instance, time.Now()) }
 		defer l.Stderr.SetStatus("")
 	}
-	instance, err := job.Run(ctx, launch)
+	instance, err := program.Run(ctx, launch)
 	if instance.Status == "" {
 		instance = last
 	}

@@ -42,6 +42,8 @@ type podRun struct {
 	terminate <-chan struct{}
 	launch    runner.Launch
 	part      partFlags
+	// preview is set in a dry run.
+	preview *compile.Preview
 }
 
 // Command returns tranche pod.
@@ -171,7 +173,7 @@ func (p *podRun) execute(ctx context.Context, spec v1alpha1.BatchLedgerSpec, job
 		ctx, cancel = context.WithDeadline(ctx, deadline.Time)
 		defer cancel()
 	}
-	return program.Job.Run(ctx, p.launch)
+	return p.serve(ctx, program, spec)
 }
 
 func (p *podRun) compile(spec v1alpha1.BatchLedgerSpec) (*compile.Program, error) {
@@ -179,7 +181,11 @@ func (p *podRun) compile(spec v1alpha1.BatchLedgerSpec) (*compile.Program, error
 	if err != nil {
 		return nil, err
 	}
+	if dry := spec.Execution.DryRun; dry != nil {
+		p.preview = &compile.Preview{Limit: dry.Limit}
+	}
 	program, err := compile.Compile(frozen, compile.Environment{
+		DryRun:     p.preview,
 		Components: p.app.Components,
 		Run: definition.Run{
 			Name: spec.Origin.Name, Namespace: p.ticket.Namespace, Time: spec.Origin.Time.UTC(), Scheduled: spec.Origin.Scheduled,

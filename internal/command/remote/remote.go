@@ -17,11 +17,12 @@ import (
 )
 
 // Commands returns the commands.
-func Commands(a *base.App) []*cobra.Command {
+func Commands(a *base.App, local LocalInstances) []*cobra.Command {
 	return []*cobra.Command{
 		startCommand(a), backfillCommand(a), watchCommand(a), logsCommand(a), restartCommand(a),
-		haltCommand(a, "stop RUN", "Stop a run at its next commit; restart resumes it", (*cluster.Client).Stop),
-		haltCommand(a, "abandon RUN", "Stop a run and give its instance up for good; what it committed stays", (*cluster.Client).Abandon),
+		haltCommand(a, "stop RUN", "Stop a run at its next commit; restart resumes it",
+			func(ctx context.Context, r *remote) (string, error) { return r.name, r.Stop(ctx, r.name) }),
+		abandonCommand(a), statusCommand(a, local), rejectsCommand(a), replayCommand(a), undoCommand(a),
 	}
 }
 
@@ -33,6 +34,8 @@ type remote struct {
 	name, namespace string
 	wait            bool
 	output          base.Choice
+	// where are the flags that have chosen the cluster and namespace.
+	where []string
 }
 
 // newRemote gives a command kubectl's flags, and completes its argument from resource.
@@ -48,7 +51,8 @@ func newRemote(a *base.App, cmd *cobra.Command, resource string, run func(contex
 		kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 		config, err := kubeconfig.ClientConfig()
 		if clientcmd.IsEmptyConfig(err) {
-			return errors.New("no cluster is configured; set KUBECONFIG, or use tranche run to run a job here")
+			return errors.New("no cluster is configured; set KUBECONFIG, or work here with tranche run, " +
+				"which has --dry-run, --rejects, --replay and --undo, and with tranche status --state")
 		} else if err != nil {
 			return err
 		}
@@ -71,6 +75,11 @@ func newRemote(a *base.App, cmd *cobra.Command, resource string, run func(contex
 		if err := connect(); err != nil {
 			return err
 		}
+		cmd.Flags().Visit(func(flag *pflag.Flag) {
+			if slices.Contains([]string{"kubeconfig", "context", "cluster", "user", "server", "namespace"}, flag.Name) {
+				r.where = append(r.where, "--"+flag.Name, flag.Value.String())
+			}
+		})
 		return run(cmd.Context(), r)
 	}
 	return r
@@ -78,6 +87,12 @@ func newRemote(a *base.App, cmd *cobra.Command, resource string, run func(contex
 
 func (r *remote) addWaitFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&r.wait, "wait", "w", false, "show the run until it ends, and exit with its result")
+	r.addOutputFlag(cmd)
+}
+
+// addWaitingFlags is for a command whose result is wanted at once.
+func (r *remote) addWaitingFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&r.wait, "wait", "w", true, "show the run until it ends, and exit with its result")
 	r.addOutputFlag(cmd)
 }
 
@@ -102,30 +117,17 @@ func (r *remote) printResult(ctx context.Context, name string) error {
 }
 
 // haltCommand is stop or abandon. Either succeeds if the run stops, since that is what was asked for.
-func haltCommand(a *base.App, use, short string, halt func(*cluster.Client, context.Context, string) error) *cobra.Command {
+func haltCommand(a *base.App, use, short string, halt func(context.Context, *remote) (run string, err error)) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short}
 	newRemote(a, cmd, "batchjobruns", func(ctx context.Context, r *remote) error {
-		if err := halt(r.Client, ctx, r.name); err != nil {
+		name, err := halt(ctx, r)
+		if err != nil {
 			return err
 		}
-		if err := r.printResult(ctx, r.name); !errors.Is(err, base.ExitStopped) {
+		if err := r.printResult(ctx, name); !errors.Is(err, base.ExitStopped) {
 			return err
 		}
 		return nil
 	}).addWaitFlags(cmd)
-	return cmd
-}
-
-func restartCommand(a *base.App) *cobra.Command {
-	var from, confirm string
-	cmd := &cobra.Command{Use: "restart RUN", Short: "Resume a failed or stopped run from its checkpoints"}
-	newRemote(a, cmd, "batchjobruns", func(ctx context.Context, r *remote) error {
-		if err := r.Restart(ctx, r.name, from, confirm); err != nil {
-			return err
-		}
-		return r.printResult(ctx, r.name)
-	}).addWaitFlags(cmd)
-	cmd.Flags().StringVar(&from, "restart-from", "", "discard the checkpoints of this `step` and later ones")
-	cmd.Flags().StringVar(&confirm, "confirm", "", "overrule the refusal that printed this `code`")
 	return cmd
 }

@@ -62,6 +62,8 @@ func (r *remote) resolve(job *v1alpha1.BatchJob, run *v1alpha1.BatchJobRun) (run
 func startCommand(a *base.App) *cobra.Command {
 	var flags launchFlags
 	var name string
+	var dryRun bool
+	var limit int64
 	cmd := &cobra.Command{
 		Use:     "start JOB",
 		Short:   "Create a run of a BatchJob, and print its name",
@@ -73,6 +75,12 @@ func startCommand(a *base.App) *cobra.Command {
 			return err
 		}
 		run.Name = cmp.Or(name, job.Name+"-"+rand.String(5))
+		if limit != 0 && (limit < 0 || !dryRun) {
+			return errors.New("--limit takes a number of records, and goes with --dry-run")
+		}
+		if dryRun {
+			run.Spec.DryRun, r.wait = &v1alpha1.DryRun{Limit: limit}, r.wait || !cmd.Flags().Changed("wait")
+		}
 		if _, err := r.resolve(job, run); err != nil {
 			return err
 		}
@@ -83,5 +91,7 @@ func startCommand(a *base.App) *cobra.Command {
 	}).addWaitFlags(cmd)
 	flags.add(cmd)
 	cmd.Flags().StringVar(&name, "name", "", "the run's name; by default the job's with a random ending")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "rehearse the job, change nothing, and wait for the findings")
+	cmd.Flags().Int64Var(&limit, "limit", 0, "the most `records` that each step of a dry run reads")
 	return cmd
 }

@@ -3,11 +3,11 @@ package remote
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/cluster"
@@ -27,27 +27,33 @@ func (r *remote) watch(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	status, findings := &run.Status, io.Writer(r.Stdout)
+	if r.output.Value == "json" {
+		findings = r.Stderr
+	}
+	if run.Spec.DryRun != nil && len(status.Steps) > 0 {
+		if err := r.printAnswer(ctx, run, findings); err != nil {
+			fmt.Fprintln(r.Stderr, view.Printable(err.Error()))
+		}
+	}
 	if err := r.PrintRun(run, r.output); err != nil {
 		return err
 	}
-	status := &run.Status
+	commands := r.commands(name, run.Spec.JobName, status.Instance, status.Parameters)
+	if from := run.Spec.RestartFrom; from != "" {
+		commands.RestartFrom = " --restart-from " + string(from)
+	}
+	advice := commands.Advise(&status.Report, run.Spec.Purpose)
+	if run.Spec.Runs() && status.BatchStatus == v1alpha1.Completed && status.ExitStatus.Code == runner.ExitNoop {
+		advice = view.Advice{Text: status.ExitStatus.Description, Command: commands.Anew}
+	}
+	r.Explain(status.Failure, advice)
 	switch status.BatchStatus {
 	case v1alpha1.Completed:
-		if status.ExitStatus.Code == runner.ExitNoop {
-			r.Explain(nil, status.ExitStatus.Description)
-		}
 		return nil
-	case v1alpha1.Stopped:
-		r.Explain(nil, "tranche restart "+name+" resumes it.")
-		return base.ExitStopped
-	case v1alpha1.Abandoned:
+	case v1alpha1.Stopped, v1alpha1.Abandoned:
 		return base.ExitStopped
 	}
-	failure := ptr.Deref(status.Failure, v1alpha1.Failure{})
-	r.Explain(&runner.Failure{
-		Step: failure.Step, Reason: runner.Reason(failure.Reason), Message: failure.Message,
-		Location: runner.Location{Source: failure.Source, Line: failure.Line},
-	}, view.ClusterAdvice(run, &failure))
 	return base.ExitFailed
 }
 

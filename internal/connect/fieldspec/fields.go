@@ -100,8 +100,15 @@ func (f *Field) Parse(text string) (record.Value, error) {
 	if (f.required || f.fallback != nil) && strings.TrimSpace(text) == "" {
 		return f.Missing()
 	}
-	return f.values.Parse(text)
+	value, err := f.values.Parse(text)
+	if err != nil {
+		err = &valueError{err, record.StringValue(text)}
+	}
+	return value, err
 }
+
+// Doubt makes 1.234 ambiguous unless the marks are declared, for a value that is read apart from its column.
+func (f *Field) Doubt() { f.values.DoubtPoints() }
 
 // Preview shows fields how an input's first rows spell them. Those who separate cells
 // with semicolons tend to write decimal commas, which puts 1.234 in doubt.
@@ -137,7 +144,11 @@ func (f *Field) Convert(value record.Value) (record.Value, error) {
 		}
 		return parsed, err
 	}
-	return value.Convert(f.Type)
+	converted, err := value.Convert(f.Type)
+	if err != nil {
+		err = &valueError{err, value}
+	}
+	return converted, err
 }
 
 // Number reads the field from a number in JSON's spelling, whatever the input's marks.
@@ -180,7 +191,7 @@ func (f *Field) Missing() (record.Value, error) {
 	case f.fallback != nil:
 		return *f.fallback, nil
 	case f.required:
-		return record.Value{}, errRequired
+		return record.Value{}, &valueError{error: errRequired}
 	}
 	return record.Value{}, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/connect/document"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/file/textfile"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
@@ -158,6 +159,10 @@ func (r *Reader[R]) Read(ctx context.Context) (record.Record, error) {
 			return record.Record{}, err
 		}
 		r.subscription = subscription
+	}
+	if dryrun.On(ctx) && len(r.receipts) >= r.window {
+		runner.Note(ctx, fmt.Sprintf("passed over: any messages after the first %d, as none is acknowledged", r.window))
+		return record.Record{}, io.EOF
 	}
 	if r.next == nil {
 		stoppable, cancel := runner.Stoppable(ctx)

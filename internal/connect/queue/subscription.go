@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/runner"
 )
 
@@ -15,6 +16,8 @@ import (
 const (
 	// returnsUntilAlone is where messages are taken one at a time, so that a failure counts against only one.
 	returnsUntilAlone = 2
+	// returnsUntilAloneDry is the same for dry runs, which return every message.
+	returnsUntilAloneDry = 10
 	// returnsUntilRenewed is where a message is replaced by a copy, whose count starts again.
 	returnsUntilRenewed = 18
 )
@@ -78,7 +81,7 @@ type Subscribe[R any] func(ctx context.Context, queue string) (Subscription[R], 
 
 // admit keeps a message, and those behind it, from the broker's delivery limit. It reports whether the message is to be read now.
 func (r *Reader[R]) admit(ctx context.Context, d *Delivery[R]) (bool, error) {
-	if d.Returns < returnsUntilAlone && r.window < r.prefetch {
+	if (d.Returns < returnsUntilAlone || d.Returns < returnsUntilAloneDry && dryrun.On(ctx)) && r.window < r.prefetch {
 		r.window = r.prefetch
 		return true, r.subscription.Prefetch(r.prefetch)
 	}

@@ -8,34 +8,55 @@ import (
 )
 
 // DB is a database and the [runner.Store] in it. Users know it as sql.DB.
-type DB struct{ driver Driver }
+type DB struct {
+	driver Driver
+	// dry is set in a dry run.
+	dry *dry
+}
 
 // New returns the database behind a driver.
-func New(driver Driver) *DB { return &DB{driver} }
+func New(driver Driver) *DB { return &DB{driver: driver} }
 
 // Of returns a database's driver. It is no method, so that it stays out of the public API.
 func Of(db *DB) Driver { return db.driver }
 
 // Close closes the database's connections.
-func (db *DB) Close() error { return db.driver.Close() }
+func (db *DB) Close() error {
+	if db.dry != nil && db.dry.tx != nil {
+		db.dry.tx.Close(context.Background())
+	}
+	return db.driver.Close()
+}
+
+// IsDry reports whether a database comes from [Dry].
+func IsDry(db *DB) bool { return db.dry != nil }
 
 // Load implements [runner.Store].
 func (db *DB) Load(ctx context.Context, key runner.Key) (runner.Row, error) {
+	if db.dry != nil {
+		return db.dry.Load(ctx, key)
+	}
 	return db.driver.Load(ctx, key)
 }
 
 // Claim implements [runner.Store].
 func (db *DB) Claim(ctx context.Context, key runner.Key, attempt runner.Attempt) (runner.Row, error) {
+	if db.dry != nil {
+		return db.dry.Claim(ctx, key, attempt)
+	}
 	return db.driver.Claim(ctx, runner.Claim{Key: key, Attempt: attempt})
 }
 
 // Begin implements [runner.Store].
 func (db *DB) Begin(ctx context.Context, key runner.Key, attempt runner.Attempt, sequence int64) (runner.Tx, error) {
+	if db.dry != nil {
+		return db.dry.beginStep(ctx, key, attempt, sequence)
+	}
 	inner, err := db.driver.Begin(ctx, Mode{Fence: &Fence{Claim: runner.Claim{Key: key, Attempt: attempt}, Sequence: sequence}})
 	if err != nil {
 		return nil, err
 	}
-	return &stepTx{inner: inner}, nil
+	return &stepTx{session: inner, inner: inner}, nil
 }
 
 // Do runs work in the transaction that the engine has open on db, or else in
@@ -59,7 +80,10 @@ func (db *DB) joined(ctx context.Context) *stepTx {
 
 func (db *DB) within(ctx context.Context, work func(Session) error) error {
 	if tx := db.joined(ctx); tx != nil {
-		return work(tx.inner)
+		return work(tx.session)
+	}
+	if db.dry != nil {
+		return db.dry.transact(ctx, work)
 	}
 	return db.transact(ctx, Mode{}, work)
 }
@@ -93,7 +117,12 @@ func Autocommit(ctx context.Context, db *DB, work func(Session) error) error {
 
 // stepTx is a transaction that the engine owns.
 type stepTx struct {
-	inner Transaction
+	session Session
+	inner   interface {
+		Try(ctx context.Context, write func() error) error
+		Commit(ctx context.Context, checkpoint []byte) error
+		Close(ctx context.Context)
+	}
 	// hasItems says that a deferred constraint fails through an item's fault.
 	hasItems bool
 }

@@ -68,6 +68,8 @@ type Mode struct {
 	Fence *Fence
 	// ReadOnly makes a statement that writes fail with [ErrReadOnly].
 	ReadOnly bool
+	// Dry says that it is long, and will be rolled back.
+	Dry bool
 }
 
 // Fence is the condition under which a step's transaction may commit.

@@ -50,8 +50,13 @@ type Replacement struct {
 	OnConflict string
 }
 
-// Cascades is the error for a table whose rows cannot be replaced, because of a foreign key of the dependent table.
-func Cascades(target TableName, dependent string) error {
-	return fmt.Errorf("replacing the rows of %s would change those of %s through its foreign key's ON DELETE; use mode: Upsert",
-		target, dependent)
+// CascadeError says that a table's rows cannot be replaced, because of a foreign key of the dependent table.
+type CascadeError struct {
+	Target    TableName
+	Dependent string
+}
+
+func (e *CascadeError) Error() string {
+	return fmt.Sprintf("replacing the rows of %s would change those of %s through its foreign key's ON DELETE; use mode: Upsert",
+		e.Target, e.Dependent)
 }

@@ -52,18 +52,28 @@ func Decrypted(name string) string {
 // IsZip reports whether a name is that of a zip archive, which may be in a PGP message.
 func IsZip(name string) bool { return hasExtension(Decrypted(name), ".zip") }
 
-func withSuffix(name, suffix string) string {
+// WithSuffix puts a dash and a suffix before the extension.
+func WithSuffix(name, suffix string) string {
 	stem, format, wrapping := Split(name)
 	return stem + "-" + suffix + format + wrapping
 }
 
 // Dated makes a name unique to a file, by adding the file's time and a hash.
 func Dated(name string, file storage.File) string {
-	return withSuffix(name, fmt.Sprintf("%s-%08x", file.Modified.UTC().Format("20060102T150405Z"), file.ShortStamp()))
+	return WithSuffix(name, fmt.Sprintf("%s-%08x", file.Modified.UTC().Format("20060102T150405Z"), file.ShortStamp()))
+}
+
+// AnyDated returns the pattern of all that [Dated] makes of the names that a pattern matches, whose own text must end it.
+func AnyDated(pattern storage.Path) storage.Path {
+	const dated = "????????T??????Z-????????"
+	last := len(pattern) - 1
+	// The letter gives a name to an extension that follows an inserted value.
+	ending := storage.Part{Text: WithSuffix("x"+pattern[last].Text, dated)[1:]}
+	return append(slices.Clone(pattern[:last]), ending)
 }
 
 // Numbered puts a number before the extension, as in out-00001.csv.gz.
-func Numbered(name string, number int) string { return withSuffix(name, fmt.Sprintf("%05d", number)) }
+func Numbered(name string, number int) string { return WithSuffix(name, fmt.Sprintf("%05d", number)) }
 
 // AnyNumber returns the pattern of all that [Numbered] makes of a name.
 func AnyNumber(name string) string {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/file/envelope"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/storage"
@@ -32,6 +33,9 @@ func (w *Writer[T]) stage(ctx context.Context, backend storage.Backend, staged s
 	wrapper, err := envelope.NewWrapper(ctx, w.env, staged.Target, w.target.PGP)
 	if err != nil {
 		return nil, err
+	}
+	if dryrun.On(ctx) {
+		return nowhere{staged}, nil
 	}
 	if w.Volatile() { // What it stages has no name, and goes with the process.
 		if sender := w.sender(ctx, backend, staged); sender != nil {

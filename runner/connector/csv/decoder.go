@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/excerpt"
+	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/internal/file/textfile"
 	"github.com/tranche-dev/tranche/internal/guess"
 	"github.com/tranche-dev/tranche/runner"
@@ -30,6 +32,8 @@ type decoder struct {
 	totals textfile.TotalsCheck
 
 	header []string
+	// headerLine is its text.
+	headerLine string
 	// needed is how many cells the fields read.
 	needed int
 	// A row has width cells, give or take empty ones at its end.
@@ -247,7 +251,13 @@ func (d *decoder) convert() ([]record.Value, error) {
 }
 
 // bad marks the row that was scanned last as a bad record.
-func (d *decoder) bad(err error) error { return fieldspec.BadRecord(d.scanner.raw, err) }
+func (d *decoder) bad(err error) error {
+	err = fieldspec.BadRecord(d.scanner.raw, err)
+	if item := failure.ItemOf(err); item != nil {
+		item.Header = cmp.Or(d.headerLine, "sep="+d.scanner.delimiter) // Either tells a reader of this row alone how to split it.
+	}
+	return err
+}
 
 // parse reads a field from a cell of the last row. Quotes make a value of what would be a null marker.
 func (s *scanner) parse(spelling fieldspec.Spelling, field *fieldspec.Field, position int) (record.Value, error) {

@@ -214,7 +214,7 @@ func matchHeader(text *textfile.Text, cells []string, fields []fieldspec.Field) 
 }
 
 func (d *decoder) bindHeader(table guess.Sample, fields []fieldspec.Field, columns [][]int) {
-	d.header = table.Rows[0].Cells
+	d.header, d.headerLine = table.Rows[0].Cells, strings.Clone(strings.TrimRight(table.Rows[0].Raw, "\r\n"))
 	for d.narrowest > 1 && isEmpty(d.header[d.narrowest-1]) {
 		d.narrowest--
 	}

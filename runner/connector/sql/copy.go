@@ -57,6 +57,9 @@ func (c *copier) work(part runner.Part) (runner.PartWork, error) {
 		return runner.PartWork{Do: runner.Copy[record.Record](reader, c)}, nil
 	}
 	err := json.Unmarshal([]byte(part.Data), &reader.table)
+	if sqldriver.IsDry(c.to) {
+		return runner.PartWork{Do: runner.Copy(reader, c.trialOf(&reader.table, reader))}, err
+	}
 	return runner.PartWork{Do: runner.Copy[record.Record](reader, c.writerOf(&reader.table, reader)).Overlap()}, err
 }
 
@@ -114,8 +117,11 @@ func (c *copier) Prepare(ctx context.Context, parts []runner.Part) error {
 		if c.opts.Mode == options.Upsert && !c.upserts(&table) {
 			note += ", in the place of the old ones, as it has no primary key"
 		}
+		if table.Linked && sqldriver.IsDry(c.to) {
+			note += ", which are not tried, as foreign keys link the table to others"
+		}
 		runner.Note(ctx, note)
-		if !table.Linked {
+		if !table.Linked || sqldriver.IsDry(c.to) {
 			continue
 		}
 		s, err := c.writerOf(&table, nil).swapOf(ctx, all[i:i+1])
@@ -132,6 +138,9 @@ func (c *copier) Finish(ctx context.Context) error {
 }
 
 func (c *copier) Tidy(ctx context.Context) error {
+	if sqldriver.IsDry(c.to) {
+		return nil
+	}
 	schemas := map[string]bool{"": true}
 	for _, pattern := range c.patterns {
 		if syntaxOf(c.to).Schemas {

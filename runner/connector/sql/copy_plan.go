@@ -33,6 +33,8 @@ type plannedTable struct {
 	// Linked says that a foreign key of the target ties it to a table of the copy, and Cyclic that no order satisfies its keys.
 	Linked bool `json:"linked,omitempty"`
 	Cyclic bool `json:"cyclic,omitempty"`
+	// Absent says that a dry run has not created the target.
+	Absent bool `json:"absent,omitempty"`
 
 	source, target sqldriver.Table
 }
@@ -187,6 +189,9 @@ func (c *copier) describeOne(ctx context.Context, t *plannedTable) (created bool
 	if created {
 		t.target, err = createTable(ctx, c.to, t.To, columns, t.Key)
 	}
+	if t.Absent = t.target == nil; t.Absent {
+		return false, err
+	}
 	if err == nil && !created && !c.upserts(t) { // Rows that are hidden would stay.
 		err = t.target.CheckCopy(ctx)
 	}
@@ -209,6 +214,10 @@ func order(ctx context.Context, tables []*plannedTable) (ordered []*plannedTable
 	const visiting, visited = 1, 2
 	state, byName := map[*plannedTable]int{}, map[string]*plannedTable{}
 	for _, table := range tables {
+		if table.Absent {
+			state[table], ordered = visited, append(ordered, table)
+			continue
+		}
 		byName[strings.ToLower(table.target.Name().Quoted())] = table
 	}
 	var visit func(*plannedTable) error

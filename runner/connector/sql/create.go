@@ -12,13 +12,14 @@ import (
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/connect/mapping"
 	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
 // tableFor returns the writer's table, once it exists and has the columns that the options ask for.
-// It is nil if there are no fields to create it from.
+// It is nil if there are no fields to create it from, and if a dry run would have to create it.
 func (w *tableWriter) tableFor(ctx context.Context, schema *record.Schema) (sqldriver.Table, error) {
 	columns := mapping.Each(schema.Fields(), func(field record.Field) sqldriver.Column {
 		return sqldriver.Column{Name: field.Name, Type: field.Type, Origin: field.Declared}
@@ -30,9 +31,10 @@ func (w *tableWriter) tableFor(ctx context.Context, schema *record.Schema) (sqld
 		}
 		table, err = w.create(ctx, columns)
 	}
-	if err == nil {
-		err = table.CheckWrite()
+	if err != nil || table == nil {
+		return nil, err
 	}
+	err = table.CheckWrite()
 	if err != nil || w.opts.NewFields != options.AddFields {
 		return table, err
 	}
@@ -55,7 +57,7 @@ func (w *tableWriter) create(ctx context.Context, columns []sqldriver.Column) (s
 		return nil, err
 	}
 	table, err := createTable(ctx, w.db, w.name, columns, key)
-	if err == nil {
+	if table != nil && err == nil {
 		runner.Note(ctx, "created the table "+w.name.String())
 	}
 	return table, err
@@ -66,6 +68,12 @@ func createTable(ctx context.Context, db *DB, name sqldriver.TableName, columns 
 	statements, err := sqldriver.Of(db).CreateTable(ctx, name, columns, key)
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %w", name, err)
+	}
+	if dry := dryrun.From(ctx); dry != nil {
+		dry.Withhold(dryrun.Tables)
+		dry.Statements(ctx, statements...)
+		runner.Note(ctx, "would create the table "+name.String())
+		return nil, nil
 	}
 	// Each statement can lose a race with another run, and then does nothing at the next try.
 	var refused error
@@ -90,6 +98,11 @@ func widen(ctx context.Context, db *DB, table sqldriver.Table, columns []sqldriv
 		statements, err := driver.AddColumns(ctx, name, missing)
 		if err != nil {
 			return nil, fmt.Errorf("table %s: %w", name, err)
+		}
+		if dry := dryrun.From(ctx); dry != nil {
+			dry.Statements(ctx, statements...)
+			runner.Note(ctx, fmt.Sprintf("would add %q to %s", namesOf(missing), name.Name))
+			break
 		}
 		refused := runDDL(ctx, db, statements...)
 		for i := 0; refused == nil && i < len(missing); i++ {

@@ -107,7 +107,13 @@ func (l *Lookup) Process(ctx context.Context, items []record.Record) ([]runner.O
 func (l *Lookup) ask(ctx context.Context, questions []*answer) (answered int, err error) {
 	const round = 1024
 	args := mapping.Each(questions[:min(len(questions), round)], func(q *answer) []record.Value { return q.args })
-	err = sqldriver.Autocommit(ctx, l.db, func(session sqldriver.Session) error {
+	on := func(ctx context.Context, work func(sqldriver.Session) error) error {
+		return sqldriver.Autocommit(ctx, l.db, work)
+	}
+	if sqldriver.IsDry(l.db) { // It then sees the rows of earlier steps, and whatever it changes is rolled back.
+		on = l.db.Do
+	}
+	err = on(ctx, func(session sqldriver.Session) error {
 		results, err := batch(ctx, session, l.query, args, func(i int, values []record.Value) error {
 			if len(values) != l.row.Len() {
 				return errColumnsChanged

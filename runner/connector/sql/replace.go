@@ -252,15 +252,30 @@ func (r *replacer) Prepare(ctx context.Context, parts []runner.Part) error {
 	if err != nil {
 		return err
 	}
-	empty := !slices.ContainsFunc(all, func(s stager) bool { rows, _ := valueIn[int64](s, r.Staging()); return rows > 0 })
-	if empty && r.opts.IfNone != options.DeleteRows {
-		return fmt.Errorf("there are no rows to replace those of %s with, so it was left as it is; if that is meant, set ifNone: Delete", r.name)
+	rows := r.rowsOf(all)
+	if err := r.checkSome(rows); err != nil {
+		return err
 	}
 	r.swap, err = r.swapOf(ctx, all)
-	if empty && r.opts.Create && sqldriver.IsNoTable(err) {
+	if rows == 0 && r.opts.Create && sqldriver.IsNoTable(err) {
 		return nil
 	}
 	return err
+}
+
+func (r *replacer) rowsOf(all []stager) (total int64) {
+	for _, s := range all {
+		rows, _ := valueIn[int64](s, r.Staging()) // Building the swap reports a count that is damaged.
+		total += rows
+	}
+	return total
+}
+
+func (r *replacer) checkSome(rows int64) error {
+	if rows == 0 && r.opts.IfNone != options.DeleteRows {
+		return fmt.Errorf("there are no rows to replace those of %s with, so it was left as it is; if that is meant, set ifNone: Delete", r.name)
+	}
+	return nil
 }
 
 // Finish implements [runner.Finisher].

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
@@ -47,8 +48,13 @@ func NewWriter(db *DB, opts options.SQLWriter, source record.Source, env connect
 	switch {
 	case err != nil:
 		return nil, err
+	case opts.Mode == options.Replace && sqldriver.IsDry(db):
+		r, err := newReplacer(w, sqldriver.TableName{})
+		return newTrialReplacer(r), err
 	case opts.Mode == options.Replace:
 		return newReplacer(w, given)
+	case sqldriver.IsDry(db):
+		return &trialWriter{tableWriter: w}, nil
 	case opts.Atomic != nil && *opts.Atomic:
 		return &atomicWriter{tableWriter: w, journal: journal{db: db, given: given}}, nil
 	}
@@ -61,8 +67,8 @@ func CheckWriter(opts options.SQLWriter) error {
 	switch {
 	case opts.Statement != nil && (opts.Mode != "" || opts.Fields != nil):
 		return errors.New("mode and fields belong to a table; a statement takes its values from args")
-	case opts.Statement != nil && (opts.Create || opts.NewFields != "" || atomic):
-		return errors.New("create, newFields and atomic belong to a table, not to a statement")
+	case opts.Statement != nil && (opts.Create || opts.NewFields != "" || atomic || opts.LoadID != ""):
+		return errors.New("create, newFields, loadId and atomic belong to a table, not to a statement")
 	case opts.Keys != nil && opts.Mode != options.Upsert && !opts.Create:
 		return errors.New("keys does nothing without mode: Upsert or create")
 	case opts.DeleteWhen != "" && opts.Mode != options.Upsert:
@@ -97,23 +103,39 @@ type tableWriter struct {
 	bound      *boundTable
 	slots      []int
 	deleteWhen record.Func
+	// items and values are the memory of withLoadID.
+	items  []record.Record
+	values []record.Value
 }
 
 // Overwrites implements [runner.Overwriter].
 func (w *tableWriter) Overwrites() bool { return w.opts.Mode == options.Upsert }
 
 func (w *tableWriter) Open(ctx context.Context, _ runner.State) error {
-	schema, slots, err := fieldspec.Select(w.source, w.opts.Fields)
+	schema, slots, err := w.selected()
 	if err != nil {
-		return fmt.Errorf("table %s: %w", w.name, err)
-	}
-	w.bound, w.slots = nil, slots
-	w.table, err = w.tableFor(ctx, schema)
-	if err != nil || len(slots) == 0 {
 		return err
 	}
+	w.bound = nil
+	w.table, err = w.tableFor(ctx, schema)
+	if err != nil {
+		return err
+	}
+	return w.bind(ctx, schema.Names(), slots)
+}
+
+// bind matches the fields, which items hold at slots, to the table.
+func (w *tableWriter) bind(ctx context.Context, fields []string, slots []int) (err error) {
+	if w.slots = slots; len(slots) == 0 {
+		return nil
+	}
+	if name := string(w.opts.LoadID); name != "" && slices.Contains(fields, name) {
+		if err := checkLoadID(w.table, name); err != nil {
+			return err
+		}
+	}
 	how := writing{
-		Table: w.opts.Table, Fields: schema.Names(), Upsert: w.Overwrites(), Keys: fieldspec.Names(w.opts.Keys), Rounding: w.opts.Rounding,
+		Table: w.opts.Table, Fields: fields, Upsert: w.Overwrites(), Keys: fieldspec.Names(w.opts.Keys), Rounding: w.opts.Rounding,
 	}
 	if w.opts.DeleteWhen != "" {
 		c := templates.Compiler{Env: w.env, Item: w.source.Schema()}
@@ -145,5 +167,6 @@ func (w *tableWriter) write(
 	if err != nil {
 		return err
 	}
+	items = w.withLoadID(ctx, items)
 	return w.db.Write(ctx, func(session sqldriver.Session) error { return load(ctx, session, items, deleted) })
 }

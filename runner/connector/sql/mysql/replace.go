@@ -56,7 +56,7 @@ func (t *table) checkKeys(ctx context.Context, tx *transaction, emptied []sqldri
 		case at < 0:
 			return t.hiddenKeys(ctx, tx, dependent.Schema)
 		case textOf(rules[at][3]) != "RESTRICT" && textOf(rules[at][3]) != "NO ACTION":
-			return sqldriver.Cascades(t.name, dependent.String())
+			return &sqldriver.CascadeError{Target: t.name, Dependent: dependent.String()}
 		}
 	}
 	return err

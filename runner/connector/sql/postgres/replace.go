@@ -39,7 +39,7 @@ func (t *table) CheckReplace(ctx context.Context, session sqldriver.Session, emp
 	case rows[0][1].Bool():
 		return fmt.Errorf("%s is a foreign table, so what deleting its rows would change is not known; connect to its own server", rows[0][0])
 	}
-	return sqldriver.Cascades(t.name(), rows[0][0].Text())
+	return &sqldriver.CascadeError{Target: t.name(), Dependent: rows[0][0].Text()}
 }
 
 func (t *table) Replacement(_ sqldriver.TableName, bindings []sqldriver.Binding, _ sqldriver.Slice) sqldriver.Replacement {

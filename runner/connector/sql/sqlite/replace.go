@@ -28,7 +28,7 @@ func (t *table) CheckReplace(ctx context.Context, session sqldriver.Session, emp
 	rows, err := sqldriver.Rows(ctx, session, findDependent, record.StringValue(t.name.Name))
 	for _, row := range rows {
 		if !slices.ContainsFunc(emptied, func(other sqldriver.Table) bool { return strings.EqualFold(other.Name().Name, row[0].Text()) }) {
-			return sqldriver.Cascades(t.name, row[0].Text())
+			return &sqldriver.CascadeError{Target: t.name, Dependent: row[0].Text()}
 		}
 	}
 	return err
@@ -95,7 +95,7 @@ func stagingDefinition(definition string, staging sqldriver.TableName) string {
 
 // CreateStaging repeats the table's own definition, as SQLite has no LIKE.
 func (t *table) CreateStaging(ctx context.Context, name sqldriver.TableName) error {
-	tx, err := t.driver.begin(ctx, runner.Claim{})
+	tx, err := t.driver.begin(ctx, runner.Claim{}, false)
 	if err != nil {
 		return err
 	}

@@ -41,9 +41,9 @@ func (d *driver) Begin(ctx context.Context, mode sqldriver.Mode) (sqldriver.Tran
 	case mode.ReadOnly:
 		return d.beginReadOnly(ctx)
 	case mode.Fence == nil:
-		return d.begin(ctx, runner.ClaimFrom(ctx))
+		return d.begin(ctx, runner.ClaimFrom(ctx), mode.Dry)
 	}
-	tx, err := d.begin(ctx, mode.Fence.Claim)
+	tx, err := d.begin(ctx, mode.Fence.Claim, false)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (d *driver) Begin(ctx context.Context, mode sqldriver.Mode) (sqldriver.Tran
 	return tx, nil
 }
 
-func (d *driver) begin(ctx context.Context, claim runner.Claim) (*transaction, error) {
+func (d *driver) begin(ctx context.Context, claim runner.Claim, dry bool) (*transaction, error) {
 	if err := d.awaitTurn(ctx); err != nil {
 		return nil, err
 	}
@@ -65,7 +65,13 @@ func (d *driver) begin(ctx context.Context, claim runner.Claim) (*transaction, e
 		return nil, err
 	}
 	tx := &transaction{session: s, claim: claim}
-	tx.tx, err = s.Conn.BeginTx(ctx, nil)
+	if dry { // Pages that spill would change the file, and lock its readers out.
+		s.Dirty.Store(true)
+		_, err = s.Conn.ExecContext(ctx, "PRAGMA cache_spill = OFF")
+	}
+	if err == nil {
+		tx.tx, err = s.Conn.BeginTx(ctx, nil)
+	}
 	if err == nil {
 		s.Handle = tx.tx
 		err = tx.hook(tx.vetoCommit, func() { tx.rolledBack.Store(true) })
@@ -222,7 +228,7 @@ func (d *driver) Claim(ctx context.Context, claim runner.Claim) (runner.Row, err
 		open.evicted.Store(true)
 		open.Close(ctx)
 	}
-	tx, err := d.begin(ctx, runner.Claim{})
+	tx, err := d.begin(ctx, runner.Claim{}, false)
 	if err != nil {
 		return runner.Row{}, err
 	}

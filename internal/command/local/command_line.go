@@ -1,0 +1,94 @@
+package local
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/view"
+	"github.com/tranche-dev/tranche/runner"
+)
+
+// wiring spells the part of the command that names the job and its surroundings. A URL that may
+// hold a secret stands as a variable, and so does any other that is to be stored.
+func (l *localRun) wiring(stored bool) string {
+	words := append([]string{"run"}, l.options.args...)
+	for _, file := range l.options.files {
+		words = append(words, "-f", file)
+	}
+	for _, volume := range l.options.volumes {
+		words = append(words, "--volume", volume)
+	}
+	if l.options.state != defaultState {
+		words = append(words, "--state", l.options.state)
+	}
+	line := l.Program + " " + view.ShellWords(words...)
+	for _, name := range slices.Sorted(maps.Keys(l.connectionFlags)) {
+		flag, address := view.ShellWords(name+"="+l.connectionFlags[name]), l.connectionFlags[name]
+		if !strings.HasPrefix(address, "sqlite:") && !strings.HasPrefix(address, "file:") && (stored || mayHoldSecret(address)) {
+			flag = fmt.Sprintf(`%s="${%s_URL:?}"`, name, strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name)))
+		}
+		line += " --connection " + flag
+	}
+	return line
+}
+
+func mayHoldSecret(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return true
+	}
+	_, hasPassword := parsed.User.Password()
+	query := parsed.Query()
+	maps.DeleteFunc(query, func(name string, _ []string) bool {
+		return name == "sslmode" || name == "sslrootcert" || name == "host"
+	})
+	return hasPassword || len(query) > 0 || strings.HasPrefix(parsed.Scheme, "http") && (parsed.User != nil || len(parsed.Path) > 1)
+}
+
+// commandsOf returns those that work on an instance, given the wiring of a command that ran it.
+func commandsOf(wiring, id string, parameters runner.Parameters) view.Commands {
+	own, anew := wiring+" --instance "+id, wiring
+	for _, parameter := range parameters {
+		anew += " -p " + view.ShellWords(parameter.Name+"="+parameter.Value)
+	}
+	return view.Commands{
+		Again: own, Resume: own, Watch: own, Rejects: own + " --rejects", Anew: anew + " --instance-key after-" + id[:min(len(id), 8)],
+		Resuming: "resume it",
+	}
+}
+
+// commands are those that follow this one, which has worked on an instance.
+func (l *localRun) commands(id string, parameters runner.Parameters) view.Commands {
+	o, wiring := l.options, l.wiring(false)
+	var request []string
+	for _, parameter := range o.parameters {
+		request = append(request, "-p", parameter)
+	}
+	for _, flag := range [][2]string{{"--instance-key", o.instanceKey}, {"--instance", o.instance}, {"--replay", o.replay}} {
+		if flag[1] != "" {
+			request = append(request, flag[:]...)
+		}
+	}
+	if o.limit > 0 {
+		request = append(request, "--limit", fmt.Sprint(o.limit))
+	}
+	for flag, given := range map[string]bool{"--abandon": o.abandon, "--undo": o.undo, "--rejects": o.rejects, "--dry-run": o.dryRun} {
+		if given { // They exclude each other.
+			request = append(request, flag)
+		}
+	}
+	commands := commandsOf(wiring, id, parameters)
+	commands.Again, commands.Resuming = strings.TrimSpace(wiring+" "+view.ShellWords(request...)), "run the same command to resume"
+	if o.restartFrom != "" {
+		commands.RestartFrom = " --restart-from " + o.restartFrom
+	}
+	if !slices.ContainsFunc(l.job.Value.Spec.Steps, func(s v1alpha1.Step) bool { return cmp.Or(s.Skip, &v1alpha1.Skip{}).Rejects != nil }) {
+		commands.Rejects = ""
+	}
+	return commands
+}
