@@ -153,6 +153,10 @@ func formOf(spec *v1alpha1.Step) (form rejects.Form) {
 		Fields: optionOf[[]options.Field](all, "Fields"), NullValues: optionOf[[]string](all, "NullValues"),
 		Numbers: optionOf[*options.Numbers](all, "Numbers"),
 	}
+	input.Fields = slices.Clone(input.Fields)
+	for i := range input.Fields {
+		input.Fields[i].Digits = options.Digits{} // A reject spells its numbers out.
+	}
 	queue := cmp.Or(reader.AMQP, reader.JMS)
 	isJSON := reader.JSON != nil || reader.JSONL != nil || reader.List != nil || reader.HTTP != nil || queue != nil && len(queue.Fields) > 0
 	isLines := reader.CSV != nil || reader.Text != nil || reader.Fixed != nil

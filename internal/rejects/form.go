@@ -58,8 +58,10 @@ func (f Form) Line(reject runner.Reject) Line {
 		if partial, ok := errors.AsType[*fieldspec.PartialError](item); ok && f.Parse == nil {
 			read, whole := partial.Split()
 			_, line.Types = f.spell(read)
-			line.Record, _ = f.spell(whole)
-			line.Text = runner.InputOf(item)
+			if !isObject(line) || len(whole.Values) == partial.Len() { // Else the reader's own object shows more.
+				line.Record, _ = f.spell(whole)
+				line.Text = runner.InputOf(item)
+			}
 		}
 	}
 	return line
@@ -85,7 +87,8 @@ func (f Form) spell(item record.Record) (object, types json.RawMessage) {
 	return withoutAbsent(item).AppendJSON(nil), types
 }
 
-func isText(reject Line) bool { return len(reject.Record) > 0 && reject.Record[0] == '"' }
+func isText(reject Line) bool   { return bytes.HasPrefix(reject.Record, []byte(`"`)) }
+func isObject(reject Line) bool { return bytes.HasPrefix(reject.Record, []byte("{")) }
 
 // ErrNoHeader says that a text cannot be read without the header of its file.
 var ErrNoHeader = errors.New(`an earlier release wrote it without the header of its file; add that line under the key "header"`)
@@ -120,7 +123,7 @@ func (f Form) read(reject Line) (record.Record, error) {
 			return record.Record{}, fmt.Errorf("types: %w", err)
 		}
 	}
-	if len(reject.Record) == 0 || reject.Record[0] != '{' {
+	if !isObject(reject) {
 		return record.Record{}, fmt.Errorf("the record must be an object%s", f.listFields())
 	}
 	return readObject(reject.Record, shape, f.Schema, f.readField)

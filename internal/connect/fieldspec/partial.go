@@ -52,6 +52,9 @@ func (e *PartialError) Get(name string) (record.Value, bool) {
 	return e.record.Values[slot], true
 }
 
+// Len is the number of the record's fields.
+func (e *PartialError) Len() int { return e.record.Schema.Len() }
+
 // Split returns the fields that could be read, and the whole record with what the input has in the others.
 // That lacks a field whose value is not known.
 func (e *PartialError) Split() (read, whole record.Record) {

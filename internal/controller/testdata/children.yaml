@@ -107,6 +107,11 @@ spec:
             secretKeyRef:
               key: uri
               name: warehouse
+        - name: TRANCHE_SCRATCH_BYTES
+          valueFrom:
+            resourceFieldRef:
+              divisor: "0"
+              resource: limits.ephemeral-storage
         image: tranche:v1
         name: runner
         resources:
