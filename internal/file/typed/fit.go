@@ -24,8 +24,16 @@ type fitter struct {
 func (f *fitter) append(to []byte, values []record.Value) (_ []byte, err error) {
 	f.changed, f.values = false, 0
 	for i, s := range f.row.Fields {
-		if to, err = f.value(to, s, values[i], 1); err != nil {
-			return nil, fmt.Errorf("field %q: %w", s.Name, err)
+		// The first cases are the commonest of value's, and spare a call.
+		switch v := &values[i]; {
+		case v.Type() == record.Int && s.Type == record.Int && !s.Open && !s.Narrow:
+			to = appendInt(to, tagInt, v.Int())
+		case v.Type() == record.String && s.Type == record.String && utf8.ValidString(v.Text()):
+			to = appendText(to, tagText, v.Text())
+		default:
+			if to, err = f.value(to, s, *v, 1); err != nil {
+				return nil, fmt.Errorf("field %q: %w", s.Name, err)
+			}
 		}
 	}
 	return to, nil

@@ -139,7 +139,7 @@ type Staged struct{ from *bufio.Reader }
 
 func newStaged(from io.Reader) *Staged { return &Staged{bufio.NewReaderSize(from, 256<<10)} }
 
-// Head returns the first bytes, which are the same whenever the rows are. It is for use before [Staged.Each].
+// Head returns the next bytes without consuming them. Before [Staged.Each], they are the same whenever the rows are.
 func (s *Staged) Head() ([]byte, error) {
 	head, err := s.from.Peek(s.from.Size())
 	if err == io.EOF { //nolint:errorlint // Only a bare EOF is the end.
@@ -157,34 +157,41 @@ func (s *Staged) Each(visit func(row *Values, size int) error) (err error) {
 		}
 	}()
 	for values := new(Values); ; {
-		row, err := s.next()
-		if row == nil || err != nil {
+		rows, err := s.next()
+		if rows == nil || err != nil {
 			return err
 		}
-		values.row, values.at = row[:len(row):len(row)], lengthBytes
-		if err := visit(values, len(row)); err != nil {
-			return err
+		for size := 0; len(rows) > 0; rows = rows[size:] {
+			size = rowSize(rows)
+			values.row, values.at = rows[:size:size], lengthBytes
+			if err := visit(values, size); err != nil {
+				return err
+			}
 		}
 	}
 }
 
-// next returns a row with its length, or nil at the end.
+func rowSize(rows []byte) int {
+	return lengthBytes + int(min(binary.LittleEndian.Uint32(rows), MaxRecordBytes))
+}
+
+// next returns some whole rows, or nil at the end.
 func (s *Staged) next() ([]byte, error) {
-	row, err := s.from.Peek(lengthBytes)
-	if err == io.EOF && len(row) == 0 { //nolint:errorlint // Only a bare EOF is the end.
-		return nil, nil
+	held, err := s.Head()
+	if len(held) == 0 || err != nil {
+		return nil, err
 	}
-	if err == nil {
-		size := lengthBytes + int(min(binary.LittleEndian.Uint32(row), MaxRecordBytes))
-		if size > s.from.Size() {
-			row = make([]byte, size)
-			_, err = io.ReadFull(s.from, row)
-		} else if row, err = s.from.Peek(size); err == nil {
-			_, err = s.from.Discard(size)
-		}
+	whole := 0
+	for len(held)-whole >= lengthBytes && rowSize(held[whole:]) <= len(held)-whole {
+		whole += rowSize(held[whole:])
 	}
-	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // Those of the buffer.
+	if whole > 0 {
+		_, err = s.from.Discard(whole)
+		return held[:whole], err
+	}
+	large := make([]byte, rowSize(held))
+	if _, err = io.ReadFull(s.from, large); err == io.ErrUnexpectedEOF { //nolint:errorlint // It is ReadFull's own.
 		err = errStagedDamaged
 	}
-	return row, err
+	return large, err
 }

@@ -64,7 +64,10 @@ func NewWriter(o options.TypedOutput, source record.Source, env connector.Env, f
 		w.settle(w.planned)
 		layout.Columns = w.planned.columns()
 		layout.Item = func(_ context.Context, to []byte, item record.Record) ([]byte, error) {
-			return w.stage(to, selected.Of(item).Values)
+			if len(o.Fields) > 0 {
+				item = selected.Of(item)
+			}
+			return w.stage(to, item.Values[:selected.Schema.Len()])
 		}
 		return layout, nil
 	})
@@ -89,13 +92,16 @@ func (w *Writer) stage(to []byte, values []record.Value) ([]byte, error) {
 			err = ErrTooLarge
 		}
 	}
-	switch {
-	case err != nil && w.fitter.changed:
-		w.fitter.row = w.settled.clone()
-	case err == nil && (w.fitter.changed || w.settled == w.planned):
+	if err != nil {
+		if w.fitter.changed {
+			w.fitter.row = w.settled.clone()
+		}
+		return nil, runner.BadItem(err)
+	}
+	if w.fitter.changed || w.settled == w.planned {
 		w.settled = w.fitter.row.clone()
 	}
-	return to, runner.BadItem(err)
+	return to, nil
 }
 
 // load takes up the shape in a state, and reports whether items have been fitted to it.

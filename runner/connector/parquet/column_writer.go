@@ -27,12 +27,8 @@ type columnWriter struct {
 
 	pageLimit, dictionaryLimit int
 	// While the column is indexed, values are written as their numbers in a dictionary.
-	// entries is its page, with that many values. texts and ints find them there.
-	indexed bool
-	entries []byte
-	count   int32
-	texts   map[string]int32
-	ints    []int32
+	indexed    bool
+	dictionary dictionary
 
 	bounds
 	values, nulls int64
@@ -53,18 +49,14 @@ const longestBound = 128
 
 func newColumnWriter(e format.SchemaElement, path []string, at level) *columnWriter {
 	c := &columnWriter{level: at, stored: e.Type.V, width: int(e.TypeLength.V), scale: int(e.Scale.V), path: path}
-	if c.stored == format.ByteArray {
-		c.texts = map[string]int32{}
-	}
 	c.reset()
 	return c
 }
 
 func (c *columnWriter) reset() {
-	clear(c.texts)
-	clear(c.ints)
+	c.dictionary.reset()
 	c.indexed = c.stored == format.ByteArray || c.stored == format.Int32 || c.stored == format.Int64
-	c.pages, c.entries, c.count, c.values, c.nulls = nil, nil, 0, 0, 0
+	c.pages, c.values, c.nulls = nil, 0, 0
 	c.bounds = bounds{leastInt: math.MaxInt64, mostInt: math.MinInt64, leastFloat: math.Inf(1), mostFloat: math.Inf(-1)}
 }
 
@@ -147,10 +139,8 @@ func (c *columnWriter) putText(text []byte) {
 		c.include(text, bytes.Compare)
 		return
 	}
-	index, known := c.texts[string(text)]
-	if !known {
-		index, c.entries = c.count, appendSized(c.entries, text)
-		c.texts[string(text)], c.count = index, c.count+1
+	index, added := c.dictionary.text(text)
+	if added {
 		c.include(text, bytes.Compare)
 	}
 	c.indexes = append(c.indexes, index)
@@ -158,8 +148,7 @@ func (c *columnWriter) putText(text []byte) {
 
 // endFullPage is called between rows.
 func (c *columnWriter) endFullPage(with *compressor) {
-	const bytesOfEntry = 32 // What the map takes.
-	outgrown := c.indexed && len(c.entries)+bytesOfEntry*len(c.texts) > c.dictionaryLimit
+	outgrown := c.indexed && c.dictionary.size() > c.dictionaryLimit
 	if outgrown || len(c.plain)+4*len(c.indexes)+len(c.definitions) >= c.pageLimit {
 		c.endPage(with)
 		c.indexed = c.indexed && !outgrown
@@ -167,24 +156,12 @@ func (c *columnWriter) endFullPage(with *compressor) {
 }
 
 // indexInts turns a page's integers into indexes, for as long as those of the
-// chunk lie close together, as dates and quantities do. Their low bits then tell them apart.
+// chunk lie close together, as dates and quantities do.
 func (c *columnWriter) indexInts() {
 	slots := min(1<<bits.Len(uint(c.dictionaryLimit/16)), 16<<10)
-	if c.indexed = uint64(c.mostInt-c.leastInt) < uint64(slots); !c.indexed {
-		return
+	if c.indexed = uint64(c.mostInt-c.leastInt) < uint64(slots); c.indexed {
+		c.indexes, c.plain = c.dictionary.appendInts(c.indexes, c.plain, len(c.appendInt(nil, 0)), slots), c.plain[:0]
 	}
-	if c.ints == nil {
-		c.ints = make([]int32, slots)
-	}
-	for value := range slices.Chunk(c.plain, len(c.appendInt(nil, 0))) {
-		number := &c.ints[int(binary.LittleEndian.Uint16(value))&(slots-1)]
-		if *number == 0 {
-			c.entries, c.count = append(c.entries, value...), c.count+1
-			*number = c.count
-		}
-		c.indexes = append(c.indexes, *number-1)
-	}
-	c.plain = c.plain[:0]
 }
 
 func (c *columnWriter) endPage(with *compressor) {
@@ -206,9 +183,9 @@ func (c *columnWriter) endPage(with *compressor) {
 
 func (c *columnWriter) endChunk(with *compressor) {
 	c.endPage(with)
-	if c.count > 0 {
-		header := thrift.New(format.DictionaryPageHeader{NumValues: c.count, Encoding: format.Plain})
-		first := with.start(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: header}, level{}, filling{plain: c.entries})
+	if c.dictionary.count > 0 {
+		header := thrift.New(format.DictionaryPageHeader{NumValues: c.dictionary.count, Encoding: format.Plain})
+		first := with.start(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: header}, level{}, filling{plain: c.dictionary.entries})
 		c.pages = slices.Insert(c.pages, 0, first)
 	}
 }
@@ -219,7 +196,7 @@ func (c *columnWriter) describe() format.ColumnMetaData {
 		Type: c.stored, PathInSchema: c.path, NumValues: c.values, Encoding: []format.Encoding{format.Plain, format.RLE},
 		Statistics: format.Statistics{NullCount: c.nulls},
 	}
-	if c.count > 0 {
+	if c.dictionary.count > 0 {
 		about.Encoding = append(about.Encoding, format.RLEDictionary)
 	}
 	switch figures := &about.Statistics; {

@@ -1,10 +1,12 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -15,7 +17,7 @@ const (
 	maxFooterBytes = 64 << 20
 )
 
-// footer is the little that reading needs of [format.FileMetaData], whose statistics take ten times the memory.
+// footer is the little that reading needs of [format.FileMetaData], most of which is statistics.
 type footer struct {
 	Schema []format.SchemaElement `thrift:"2,required"`
 	Rows   int64                  `thrift:"3,required"`
@@ -78,4 +80,44 @@ func readEnd(file *io.SectionReader, size int64) ([]byte, error) {
 		return nil, fmt.Errorf("reading the footer: %w", err)
 	}
 	return end, nil
+}
+
+// createdBy is in the form that Java's readers parse. It names no release, which would change the bytes.
+const createdBy = "tranche version 1.0.0"
+
+// footerWriter keeps the row groups encoded, as which they take far less memory.
+type footerWriter struct {
+	groups      []byte
+	count, rows int64
+}
+
+func (w *footerWriter) add(group format.RowGroup) error {
+	group.Ordinal = int16(w.count)
+	encoded, err := thrift.Marshal(&protocol, &group)
+	w.groups, w.count, w.rows = append(w.groups, encoded...), w.count+1, w.rows+group.NumRows
+	return err
+}
+
+// encode returns the end of the file. It puts the row groups in the place of an empty list.
+func (w *footerWriter) encode(schema []format.SchemaElement, columns int) ([]byte, error) {
+	before, err := thrift.Marshal(&protocol, &struct {
+		Version int32                  `thrift:"1,required"`
+		Schema  []format.SchemaElement `thrift:"2,required"`
+		Rows    int64                  `thrift:"3,required"`
+	}{1, schema, w.rows})
+	if err != nil {
+		return nil, err
+	}
+	all, err := thrift.Marshal(&protocol, &format.FileMetaData{
+		Version: 1, Schema: schema, NumRows: w.rows, CreatedBy: createdBy,
+		ColumnOrders: slices.Repeat([]format.ColumnOrder{{Value: &format.TypeDefinedOrder{}}}, columns),
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Where before ends with a byte, all has one that begins the next field. The list's one byte follows.
+	var list bytes.Buffer
+	err = protocol.NewWriter(&list).WriteList(thrift.List{Size: int32(w.count), Type: thrift.STRUCT})
+	all = slices.Concat(all[:len(before)], list.Bytes(), w.groups, all[len(before)+1:])
+	return append(binary.LittleEndian.AppendUint32(all, uint32(len(all))), magic...), err
 }

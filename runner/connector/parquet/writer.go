@@ -3,7 +3,6 @@ package parquet
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"unicode/utf8"
@@ -11,7 +10,6 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -31,9 +29,6 @@ const (
 	pageBytes       = 4 << 20
 	dictionaryBytes = 4 << 20
 )
-
-// createdBy is in the form that Java's readers parse. It names no release, which would change the bytes.
-const createdBy = "tranche version 1.0.0"
 
 // quickSnappy is faster than the library's, for files that are a little larger.
 type quickSnappy struct{ compress.Codec }
@@ -74,7 +69,7 @@ type file struct {
 	written int64
 	shredder
 	compressor *compressor
-	footer     format.FileMetaData
+	footer     footerWriter
 	// rows and size are those of the row group so far.
 	rows, size int
 }
@@ -83,10 +78,9 @@ func pack(to io.Writer, row *typed.Shape, staged *typed.Staged, codec compress.C
 	f := &file{to: to, compressor: newCompressor(codec)}
 	defer f.compressor.stop()
 	root := f.plan(row)
-	f.footer = format.FileMetaData{Version: 1, Schema: f.elements, CreatedBy: createdBy}
 	for _, c := range f.columns {
-		c.pageLimit, c.dictionaryLimit = min(pageBytes/len(f.columns), 256<<10), min(dictionaryBytes/len(f.columns), 512<<10)
-		f.footer.ColumnOrders = append(f.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+		c.pageLimit = min(max(pageBytes/len(f.columns), 4<<10), 256<<10)
+		c.dictionaryLimit = min(dictionaryBytes/len(f.columns), 512<<10)
 	}
 	if err := f.write([]byte(magic)); err != nil {
 		return err
@@ -129,7 +123,7 @@ func (f *file) endGroup() error {
 	for _, c := range f.columns {
 		c.endChunk(f.compressor)
 	}
-	group := format.RowGroup{NumRows: int64(f.rows), FileOffset: f.written, Ordinal: int16(len(f.footer.RowGroups))}
+	group := format.RowGroup{NumRows: int64(f.rows), FileOffset: f.written}
 	for _, c := range f.columns {
 		about := c.describe()
 		about.Codec = f.compressor.codec.CompressionCodec()
@@ -153,18 +147,17 @@ func (f *file) endGroup() error {
 		group.TotalByteSize += about.TotalUncompressedSize
 	}
 	group.TotalCompressedSize = f.written - group.FileOffset
-	f.footer.RowGroups, f.footer.NumRows = append(f.footer.RowGroups, group), f.footer.NumRows+group.NumRows
 	f.rows, f.size = 0, 0
-	return nil
+	return f.footer.add(group)
 }
 
 func (f *file) end() error {
 	if err := f.endGroup(); err != nil {
 		return err
 	}
-	footer, err := thrift.Marshal(&protocol, &f.footer)
+	footer, err := f.footer.encode(f.elements, len(f.columns))
 	if err != nil {
 		return err
 	}
-	return f.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	return f.write(footer)
 }
