@@ -149,7 +149,7 @@ func TestMistakesInColumnsFailBeforeAnyItem(t *testing.T) {
 	p := onDisk(t)
 	for spec, want := range map[string]string{
 		"avro: {}": `"first name" is no name in Avro`,
-		"parquet: {types: [{name: ammount, type: int}]}":              `did you mean "amount"`,
+		"parquet: {types: [{name: amounts, type: int}]}":              `did you mean "amount"`,
 		"parquet: {types: [{name: amount, scale: 2}]}":                "needs a precision",
 		"parquet: {types: [{name: amount, type: int, precision: 2}]}": "only a decimal",
 		"parquet: {types: [{name: amount.a, type: int}]}":             "known beforehand",

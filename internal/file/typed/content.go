@@ -69,7 +69,7 @@ func (c *content) section() *io.SectionReader {
 func (c *content) head() (string, error) {
 	head := make([]byte, guess.HeadBytes)
 	n, err := c.section().ReadAt(head, 0)
-	if err == io.EOF { //nolint:errorlint // Only a bare EOF is the end.
+	if err == io.EOF {
 		err = nil
 	}
 	return string(head[:n]), err
@@ -150,7 +150,7 @@ func (c *content) sum(ctx context.Context, byTag bool) (uint64, error) {
 	for file := io.NewSectionReader(c.raw, 0, c.stat.Size); ; {
 		n, err := file.Read(buffer)
 		_, _ = digest.Write(buffer[:n]) // A hash never fails.
-		if err == io.EOF {              //nolint:errorlint // Only a bare EOF is the end.
+		if err == io.EOF {
 			return digest.Sum64(), nil
 		} else if err := cmp.Or(err, ctx.Err()); err != nil {
 			return 0, err

@@ -142,7 +142,7 @@ func newStaged(from io.Reader) *Staged { return &Staged{bufio.NewReaderSize(from
 // Head returns the next bytes without consuming them. Before [Staged.Each], they are the same whenever the rows are.
 func (s *Staged) Head() ([]byte, error) {
 	head, err := s.from.Peek(s.from.Size())
-	if err == io.EOF { //nolint:errorlint // Only a bare EOF is the end.
+	if err == io.EOF {
 		err = nil
 	}
 	return head, err
@@ -161,9 +161,9 @@ func (s *Staged) Each(visit func(row *Values, size int) error) (err error) {
 		if rows == nil || err != nil {
 			return err
 		}
-		for size := 0; len(rows) > 0; rows = rows[size:] {
-			size = rowSize(rows)
-			values.row, values.at = rows[:size:size], lengthBytes
+		for len(rows) > 0 {
+			size := rowSize(rows)
+			values.row, values.at, rows = rows[:size:size], lengthBytes, rows[size:]
 			if err := visit(values, size); err != nil {
 				return err
 			}

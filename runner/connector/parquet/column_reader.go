@@ -20,6 +20,8 @@ import (
 // maxHeldBytes bounds the memory of a page and a dictionary of each column that is read.
 const maxHeldBytes = 512 << 20
 
+const oldDictionary = format.PlainDictionary //nolint:staticcheck // Many writers still use it.
+
 var errTooLarge = unsupported("the pages that hold one row take up more than the limit of %d MiB; "+
 	"declare only the fields that you need, or have the file written with smaller pages", maxHeldBytes>>20)
 
@@ -188,7 +190,7 @@ func (c *column) readDictionary(header *format.DictionaryPageHeader, size int) e
 	if err != nil {
 		return err
 	}
-	if header.Encoding != format.Plain && header.Encoding != format.PlainDictionary || header.NumValues < 0 {
+	if header.Encoding != format.Plain && header.Encoding != oldDictionary || header.NumValues < 0 {
 		return errors.New("its dictionary has the wrong encoding")
 	}
 	// It is held until the row group ends.
@@ -277,7 +279,7 @@ func (c *column) readValues(count int, repetitions, definitions []byte, encoding
 	if c.definition > 0 {
 		present = bytes.Count(c.definitions, []byte{c.definition})
 	}
-	c.indexed = encoding == format.RLEDictionary || encoding == format.PlainDictionary
+	c.indexed = encoding == format.RLEDictionary || encoding == oldDictionary
 	switch {
 	case present == 0:
 	case c.indexed:
