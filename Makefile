@@ -45,6 +45,7 @@ GO_TEST := go test -vet=off -count=1
 JOBS ?= 1000
 TRIALS ?= 1000
 TABLE_TRIALS ?= $(TRIALS)
+CORRECTION_TRIALS ?= $(TRIALS)
 CLUSTER_TRIALS ?= 50
 SCHEDULES ?= 100000
 SEED ?= 0
@@ -95,7 +96,8 @@ conformance: ## Compare JOBS random jobs with Spring Batch; needs a JDK and Mave
 chaos: chaos-processes chaos-cluster ## Run the fault campaign; needs root and the cluster of e2e
 
 chaos-processes: $(KUBEBUILDER_ASSETS)/kube-apiserver
-	$(GO_TEST) -timeout 2h -v -parallel 6 -tags chaos ./test/chaos -trials $(TRIALS) -tables $(TABLE_TRIALS) -people $(TRIALS) -scale $(TRIALS)
+	$(GO_TEST) -timeout 2h -v -parallel 6 -tags chaos ./test/chaos -trials $(TRIALS) -tables $(TABLE_TRIALS) -corrections $(CORRECTION_TRIALS) \
+		-people $(TRIALS) -scale $(TRIALS)
 
 chaos-cluster:
 	$(GO_TEST) -timeout 1h -v -tags e2e ./test/e2e -run FaultsOnTheCluster -trials $(CLUSTER_TRIALS)

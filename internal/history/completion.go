@@ -64,12 +64,12 @@ func (h *History) MarkCompleted(ctx context.Context) error {
 	return nil
 }
 
-// ForgetCompleted is for a child job whose step starts afresh.
+// ForgetCompleted is for an undo, and for a child job whose step starts afresh. Its claim ends a mark that is on its way.
 func (h *History) ForgetCompleted(ctx context.Context) error {
 	for _, store := range h.stepStores() {
-		_, stage, err := store.load(ctx, checkpoint.InstanceRow(h.Key, h.Key.Instance))
-		if err == nil && stage == checkpoint.Finished {
-			err = h.mark(ctx, store, h.Key.Instance, ledger.Position{})
+		row, err := store.open(ctx, checkpoint.InstanceRow(h.Key, h.Key.Instance))
+		if err == nil && row.Stage() == checkpoint.Finished {
+			err = row.Save(ctx, ledger.Position{})
 		}
 		if err != nil {
 			return err

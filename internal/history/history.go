@@ -134,7 +134,9 @@ func (h *History) Record(ctx context.Context, next *graph.Node, status ledger.Ba
 	defer h.mu.Unlock()
 	instance := h.Journal.Snapshot()
 	stores := h.stores()
-	if len(stores) == 0 || instance.Flow.Recorded == 0 && (next == nil || next.Store == nil && next.Kind != graph.ChildJob) {
+	// An attempt may have died between the first summary and the ledger's count of it, and an erasure must reach that one.
+	untouched := instance.Flow.Recorded == 0 && instance.Flow.Erasure == nil
+	if len(stores) == 0 || untouched && (next == nil || next.Store == nil && next.Kind != graph.ChildJob) {
 		return nil
 	}
 	instance.Flow.Recorded++

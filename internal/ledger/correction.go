@@ -38,6 +38,8 @@ type Erasure struct {
 	Visits map[string]int `json:"visits"`
 	// Marks name the tables, in the order in which their rows go.
 	Marks []string `json:"marks,omitempty"`
+	// Undoes is set if the whole instance is taken back, with the state that it left for later ones.
+	Undoes bool `json:"undoes,omitempty"`
 }
 
 // Covers reports whether the erasure drops all of these visits.

@@ -13,7 +13,7 @@ import (
 )
 
 // Rows are deleted in three moves, after each of which the process may die. The visits that wrote them are fenced.
-// The decision is stored, in the summary and in the ledger. Then each store deletes its rows in the transaction
+// The decision is stored, in the ledger and in the summary. Then each store deletes its rows in the transaction
 // that finishes the erasure's own row, so that no attempt can delete the rows of the load that follows.
 
 // marksOf returns the marks that a step's rows were given, and that the job still has.
@@ -183,11 +183,19 @@ func (p *Plan) deleteMarked(ctx context.Context, marks []graph.Mark, deleted map
 	return nil
 }
 
-// erase carries out the instance's erasure, if it has one, and says what it deleted. The ledger must hold it.
+// erase stores the instance's erasure, if it has one, carries it out, and says what it deleted.
 func (p *Plan) erase(ctx context.Context) (done []string, _ error) {
 	erasure := p.Journal.Snapshot().Flow.Erasure
 	if erasure == nil {
 		return nil, nil
+	}
+	if err := p.Persist(ctx); err != nil {
+		return nil, err
+	}
+	if erasure.Undoes {
+		if err := p.reopen(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if err := p.hide(ctx, erasure.Visits); err != nil {
 		return nil, err
@@ -209,6 +217,7 @@ func (p *Plan) erase(ctx context.Context) (done []string, _ error) {
 }
 
 // hide makes an empty row for each step's next visit, which hides the old one from a fresh ledger and from other instances.
+// It fences the old one again, which the attempt of another ledger may have taken up.
 func (p *Plan) hide(ctx context.Context, visits map[string]int) error {
 	return graph.EachWorker(p.Graph.Nodes, func(n *graph.Node) error {
 		visit, dropped := visits[n.Name]
@@ -216,6 +225,9 @@ func (p *Plan) hide(ctx context.Context, visits map[string]int) error {
 			return nil
 		}
 		_, err := checkpoint.Acquire(ctx, p.Process(n.Retry), n.Store, p.StepKey(n.Name, visit+1))
+		if err == nil {
+			_, err = checkpoint.Acquire(ctx, p.Process(n.Retry), n.Store, p.StepKey(n.Name, visit))
+		}
 		return err
 	})
 }

@@ -52,8 +52,13 @@ func (p *Plan) Reconcile(ctx context.Context) (completed bool, err error) {
 			return false, err
 		}
 	}
-	if instance.Flow.Erasure != nil && len(instance.Steps) == 0 { // An undo was cut short.
-		if err := p.reopen(ctx); err != nil {
+	if instance.Flow.Erasure != nil { // It was cut short, and comes before any other.
+		p.keep(&instance)
+		if _, err := p.erase(ctx); err != nil {
+			return false, err
+		}
+		instance = p.Journal.Snapshot()
+		if earlier, err = p.LoadSummary(ctx, p.Key.Instance); err != nil {
 			return false, err
 		}
 	}
@@ -82,17 +87,20 @@ func (p *Plan) Reconcile(ctx context.Context) (completed bool, err error) {
 		}
 	}
 	instance.Flow.Reconciled, instance.Flow.Definitions = true, p.Graph.Definitions()
+	p.keep(&instance)
+	if instance.Flow.Erasure != nil {
+		_, err = p.erase(ctx)
+	} else if earlier != nil {
+		err = p.Persist(ctx)
+	}
+	return false, err
+}
+
+// keep puts in the journal what has been worked out on a snapshot of it.
+func (p *Plan) keep(instance *ledger.Instance) {
 	p.Journal.Update(func(i *ledger.Instance) {
 		i.Steps, i.Context, i.Flow, i.Overrides = instance.Steps, instance.Context, instance.Flow, instance.Overrides
 	})
-	if earlier == nil && instance.Flow.Erasure == nil {
-		return false, nil
-	}
-	if err := p.Persist(ctx); err != nil {
-		return false, err
-	}
-	_, err = p.erase(ctx)
-	return false, err
 }
 
 // completedBefore reports whether the stores know the instance as completed.

@@ -3,7 +3,6 @@ package resume
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -66,7 +65,7 @@ func (p *Plan) restartFrom(ctx context.Context, instance *ledger.Instance) (disc
 		if err != nil {
 			return nil, err
 		}
-		flow.Erasure = joined(erasure, flow.Erasure)
+		flow.Erasure = erasure
 	}
 	if err := p.checkRestartFrom(ctx, instance, onward, discarded, code, confirmed); err != nil {
 		return nil, err
@@ -106,16 +105,6 @@ func (p *Plan) erasable(instance *ledger.Instance, discarded []ledger.StepRecord
 			return (stays || n != nil && n.Load != nil && n.Load.ReadsOnce) && other.Load != nil && slices.Contains(other.Load.Marks, mark.Name)
 		})
 	})
-}
-
-// joined adds to an erasure one that has yet to be carried out. No step has worked since that was decided.
-func joined(erasure, pending *ledger.Erasure) *ledger.Erasure {
-	if pending != nil {
-		maps.Copy(erasure.Visits, pending.Visits)
-		own := slices.DeleteFunc(erasure.Marks, func(name string) bool { return slices.Contains(pending.Marks, name) })
-		erasure.Marks = slices.Concat(pending.Marks, own)
-	}
-	return erasure
 }
 
 // checkRestartFrom refuses to discard work that would then be repeated or lost.

@@ -39,15 +39,21 @@ func (p *Plan) AdoptToCorrect(ctx context.Context) error {
 		instance.Status = ledger.Stopped
 	}
 	instance.Flow.Reconciled = true
+	p.keep(&instance)
 	p.Journal.Update(func(i *ledger.Instance) {
-		i.Steps, i.Context, i.Flow, i.Overrides = instance.Steps, instance.Context, instance.Flow, instance.Overrides
 		i.Status, i.Exit, i.Failure = instance.Status, ledger.ExitStatus{Code: string(instance.Status)}, nil
 	})
 	return p.Persist(ctx)
 }
 
 // Persist stores the instance. The summary goes first, so that the ledger never counts on one that is not there.
+// An erasure is in the ledger even before that, or a later attempt could resume a visit that the summary has dropped.
 func (p *Plan) Persist(ctx context.Context) error {
+	if p.Journal.Snapshot().Flow.Erasure != nil {
+		if err := p.Journal.Save(ctx); err != nil {
+			return err
+		}
+	}
 	if err := p.Record(ctx, nil, p.Journal.Snapshot().Status); err != nil {
 		return err
 	}
@@ -56,23 +62,22 @@ func (p *Plan) Persist(ctx context.Context) error {
 
 // Undo deletes the rows that the instance has marked, and forgets that it ran. A request of one name acts once.
 func (p *Plan) Undo(ctx context.Context, name string) (ledger.ExitStatus, error) {
+	if pending := p.Journal.Snapshot().Flow.Erasure; pending != nil && !pending.Undoes { // A restartFrom has left it.
+		if _, err := p.erase(ctx); err != nil {
+			return ledger.ExitStatus{}, err
+		}
+	}
 	instance := p.Journal.Snapshot()
 	switch repeated := name != "" && slices.Contains(instance.Flow.UndoneBy, name); {
-	case instance.Flow.Erasure != nil && len(instance.Steps) == 0:
+	case instance.Flow.Erasure != nil:
 	case repeated:
 		return ledger.ExitStatus{Code: ledger.ExitNoop, Description: "a run of this name has undone the instance before"}, nil
 	case len(instance.Steps) == 0:
 		return ledger.ExitStatus{Code: ledger.ExitNoop, Description: "the instance has no work to take back"}, nil
 	default:
-		if _, err := p.erase(ctx); err != nil { // A restartFrom may have left one.
-			return ledger.ExitStatus{}, err
-		}
 		if err := p.decideUndo(ctx, instance.Steps, name); err != nil {
 			return ledger.ExitStatus{}, err
 		}
-	}
-	if err := p.reopen(ctx); err != nil {
-		return ledger.ExitStatus{}, err
 	}
 	deleted, err := p.erase(ctx)
 	if err == nil {
@@ -93,7 +98,7 @@ func (p *Plan) reopen(ctx context.Context) error {
 	return p.TakeBackCarried(ctx)
 }
 
-// decideUndo makes every check, and then stores the decision.
+// decideUndo makes every check, and then drops the records.
 func (p *Plan) decideUndo(ctx context.Context, records []ledger.StepRecord, name string) error {
 	objections, err := p.lasting(ctx, records)
 	if err != nil {
@@ -118,6 +123,7 @@ func (p *Plan) decideUndo(ctx context.Context, records []ledger.StepRecord, name
 			i.DropStep(record.Name, record.Visit)
 		}
 		i.Flow = i.Flow.Kept()
+		erasure.Undoes = true
 		i.Flow.Erasure, i.Flow.Stops, i.Flow.Pending, i.Context, i.Confirmed = erasure, nil, "", nil, nil
 		if name != "" {
 			i.Flow.UndoneBy = append(slices.Clone(i.Flow.UndoneBy[max(0, len(i.Flow.UndoneBy)+1-mostKept):]), name)
@@ -127,7 +133,7 @@ func (p *Plan) decideUndo(ctx context.Context, records []ledger.StepRecord, name
 		}
 		i.Exit, i.Failure = ledger.ExitStatus{Code: ledger.ExitUndone}, nil
 	})
-	return p.Persist(ctx)
+	return nil
 }
 
 // lasting describes what the steps have done that cannot be taken back. It fails if deleting their rows would lose the only copy.

@@ -32,6 +32,7 @@ func TestEveryRecordLandsOnce(t *testing.T) {
 	lab := newLab(t, build(t))
 	t.Run("loads", func(t *testing.T) { campaign(t, *trials, faults, lab.newTrial) })
 	t.Run("tables", func(t *testing.T) { campaign(t, *tableTrials, tableFaults(), lab.newTableTrial) })
+	t.Run("corrections", func(t *testing.T) { campaign(t, *correctionTrials, correctionFaults(), lab.newCorrectionTrial) })
 }
 
 // campaign takes the faults in turn.
@@ -43,7 +44,7 @@ func campaign(t *testing.T, trials int, faults []fault, newTrial func(t *testing
 			fault := faults[seed%len(faults)]
 			t.Run(fmt.Sprint(seed, " ", fault.name), func(t *testing.T) {
 				trial := newTrial(t, seed, fault)
-				assert.Empty(t, trial.run(), trial.log.String())
+				assert.Empty(t, trial.story(), trial.log.String())
 				mu.Lock()
 				defer mu.Unlock()
 				ran[fault.name]++

@@ -28,7 +28,7 @@ type process struct {
 	*trial
 	cmd *exec.Cmd
 	pod *corev1.Pod
-	// number counts the trial's pods from 0.
+	// number counts the trial's pods, from 0 for the first that the fault may strike.
 	number   int
 	api      *proxy
 	database *proxy
@@ -53,7 +53,7 @@ func (t *trial) serve() {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, GenerateName: job.Name + "-", Labels: template.Labels}, Spec: template.Spec}
 		require.NoError(t, operator.Server.Create(t.Context(), pod))
 		t.setStatus(pod, corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}})
-		number := len(t.served) - 1
+		number := len(t.served) - 1 - t.unharmed
 		copies := []*process{t.start(pod, number)}
 		if t.fault.twins && number == 0 {
 			copies = append(copies, t.start(pod, number))
@@ -129,7 +129,7 @@ func (p *process) meet(event string) verdict {
 	if p.number > 0 && event == "before-commit" {
 		p.succeeded()
 	}
-	if p.fault.strike == nil || event != p.event || nth != p.nth || p.armed.Add(-1) < 0 {
+	if p.number < 0 || p.fault.strike == nil || event != p.event || nth != p.nth || p.armed.Add(-1) < 0 {
 		return pass
 	}
 	p.strikes.Add(1)

@@ -54,7 +54,11 @@ type trial struct {
 	armed, strikes atomic.Int64
 	failures       []string
 
+	// story takes the trial to its end, and returns what is wrong then.
+	story func() (damage []string)
+	// served holds the Jobs that have had a pod. The first unharmed of them ran before the fault was due.
 	served    map[types.UID]bool
+	unharmed  int
 	succeeded func()
 	// onlyRun, if set, is the one run whose Jobs get pods. There is no garbage collector to remove those of others.
 	onlyRun types.UID
@@ -87,7 +91,7 @@ func (l *lab) newSite(test *testing.T, seed int, fault fault) *trial {
 		Space: operator.NewSpace(test), lab: l, seed: seed, fault: fault, in: test.TempDir(), out: test.TempDir(),
 		target: plainInserts, served: map[types.UID]bool{}, successor: make(chan struct{}), over: make(chan struct{}),
 	}
-	t.succeeded = sync.OnceFunc(func() { close(t.successor) })
+	t.story, t.succeeded = t.run, sync.OnceFunc(func() { close(t.successor) })
 	lock := l.alone.RLocker()
 	if fault.crashesServer {
 		lock = &l.alone

@@ -4,6 +4,7 @@ package connectors_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -93,7 +94,7 @@ func TestGeode(t *testing.T) {
 		s.job(t, from("{id: 1}"), to("geode: {connection: s, region: itmes, key: item.id, mode: Delete}")).fails("itmes.*404")
 	})
 	t.Run("sample", func(t *testing.T) {
-		s.sample(t, "geode", "grid")
+		s.sample(t, "geode", "grid", func() string { return fmt.Sprint(keys("sku-")) })
 		assert.Equal(t, []string{"1"}, keys("sku-"))
 	})
 	s.refusesBadConnections(t, writer("k", ""), "401")

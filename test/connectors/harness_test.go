@@ -164,8 +164,10 @@ func (s server) read(t *testing.T, reader string) []string {
 }
 
 // sample runs a file of config/samples with the server as one of its connections.
-func (s server) sample(t *testing.T, name, connection string) *binary.Process {
+// A dry run comes first, which must not change what holds describes.
+func (s server) sample(t *testing.T, name, connection string, holds ...func() string) *binary.Process {
 	t.Helper()
+	binary.In(t).RehearseSample(name, []string{"--connection", connection + "=" + s.url}, holds...)
 	return binary.In(t).Command("run", "-f", testenv.Root(t, "config", "samples", name+".yaml"), "-o", "json", "--connection", connection+"="+s.url).Exits(0)
 }
 

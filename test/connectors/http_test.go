@@ -201,7 +201,7 @@ func TestHTTPWriter(t *testing.T) {
 	})
 	t.Run("sample", func(t *testing.T) {
 		a, s := startAPI(t, 3, 2)
-		s.sample(t, "http", "shop")
+		s.sample(t, "http", "shop", func() string { return fmt.Sprint(a.delivered()) })
 		assert.Len(t, a.delivered(), 3)
 	})
 	a, s := startAPI(t, faultItems, 100)

@@ -3,6 +3,7 @@
 package connectors_test
 
 import (
+	"fmt"
 	"net"
 	"net/url"
 	"strconv"
@@ -100,7 +101,7 @@ func TestMail(t *testing.T) {
 	})
 	t.Run("sample", func(t *testing.T) {
 		relay, s := start(t, smtp.Config{})
-		s.sample(t, "mail", "smtp")
+		s.sample(t, "mail", "smtp", func() string { return fmt.Sprint(len(relay.Messages())) })
 		assert.Len(t, relay.Messages(), 2)
 	})
 	writer := func(string) string { return mailWriter("to: [b@example.com]") }

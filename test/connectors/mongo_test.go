@@ -123,7 +123,10 @@ func TestMongo(t *testing.T) {
 		}
 	})
 	t.Run("sample", func(t *testing.T) {
-		assert.Contains(t, s.sample(t, "mongo", "shop").Log.String(), "Crêpe pan costs 55.00")
+		products := func() string {
+			return fmt.Sprint(must(db.Collection("products").CountDocuments(t.Context(), bson.M{})))
+		}
+		assert.Contains(t, s.sample(t, "mongo", "shop", products).Log.String(), "Crêpe pan costs 55.00")
 	})
 	s.refusesBadConnections(t, mongoWriter("c"), "Authentication failed")
 	t.Run("faults", system{server: s, writer: mongoWriter, reader: mongoReader, kill: s.kill, guarantee: "ExactlyOnce"}.survivesFaults)

@@ -71,7 +71,10 @@ func TestNeo4j(t *testing.T) {
 		s.job(t, from("{id: 1}"), to(cypherWriter("CREATE (:A {a: 'item.fine', id: item.di})"))).fails(`di\\"`)
 	})
 	t.Run("sample", func(t *testing.T) {
-		assert.Contains(t, s.sample(t, "neo4j", "graph").Log.String(), "ada has paid 2 accounts")
+		accounts := func() string {
+			return fmt.Sprint(s.read(t, cypherReader("n", "MATCH (a:Account) RETURN count(a) AS n")))
+		}
+		assert.Contains(t, s.sample(t, "neo4j", "graph", accounts).Log.String(), "ada has paid 2 accounts")
 	})
 	s.refusesBadConnections(t, cypherWriter("CREATE (:A)"), "Security.Unauthorized")
 	t.Run("faults", system{

@@ -96,8 +96,10 @@ func (b broker) test(t *testing.T) {
 		assert.Empty(t, drain(t, reader(queue)))
 	})
 	t.Run("sample", func(t *testing.T) {
-		b.declare("payments")
-		assert.Contains(t, b.sample(t, b.name, "broker").Log.String(), "payment 2 of 99.90")
+		b.job(t, from(`{id: 0, amount: "5.00"}`), to(b.writing(b.declare("payments"), ""))).succeeds()
+		run := b.sample(t, b.name, "broker")
+		assert.Regexp(t, `(?s)payment 0 of 5.00.*payment 2 of 99.90`, run.Log.String())
+		assert.EqualValues(t, 3, run.Status().Steps[1].Counts.Read, "the dry run has neither taken nor sent a message")
 	})
 	t.Run("faults", system{
 		server: b.server, guarantee: "AtLeastOnce", repeats: 2 * faultChunk,

@@ -5,6 +5,7 @@ package proof_test
 import (
 	"os"
 	"os/exec"
+	"path"
 	"regexp"
 	"testing"
 
@@ -14,18 +15,20 @@ import (
 	"github.com/tranche-dev/tranche/internal/testenv"
 )
 
-// spin checks the model with a macro defined, for failed assertions and deadlocks, or else for runs that never end.
+const loadModel, correctionModel = "internal/checkpoint/protocol.pml", "internal/resume/corrections.pml"
+
+// spin checks a model with a macro defined, for failed assertions and deadlocks, or else for runs that never end.
 // It returns the verifier's report.
-func spin(t *testing.T, macro string, endless bool) string {
+func spin(t *testing.T, model, macro string, endless bool) string {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS(testenv.Root(t, "internal", "checkpoint"))))
+	require.NoError(t, os.CopyFS(dir, os.DirFS(testenv.Root(t, path.Dir(model)))))
 	mode, verify := "-DSAFETY", []string{"./pan", "-n"}
 	if endless {
 		mode, verify = "-DNP", append(verify, "-l") // The model has no progress labels, so any cycle counts.
 	}
 	var report []byte
-	for _, command := range [][]string{{"spin", "-a", "-D" + macro, "protocol.pml"}, {"cc", "-O1", "-w", mode, "-o", "pan", "pan.c"}, verify} {
+	for _, command := range [][]string{{"spin", "-a", "-D" + macro, path.Base(model)}, {"cc", "-O1", "-w", mode, "-o", "pan", "pan.c"}, verify} {
 		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
 		cmd.Dir = dir
 		var err error
@@ -35,12 +38,14 @@ func spin(t *testing.T, macro string, endless bool) string {
 	return string(report)
 }
 
-func TestModel(t *testing.T) {
+func TestModels(t *testing.T) {
 	t.Parallel()
-	for _, endless := range []bool{false, true} {
-		report := spin(t, "WHOLE", endless)
-		assert.Contains(t, report, "errors: 0")
-		assert.NotRegexp(t, "(?i)not completed|too small|out of memory", report)
-		t.Log(regexp.MustCompile(`\S+ states, stored`).FindString(report))
+	for _, model := range []string{loadModel, correctionModel} {
+		for _, endless := range []bool{false, true} {
+			report := spin(t, model, "WHOLE", endless)
+			assert.Contains(t, report, "errors: 0")
+			assert.NotRegexp(t, "(?i)not completed|too small|out of memory", report)
+			t.Log(model, regexp.MustCompile(`\S+ states, stored`).FindString(report))
+		}
 	}
 }

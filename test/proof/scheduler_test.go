@@ -94,3 +94,16 @@ func (s *scheduler) pick(frozen bool) *process {
 	}
 	return all[s.IntN(len(all))]
 }
+
+// wakeAll lets every process run to its end, and every commit land.
+func (s *scheduler) wakeAll() {
+	for _, p := range s.processes {
+		p.frozen = false
+	}
+	for p := s.pick(false); p != nil; p = s.pick(false) {
+		p.step()
+	}
+	for len(s.inFlight) > 0 {
+		s.land()
+	}
+}

@@ -46,8 +46,8 @@ type world struct {
 	published      [][]item
 	publishedState string
 
-	lostConnections int
-	ledgerMayFail   bool
+	lostConnections, ledgersLost int
+	ledgerMayFail                bool
 	// failureRecorded is set if an attempt has told the ledger that the step failed.
 	failureRecorded bool
 	// wrong is what an attempt has reported and should not have.
@@ -66,12 +66,8 @@ func newWorld(seed uint64) *world {
 	return w
 }
 
-// launch starts an attempt, and returns where it will leave its result.
 func (w *world) launch(ctx context.Context) (*process, *runner.Instance) {
-	const never = 1000 * time.Hour
-	result := &runner.Instance{}
-	return w.start(func(p *process) {
-		c := &client{p, w}
+	return w.attempt(ctx, func(c *client, _ *runner.Launch) runner.Step {
 		var writers []runner.Writer[item]
 		if w.toTable {
 			writers = append(writers, c)
@@ -83,34 +79,50 @@ func (w *world) launch(ctx context.Context) (*process, *runner.Instance) {
 		if w.overlaps {
 			step.Overlap()
 		}
-		load := runner.Step{Name: "load", Do: step, ChunkSize: w.chunkSize, Retry: runner.Retry{MaxAttempts: w.tries}}
-		job := runner.Job{Name: "job", Steps: []runner.Step{load}}
-		if w.hasHistory {
-			job.History = &runner.History{}
-		}
+		return runner.Step{Do: step}
+	}, w.checkCompleted)
+}
+
+// attempt starts a job of one step. If it completes, check judges what it reports.
+func (w *world) attempt(
+	ctx context.Context, plan func(*client, *runner.Launch) runner.Step, check func(runner.Instance) error,
+) (*process, *runner.Instance) {
+	const never = 1000 * time.Hour
+	result := &runner.Instance{}
+	return w.start(func(p *process) {
+		c := &client{p, w}
 		launch := runner.Launch{
 			Name: "run", Ledger: ledgerClient{c, w.ledger}, Logger: slog.New(slog.DiscardHandler), SaveEvery: never, CheckpointEvery: -1,
 		}
 		if w.lazy {
 			launch.CheckpointEvery = never
 		}
+		load := plan(c, &launch)
+		load.Name, load.ChunkSize, load.Retry = "load", w.chunkSize, runner.Retry{MaxAttempts: w.tries}
+		job := runner.Job{Name: "job", Steps: []runner.Step{load}}
+		if w.hasHistory {
+			job.History = &runner.History{}
+		}
 		ended, err := job.Run(ctx, launch)
 		p.note("attempt %d ends %s %s, with failure %v and error %v", p.id, ended.Status, ended.Exit.Code, ended.Failure, err)
 		*result = ended
 		if err == nil && ended.Status == runner.Completed {
-			w.wrong = errors.Join(w.wrong, w.checkCompleted(ended))
+			w.wrong = errors.Join(w.wrong, check(ended))
 		}
 	}), result
 }
 
-// disturb runs up to three attempts among crashes, freezes, lost connections and lost ledgers.
-func (w *world) disturb(ctx context.Context) error {
-	w.lostConnections, w.ledgerMayFail = w.IntN(6), true
-	for steps := w.IntN(120); steps > 0; steps-- {
+// launcher starts an attempt, and returns where it will leave its result.
+type launcher func(context.Context) (*process, *runner.Instance)
+
+// disturb runs attempts among crashes, freezes, lost connections and lost ledgers. The check holds at every instant.
+func (w *world) disturb(ctx context.Context, attempts int, launch launcher, check func() error) error {
+	w.lostConnections, w.ledgerMayFail = w.IntN(2*attempts), true
+	for steps := w.IntN(40 * attempts); steps > 0; steps-- {
 		running, frozen := w.pick(false), w.pick(true)
 		switch {
-		case len(w.processes) < 3 && (running == nil || w.oneIn(25)):
-			w.launchAnew(ctx)
+		case len(w.processes) < attempts && (running == nil || w.oneIn(25)):
+			w.launchAnew(ctx, launch)
 		case len(w.inFlight) > 0 && w.oneIn(5):
 			w.land()
 		case frozen != nil && w.oneIn(12):
@@ -123,7 +135,7 @@ func (w *world) disturb(ctx context.Context) error {
 		default:
 			running.step()
 		}
-		if err := w.check(); err != nil {
+		if err := check(); err != nil {
 			return err
 		}
 	}
@@ -131,18 +143,18 @@ func (w *world) disturb(ctx context.Context) error {
 }
 
 // launchAnew may first lose the ledger. A job that writes to no database has nothing else, and so is not promised to survive that.
-func (w *world) launchAnew(ctx context.Context) (*process, *runner.Instance) {
+func (w *world) launchAnew(ctx context.Context, launch launcher) (*process, *runner.Instance) {
 	if w.toTable && w.oneIn(4) {
 		w.note("the ledger is lost")
-		w.ledger = &runner.MemoryLedger{}
+		w.ledger, w.ledgersLost = &runner.MemoryLedger{}, w.ledgersLost+1
 	}
-	return w.launch(ctx)
+	return launch(ctx)
 }
 
 // runAlone runs a new attempt to its end. It may lose its connection, but less often than it retries.
-func (w *world) runAlone(ctx context.Context) *runner.Instance {
+func (w *world) runAlone(ctx context.Context, launch launcher) *runner.Instance {
 	w.lostConnections, w.ledgerMayFail = w.IntN(w.tries), false
-	p, result := w.launchAnew(ctx)
+	p, result := w.launchAnew(ctx, launch)
 	for !p.ended {
 		if len(w.inFlight) > 0 && w.oneIn(3) {
 			w.land()
@@ -155,26 +167,17 @@ func (w *world) runAlone(ctx context.Context) *runner.Instance {
 // finish requires a live attempt to complete the job. Then all the others wake up.
 func (w *world) finish(ctx context.Context) error {
 	failed := w.failureRecorded
-	result := w.runAlone(ctx)
+	result := w.runAlone(ctx, w.launch)
 	if result.Status == runner.Failed && failed {
-		result = w.runAlone(ctx) // A recovery only ends an execution whose step has failed. This is the restart.
+		result = w.runAlone(ctx, w.launch) // A recovery only ends an execution whose step has failed. This is the restart.
 	}
 	if result.Status != runner.Completed {
 		return errors.Join(w.check(), fmt.Errorf("the live attempt did not finish: %w", result.Failure))
 	}
-	for _, p := range w.processes {
-		p.frozen = false
-	}
-	for p := w.pick(false); p != nil; p = w.pick(false) {
-		p.step()
-	}
-	for len(w.inFlight) > 0 {
-		w.land()
-	}
+	w.wakeAll()
 	return w.check()
 }
 
-// check holds at every instant.
 func (w *world) check() error {
 	rows := w.table.Rows()
 	if !inOrder(rows) {
@@ -211,13 +214,20 @@ func (w *world) checkCompleted(result runner.Instance) error {
 	return nil
 }
 
-// play runs one schedule, and returns all that happened. The clock must be synctest's, so that retries take no time.
-func play(ctx context.Context, seed uint64) (trace string, err error) {
-	w := newWorld(seed)
-	err = w.disturb(ctx)
-	if err == nil {
-		err = w.finish(ctx)
+// A story is what happens in a world, as far as the seed leaves that open.
+type story func(*world, context.Context) error
+
+func (w *world) load(ctx context.Context) error {
+	if err := w.disturb(ctx, 3, w.launch, w.check); err != nil {
+		return err
 	}
+	return w.finish(ctx)
+}
+
+// play runs one schedule, and returns all that happened. The clock must be synctest's, so that retries take no time.
+func play(ctx context.Context, tell story, seed uint64) (trace string, err error) {
+	w := newWorld(seed)
+	err = tell(w, ctx)
 	trace = w.trace.String()
 	for _, p := range w.processes {
 		if !p.ended {
@@ -227,14 +237,17 @@ func play(ctx context.Context, seed uint64) (trace string, err error) {
 	return trace, err
 }
 
-func TestSchedules(t *testing.T) {
+func TestSchedulesOfLoads(t *testing.T)       { playAll(t, (*world).load) }
+func TestSchedulesOfCorrections(t *testing.T) { playAll(t, (*world).correct) }
+
+func playAll(t *testing.T, tell story) {
 	const workers = 4
 	for worker := range uint64(workers) {
 		t.Run(fmt.Sprint(worker), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				for seed := *firstSeed + worker; seed < *firstSeed+*schedules; seed += workers {
-					if trace, err := play(t.Context(), seed); err != nil {
+					if trace, err := play(t.Context(), tell, seed); err != nil {
 						t.Fatalf("%s\nseed %d: %v\nreplay it with: make proof SEED=%[2]d SCHEDULES=1", trace, seed, err)
 					}
 				}
@@ -247,14 +260,15 @@ func TestASeedReplaysExactlyAndEveryFaultHappens(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var all strings.Builder
 		for seed := range uint64(500) {
-			first, _ := play(t.Context(), seed)
-			again, _ := play(t.Context(), seed)
+			tell := []story{(*world).load, (*world).correct}[seed%3/2]
+			first, _ := play(t.Context(), tell, seed)
+			again, _ := play(t.Context(), tell, seed)
 			require.Equal(t, first, again, "seed %d", seed)
 			all.WriteString(first)
 		}
 		for _, event := range []string{
 			"is killed", "the ledger is lost", "await commit\nattempt 1 loses its connection", "rewind the file", "rename the file",
-			"ends with error a newer attempt", "ends FAILED",
+			"ends with error a newer attempt", "ends FAILED", "ends COMPLETED UNDONE", "ends COMPLETED NOOP", "delete the rows",
 		} {
 			assert.NotZero(t, strings.Count(all.String(), event), event)
 		}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tranche-dev/tranche/runner"
 )
@@ -41,7 +42,7 @@ func (c *client) Load(ctx context.Context, key runner.Key) (runner.Row, error) {
 }
 
 func (c *client) Claim(ctx context.Context, key runner.Key, attempt runner.Attempt) (runner.Row, error) {
-	c.pause(fmt.Sprintf("claim %q as number %d", key.Step, attempt.Number))
+	c.pause(fmt.Sprintf("claim %s as number %d", rowName(key), attempt.Number))
 	row, err := c.world.database.Claim(ctx, key, attempt)
 	if c.fails() {
 		return runner.Row{}, errConnection
@@ -50,7 +51,7 @@ func (c *client) Claim(ctx context.Context, key runner.Key, attempt runner.Attem
 }
 
 func (c *client) Begin(ctx context.Context, key runner.Key, attempt runner.Attempt, sequence int64) (runner.Tx, error) {
-	c.pause(fmt.Sprintf("begin %q at sequence %d", key.Step, sequence))
+	c.pause(fmt.Sprintf("begin %s at sequence %d", rowName(key), sequence))
 	tx, err := c.world.database.Begin(ctx, key, attempt, sequence)
 	return &transaction{Tx: tx, client: c}, err
 }
@@ -240,4 +241,8 @@ func (w *fileWriter) Discard(ctx context.Context, state runner.State) error {
 	own := runner.ClaimFrom(ctx).Attempt.Number
 	maps.DeleteFunc(w.world.segments, func(s segment, _ []item) bool { return file.Sealed || s.Attempt <= own })
 	return err
+}
+
+func rowName(key runner.Key) string {
+	return fmt.Sprintf("%q", strings.TrimSpace(fmt.Sprint(key.Step, " ", key.Partition, " ", key.Visit)))
 }

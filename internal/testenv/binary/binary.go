@@ -142,7 +142,7 @@ func (p *Process) Exits(code int) *Process {
 	if p.Process == nil {
 		require.NoError(p.t, p.Start())
 	}
-	_ = p.Wait() // The code says more.
+	_ = p.Wait() // The code says more, also of a process that has ended before.
 	require.Equal(p.t, code, p.ProcessState.ExitCode(), p.Out.String()+p.Log.String())
 	return p
 }
