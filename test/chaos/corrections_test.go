@@ -38,8 +38,8 @@ func (l *lab) newCorrectionTrial(test *testing.T, seed int, fault fault) *trial 
 	t.aim(random)
 	atUndo := (seed+seed/len(correctionFaults()))%2 == 1
 	t.toTable, t.toFile = true, !atUndo && (strings.Contains(t.event, "publish") || random.IntN(3) == 0)
-	if atUndo { // It neither copies nor publishes.
-		t.event = strings.NewReplacer("publish", "commit", "discard", "commit", "COPY", "COMMIT").Replace(t.event)
+	if t.event = strings.Replace(t.event, "discard", "commit", 1); atUndo { // It neither copies nor publishes.
+		t.event = strings.NewReplacer("publish", "commit", "COPY", "COMMIT").Replace(t.event)
 	}
 	if t.nth = 1; strings.Contains(strings.ToLower(t.event), "commit") {
 		t.nth += random.IntN(3)
