@@ -151,6 +151,7 @@ func TestInitFollowsACopybook(t *testing.T) {
 		assert.Contains(t, job, shows)
 		assert.Contains(t, job, "passes over the views CODE")
 	}
+	testenv.WorkIn(t, files{"in.dat": "1JAl  02Bo  ", "in.cpy": copybook})
 	for flags, says := range map[string]string{
 		"--copybook in.cpy":    "in.cpy: line 4: CODE: it REDEFINES",
 		"--copybook other.cpy": "other.cpy: no such file",

@@ -22,6 +22,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/rejects"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/fixed"
 	"github.com/tranche-dev/tranche/runner/record"
 	"github.com/tranche-dev/tranche/runner/storage"
 )
@@ -153,10 +154,6 @@ func formOf(spec *v1alpha1.Step) (form rejects.Form) {
 		Fields: optionOf[[]options.Field](all, "Fields"), NullValues: optionOf[[]string](all, "NullValues"),
 		Numbers: optionOf[*options.Numbers](all, "Numbers"),
 	}
-	input.Fields = slices.Clone(input.Fields)
-	for i := range input.Fields {
-		input.Fields[i].Digits = options.Digits{} // A reject spells its numbers out.
-	}
 	queue := cmp.Or(reader.AMQP, reader.JMS)
 	isJSON := reader.JSON != nil || reader.JSONL != nil || reader.List != nil || reader.HTTP != nil || queue != nil && len(queue.Fields) > 0
 	isLines := reader.CSV != nil || reader.Text != nil || reader.Fixed != nil
@@ -165,7 +162,7 @@ func formOf(spec *v1alpha1.Step) (form rejects.Form) {
 		form.Untyped = isJSON || isLines || reader.XML != nil
 		if schema, _ := catalog.Of(reader).CheckReader(); schema.Len() > 0 {
 			form.Schema = schema
-			form.Fields, _ = fieldspec.Fields(input.Fields, input.Numbers) // Validation has passed them.
+			form.Fields, form.Layouts = declaredFields(input, optionOf[[]options.Layout](all, "Layouts"), optionOf[*options.Span](all, "Span"))
 		}
 	}
 	switch {
@@ -175,6 +172,28 @@ func formOf(spec *v1alpha1.Step) (form rejects.Form) {
 		form.Parse = parser(reader)
 	}
 	return form
+}
+
+// declaredFields returns those of every record, and those of each layout if a record has just one.
+func declaredFields(input options.Input, layouts []options.Layout, span *options.Span) ([]fieldspec.Field, map[string][]fieldspec.Field) {
+	compile := func(declared []options.Field) []fieldspec.Field {
+		fields, _ := fieldspec.Fields(fixed.PlainFields(declared), input.Numbers) // Validation has passed them.
+		return fields
+	}
+	all := compile(input.Fields)
+	if len(layouts) == 0 || span != nil {
+		for _, layout := range layouts {
+			if layout.Into == "" {
+				all = append(all, compile(layout.Fields)...)
+			}
+		}
+		return all, nil
+	}
+	each := map[string][]fieldspec.Field{}
+	for _, layout := range layouts {
+		each[layout.Prefix] = compile(layout.Fields)
+	}
+	return nil, each
 }
 
 // aroundRecords are the options that say where a reader's file is, and what it has besides records.

@@ -25,6 +25,8 @@ type Form struct {
 	// Schema is the items', unless only the input can tell. Fields are those that the reader declares.
 	Schema *record.Schema
 	Fields []fieldspec.Field
+	// Layouts take the place of Fields where each record names its own.
+	Layouts map[string][]fieldspec.Field
 	// Quoted says that the input tells strings from other values, as JSON does.
 	Quoted bool
 	// Untyped says that it has no types beyond those of JSON.
@@ -58,10 +60,8 @@ func (f Form) Line(reject runner.Reject) Line {
 		if partial, ok := errors.AsType[*fieldspec.PartialError](item); ok && f.Parse == nil {
 			read, whole := partial.Split()
 			_, line.Types = f.spell(read)
-			if !isObject(line) || len(whole.Values) == partial.Len() { // Else the reader's own object shows more.
-				line.Record, _ = f.spell(whole)
-				line.Text = runner.InputOf(item)
-			}
+			line.Record, _ = f.spell(whole)
+			line.Text = runner.InputOf(item)
 		}
 	}
 	return line
@@ -87,8 +87,7 @@ func (f Form) spell(item record.Record) (object, types json.RawMessage) {
 	return withoutAbsent(item).AppendJSON(nil), types
 }
 
-func isText(reject Line) bool   { return bytes.HasPrefix(reject.Record, []byte(`"`)) }
-func isObject(reject Line) bool { return bytes.HasPrefix(reject.Record, []byte("{")) }
+func isText(reject Line) bool { return bytes.HasPrefix(reject.Record, []byte(`"`)) }
 
 // ErrNoHeader says that a text cannot be read without the header of its file.
 var ErrNoHeader = errors.New(`an earlier release wrote it without the header of its file; add that line under the key "header"`)
@@ -123,8 +122,13 @@ func (f Form) read(reject Line) (record.Record, error) {
 			return record.Record{}, fmt.Errorf("types: %w", err)
 		}
 	}
-	if !isObject(reject) {
+	if !bytes.HasPrefix(reject.Record, []byte("{")) {
 		return record.Record{}, fmt.Errorf("the record must be an object%s", f.listFields())
+	}
+	if f.Layouts != nil {
+		var named struct{ Layout string }
+		_ = json.Unmarshal(reject.Record, &named) // Reading the object reports its faults.
+		f.Fields = f.Layouts[named.Layout]
 	}
 	return readObject(reject.Record, shape, f.Schema, f.readField)
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-var errRequired = errors.New("a value is required")
+// ErrRequired says that a required field has no value.
+var ErrRequired = errors.New("a value is required")
 
 // Field is a declared field, ready to read values. Its errors do not name it,
 // since only the caller knows whether it is a column, a key or an element.
@@ -191,7 +192,7 @@ func (f *Field) Missing() (record.Value, error) {
 	case f.fallback != nil:
 		return *f.fallback, nil
 	case f.required:
-		return record.Value{}, &valueError{error: errRequired}
+		return record.Value{}, &valueError{error: ErrRequired}
 	}
 	return record.Value{}, nil
 }

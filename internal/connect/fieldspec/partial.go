@@ -52,9 +52,6 @@ func (e *PartialError) Get(name string) (record.Value, bool) {
 	return e.record.Values[slot], true
 }
 
-// Len is the number of the record's fields.
-func (e *PartialError) Len() int { return e.record.Schema.Len() }
-
 // Split returns the fields that could be read, and the whole record with what the input has in the others.
 // That lacks a field whose value is not known.
 func (e *PartialError) Split() (read, whole record.Record) {
@@ -80,6 +77,14 @@ type valueError struct {
 }
 
 func (e *valueError) Unwrap() error { return e.error }
+
+// BadValue marks err as the fault of a field's value, which the rejects show as that text, unless it is marked already.
+func BadValue(text string, err error) error {
+	if _, marked := errors.AsType[*valueError](err); marked {
+		return err
+	}
+	return &valueError{err, record.StringValue(text)}
+}
 
 // BadRecord marks err as the fault of the record whose text is raw, unless it is the fault of the whole input.
 func BadRecord(raw string, err error) error {

@@ -159,7 +159,7 @@ func (d *decoder) parseCell(l *layout, i int) (record.Value, error) {
 	}
 	value, err := d.ParseCell(&l.fields[i], l.prefix, i)
 	if err != nil && d.showing {
-		return record.StringValue(d.ShowCell(i)), nil
+		return d.shown(i, err), nil
 	}
 	return value, err
 }

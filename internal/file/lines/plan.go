@@ -28,6 +28,8 @@ type Plan struct {
 	joined  bool
 	// tagged says that the first slot is the layoutField.
 	tagged bool
+	// mixed says that several layouts gather into one list.
+	mixed bool
 }
 
 type layout struct {
@@ -93,7 +95,7 @@ func (p *Plan) add(declared options.Layout, numbers *options.Numbers, splitter f
 	}
 	schema := fieldspec.SchemaOf(l.fields)
 	if declared.Into != "" {
-		l.object, schema = schema, record.NewSchema(record.Field{Name: string(declared.Into), Type: record.List})
+		l.object, schema = schema, record.NewSchema(record.Field{Name: string(declared.Into), Type: record.List, Elements: schema})
 	}
 	for _, field := range schema.Fields() {
 		slot, known := p.Schema.Index(field.Name)
@@ -104,6 +106,9 @@ func (p *Plan) add(declared options.Layout, numbers *options.Numbers, splitter f
 			return fmt.Errorf("the field %q holds each record's prefix; choose another name", layoutField)
 		case p.Schema.Fields()[slot].Type != field.Type:
 			return fmt.Errorf("field %q has the type %s in another layout", field.Name, p.Schema.Fields()[slot].Type)
+		case field.Type == record.List: // Its objects are of several kinds.
+			p.Schema, _ = p.Schema.With(record.Field{Name: field.Name, Type: record.List})
+			p.mixed = true
 		}
 		l.slots = append(l.slots, slot)
 	}

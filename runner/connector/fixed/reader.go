@@ -124,9 +124,9 @@ func (f *file) compile() (*lines.Plan, error) {
 	o := f.options
 	layouts := slices.Clone(o.Layouts)
 	for i := range layouts {
-		layouts[i].Fields = withoutDigits(layouts[i].Fields)
+		layouts[i].Fields = PlainFields(layouts[i].Fields)
 	}
-	return lines.Compile(lines.Description{Fields: withoutDigits(o.Fields), Layouts: layouts, Span: o.Span, Numbers: o.Numbers}, f.splitter)
+	return lines.Compile(lines.Description{Fields: PlainFields(o.Fields), Layouts: layouts, Span: o.Span, Numbers: o.Numbers}, f.splitter)
 }
 
 func (f *file) splitter(prefix string, fields []fieldspec.Field) (_ lines.Split, err error) {

@@ -51,8 +51,8 @@ func (c *column) isNumber() bool {
 	return c.Type == record.Int || c.Type == record.Decimal || c.Type == record.Float || c.digits.IsSet()
 }
 
-// withoutDigits returns fields as other readers have them. One that holds digits is a number unless it says otherwise.
-func withoutDigits(declared []options.Field) []options.Field {
+// PlainFields returns fields as other readers have them. One that holds digits is a number unless it says otherwise.
+func PlainFields(declared []options.Field) []options.Field {
 	fields := slices.Clone(declared)
 	for i := range fields {
 		field := &fields[i]
@@ -88,6 +88,14 @@ func (f *file) number(c *column, cell string) (record.Value, error) {
 
 // parseCell reads a field of the line that was split last.
 func (f *file) parseCell(field *fieldspec.Field, _ string, index int) (record.Value, error) {
+	value, err := f.readCell(field, index)
+	if err != nil {
+		err = fieldspec.BadValue(f.showCell(index), err)
+	}
+	return value, err
+}
+
+func (f *file) readCell(field *fieldspec.Field, index int) (record.Value, error) {
 	c, cell := &f.columns[index], f.cells[index]
 	if !c.digits.IsSet() {
 		if f.coding != nil && strings.ContainsAny(cell, "\r\n") {
