@@ -74,7 +74,7 @@ var writers = map[string][2]string{
 	"avro":    {"avro: {}", "avro: {}"},
 	"utf-16":  {"csv: {encoding: utf-16, lineEnd: CRLF, quoteAll: true}", "csv: {" + nameAndN + "}"},
 	"records": {
-		`fixed: {encoding: ibm037, recordLength: 5, header: "H$(step.file.items)", fields: [{name: name, width: 3}, {name: num, width: 2, usage: Packed}]}`,
+		`fixed: {encoding: ibm037, recordLength: 5, header: H, fields: [{name: name, width: 3}, {name: num, width: 2, usage: Packed}]}`,
 		"fixed: {encoding: ibm037, recordLength: 5, skipLines: 1, fields: [{name: name, column: 1-3}, {name: num, column: 4-5, type: int, usage: Packed}]}",
 	},
 }
