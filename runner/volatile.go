@@ -10,7 +10,7 @@ import (
 // the step begins again. All of the step's writers must therefore be Rewindable, and its reader no [Queue].
 // Such output is published first.
 type Volatile interface {
-	Volatile() bool
+	IsVolatile() bool
 }
 
 // ErrStagingLost is what a [Volatile] writer's Open or Publish returns for a state whose output is gone.
@@ -18,7 +18,7 @@ var ErrStagingLost = WithReason(ReasonCheckpointLost, errors.New("the unfinished
 
 func isVolatile(writer any) bool {
 	volatile, ok := As[Volatile](writer)
-	return ok && volatile.Volatile()
+	return ok && volatile.IsVolatile()
 }
 
 // checkVolatile refuses output that could neither be resumed nor made again.

@@ -22,12 +22,12 @@ func (d *draft) findEntries(ctx context.Context) error {
 	}
 	content, file, err := storage.Volumes{}.Open(ctx, d.file)
 	if err != nil {
-		return nil //nolint:nilerr // The reader reports it.
+		return nil // The reader reports it.
 	}
 	defer func() { _ = content.Close() }()
 	archive, err := envelope.OpenZip(content, file)
 	if err != nil || d.Entries == "" && (len(archive.Entries) == 0 || archive.IsDocument()) {
-		return nil //nolint:nilerr // Likewise, if it should have been an archive.
+		return nil // Likewise, if it should have been an archive.
 	}
 	all := archive.Entries
 	if d.Entries == "" {

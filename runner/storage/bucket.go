@@ -69,15 +69,20 @@ func (b *Bucket) Resolve(p Path) (string, error) {
 }
 
 // Glob implements [Backend].
-func (b *Bucket) Glob(ctx context.Context, p Path) (files []File, err error) {
-	name, err := b.Resolve(p)
+func (b *Bucket) Glob(ctx context.Context, p Path) ([]File, error) {
+	return globKeys(ctx, b, p, func(pattern string) ([]File, error) { return b.match(ctx, pattern) })
+}
+
+// globKeys looks at a path that is one file, and has a pattern matched.
+func globKeys(ctx context.Context, in Backend, p Path, match func(pattern string) ([]File, error)) ([]File, error) {
+	name, err := in.Resolve(p)
 	switch {
 	case err != nil:
 		return nil, err
 	case p.IsDirectory():
 		return nil, fmt.Errorf("%s is not a file; for the files in a directory write %[1]s*", name)
 	case !p.IsPattern():
-		file, err := b.Look(ctx, name)
+		file, err := in.Look(ctx, name)
 		if err != nil {
 			return nil, unlessMissing(err)
 		}
@@ -87,7 +92,10 @@ func (b *Bucket) Glob(ctx context.Context, p Path) (files []File, err error) {
 	if err != nil {
 		return nil, err
 	}
-	pattern = cleanKey(pattern)
+	return match(cleanKey(pattern))
+}
+
+func (b *Bucket) match(ctx context.Context, pattern string) (files []File, err error) {
 	fixed := pattern[:max(strings.IndexAny(pattern, `*?[\`), 0)]
 	elements := strings.Split(pattern, "/")
 	err = b.objects.List(ctx, b.prefix+fixed, strings.Contains(pattern[len(fixed):], "/"), func(file File) {
@@ -98,7 +106,7 @@ func (b *Bucket) Glob(ctx context.Context, p Path) (files []File, err error) {
 		}
 	})
 	slices.SortFunc(files, func(a, b File) int { return slices.Compare(strings.Split(a.Name, "/"), strings.Split(b.Name, "/")) })
-	return files, cannot("list", b.address(name), err)
+	return files, cannot("list", b.address(fixed), err)
 }
 
 // Look implements [Backend].

@@ -104,24 +104,7 @@ func (s *Server) Open(ctx context.Context, name string) (Content, File, error) {
 
 // Glob implements [Backend]. It lists only the directories in which a wildcard is to match.
 func (s *Server) Glob(ctx context.Context, p Path) ([]File, error) {
-	name, err := s.Resolve(p)
-	switch {
-	case err != nil:
-		return nil, err
-	case p.IsDirectory():
-		return nil, fmt.Errorf("%s is not a file; for the files in a directory write %[1]s*", name)
-	case !p.IsPattern():
-		file, err := s.Look(ctx, name)
-		if err != nil {
-			return nil, unlessMissing(err)
-		}
-		return []File{file}, nil
-	}
-	pattern, err := p.glob()
-	if err != nil {
-		return nil, err
-	}
-	return s.match(ctx, "", strings.Split(cleanKey(pattern), "/"))
+	return globKeys(ctx, s, p, func(pattern string) ([]File, error) { return s.match(ctx, "", strings.Split(pattern, "/")) })
 }
 
 func (s *Server) match(ctx context.Context, dir string, elements []string) (files []File, _ error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/internal/testenv/gnupg"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -50,8 +51,8 @@ func TestEveryReaderResumesInWhatGnuPGSends(t *testing.T) {
 			p.put("plain.gz", sample.text)
 			p.put("1.x.pgp", e.send(t, sample.text))
 			p.put("2.x.gz.asc", e.send(t, p.files()["plain.gz"], "--armor"))
-			p.put("3.zip.gpg", e.send(t, archive("a", sample.text)))
-			p.put("4.zip", archive("a.pgp", e.send(t, sample.text)))
+			p.put("3.zip.gpg", e.send(t, testenv.Zip("a", sample.text)))
+			p.put("4.zip", testenv.Zip("a.pgp", e.send(t, sample.text)))
 			items := runnertest.Reader(t, func() runner.Reader[record.Record] { return p.reader(with(sample.options, e.reading()), "[1-4]*") })
 			assert.Equal(t, "["+strings.TrimSpace(strings.Repeat(`{"name":"é","num":1} {"name":"b","num":2} `, 4))+"]", fmt.Sprint(items))
 		})
@@ -84,7 +85,7 @@ func TestAnEncryptingWriterSurvivesAnyCrashAndStagesNoClearText(t *testing.T) {
 			},
 			Visible: func() []record.Record {
 				require.NoError(t, filepath.WalkDir(p.root, func(path string, entry fs.DirEntry, _ error) error {
-					content, _ := os.ReadFile(path) //nolint:gosec // A directory has none.
+					content, _ := os.ReadFile(path) // A directory has none.
 					assert.NotContains(t, string(content), "secret")
 					if len(content) > 0 && !strings.HasSuffix(entry.Name(), ".pgp") {
 						staged++
@@ -142,7 +143,7 @@ func TestNoRecordComesOfAMessageThatCannotBeBelieved(t *testing.T) {
 	p.put("1.pgp", good)
 	p.put("2.pgp", string(flipped))
 	assertLike(t, "failed: 2.pgp: *altered*", p.read(with("csv: {}", e.reading()), "*.pgp")[0], "a later file of a pattern")
-	p.put("in.zip", archive("a.pgp", good, "b.csv", text))
+	p.put("in.zip", testenv.Zip("a.pgp", good, "b.csv", text))
 	assertLike(t, "failed: in.zip/b.csv: *no PGP message*", p.read(with("csv: {}", e.reading()), "in.zip")[0], "a later entry")
 }
 

@@ -244,3 +244,21 @@ func TestTheNextRunOfADropFolderNeverSendsWhatACrashedOneHas(t *testing.T) {
 	}
 	assert.Positive(t, questions)
 }
+
+func TestAbandoningRemovesTheHiddenUpload(t *testing.T) {
+	for boundary := 1; ; boundary++ {
+		r, job := sending(t, "writer", sshd.Whole)
+		launch := runnertest.Launch(t)
+		launch.CheckpointEvery = time.Hour
+		require.True(t, runnertest.Crash(t, job(), launch, boundary))
+		if len(r.Files()) == 0 {
+			continue
+		}
+		launch.Token, launch.Abandon = "abandon", true
+		result, err := job().Run(t.Context(), launch)
+		require.NoError(t, err)
+		assert.Equal(t, runner.Abandoned, result.Status)
+		assert.Empty(t, r.Files())
+		return
+	}
+}

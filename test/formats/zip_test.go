@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,22 +14,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/record"
 	"github.com/tranche-dev/tranche/runner/runnertest"
 )
-
-// archive takes names and contents in turn, and stores them as they are.
-func archive(entries ...string) string {
-	var file bytes.Buffer
-	to := zip.NewWriter(&file)
-	for i := 0; i < len(entries); i += 2 {
-		entry, _ := to.CreateHeader(&zip.FileHeader{Name: entries[i]})
-		_, _ = io.WriteString(entry, entries[i+1])
-	}
-	_ = to.Close()
-	return file.String()
-}
 
 // declaring returns an archive whose entries claim a size, and hold nothing.
 func declaring(header zip.FileHeader, count int) string {
@@ -59,8 +47,8 @@ func TestEveryReaderResumesInAndBetweenTheEntriesOfArchives(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := onDisk(t)
-			p.put("1.zip", archive("b/2", sample.text, "a", sample.text))
-			p.put("2.zip", archive("a", sample.text))
+			p.put("1.zip", testenv.Zip("b/2", sample.text, "a", sample.text))
+			p.put("2.zip", testenv.Zip("a", sample.text))
 			items := runnertest.Reader(t, func() runner.Reader[record.Record] { return p.reader(sample.options, "*.zip") })
 			assert.Equal(t, "["+strings.TrimSpace(strings.Repeat(`{"name":"é","num":1} {"name":"b","num":2} `, 3))+"]", fmt.Sprint(items))
 		})
@@ -77,21 +65,21 @@ func TestEveryWriterSurvivesAnyCrashWithAnArchive(t *testing.T) {
 }
 
 func TestWhichEntriesAreRead(t *testing.T) {
-	saved := archive("Export/", "", `Export\b.CSV`, "w,v\n2,b\n", "Export/a.csv", "v,w\na,1\n", "Export/empty.csv", "v,w\n",
+	saved := testenv.Zip("Export/", "", `Export\b.CSV`, "w,v\n2,b\n", "Export/a.csv", "v,w\na,1\n", "Export/empty.csv", "v,w\n",
 		"__MACOSX/Export/._a.csv", "\x00\x05", "Export/.DS_Store", "\x00", "Export/Thumbs.db", "\x00")
 	const a, b = `{"v":"a","w":"1"}`, `{"v":"b","w":"2"}`
-	mixed := archive("readme.txt", "hello", "../a.csv", "v,w\na,1\n", "old/b.csv", "v,w\nb,2\n")
+	mixed := testenv.Zip("readme.txt", "hello", "../a.csv", "v,w\na,1\n", "old/b.csv", "v,w\nb,2\n")
 	for name, c := range map[string]struct{ file, options, want string }{
 		"as a desktop packs a folder": {saved, "", a + b},
 		"in every folder":             {mixed, "entries: '*.csv'", a + b},
 		"in one folder":               {mixed, "entries: 'old/*'", b},
 		"by name":                     {mixed, `entries: '$("a").csv'`, a},
 		"none":                        {mixed, "entries: '*.xml'", `failed: in.zip: no entry matches *.xml; the archive holds "a.csv", "old/b.csv", "readme.txt"`},
-		"a bad record":                {archive("a.csv", "v,w\na,1\n", "b.csv", "v,w\nx,y,z\nb,2\n"), "", a + "bad 2*" + b},
+		"a bad record":                {testenv.Zip("a.csv", "v,w\na,1\n", "b.csv", "v,w\nx,y,z\nb,2\n"), "", a + "bad 2*" + b},
 		"other columns":               {mixed, "", a + b + "failed: in.zip/readme.txt*"},
-		"an empty archive":            {archive(), "", "failed: in.zip: the zip archive holds no file"},
-		"one name twice":              {archive("a.csv", "v\n1\n", "a.csv", "v\n2\n"), "", "failed: in.zip/a.csv: the archive has two entries*"},
-		"an archive within":           {archive("a.csv", "v\n1\n", "b.zip", saved), "", "failed: in.zip/b.zip: an archive within*"},
+		"an empty archive":            {testenv.Zip(), "", "failed: in.zip: the zip archive holds no file"},
+		"one name twice":              {testenv.Zip("a.csv", "v\n1\n", "a.csv", "v\n2\n"), "", "failed: in.zip/a.csv: the archive has two entries*"},
+		"an archive within":           {testenv.Zip("a.csv", "v\n1\n", "b.zip", saved), "", "failed: in.zip/b.zip: an archive within*"},
 		"cut short":                   {saved[:len(saved)-30], "", "failed: in.zip: this is no zip archive, or one that is cut short*"},
 		"a bad last entry":            {strings.Replace(mixed, "b,2", "b,3", 1), "entries: '*.csv'", "failed: in.zip/old/b.csv: the zip archive is damaged (checksum error)*"},
 		"Deflate64":                   {declaring(zip.FileHeader{Name: "a", Method: 9}, 1), "", "failed: in.zip/a0: the entry is packed by method 9*"},
@@ -107,8 +95,8 @@ func TestWhichEntriesAreRead(t *testing.T) {
 
 func TestADamagedArchiveOfAPatternIsFoundBeforeTheFirstRecord(t *testing.T) {
 	p := onDisk(t)
-	p.put("1.zip", archive("a.csv", "v\n1\n"))
-	p.put("2.zip", strings.Replace(archive("a.csv", "v\nfine\n"), "fine", "fire", 1))
+	p.put("1.zip", testenv.Zip("a.csv", "v\n1\n"))
+	p.put("2.zip", strings.Replace(testenv.Zip("a.csv", "v\nfine\n"), "fine", "fire", 1))
 	assertLike(t, "failed: 2.zip/a.csv: the zip archive is damaged*", strings.Join(p.read("csv: {}", "*.zip"), ""), "")
 	_, err := p.reader("csv: {}", "*.zip").Matches(t.Context())
 	assert.ErrorContains(t, err, "damaged", "a step with a part for each file")
@@ -116,7 +104,7 @@ func TestADamagedArchiveOfAPatternIsFoundBeforeTheFirstRecord(t *testing.T) {
 
 func TestAnArchiveMayChangeOnlyAfterTheCheckpoint(t *testing.T) {
 	p := onDisk(t)
-	p.put("in.zip", archive("b", "v\n1\n", "c", "v\n2\n3\n"))
+	p.put("in.zip", testenv.Zip("b", "v\n1\n", "c", "v\n2\n3\n"))
 	reader := p.reader("csv: {}", "in.zip")
 	require.NoError(t, reader.Open(t.Context(), nil))
 	for range 2 {
@@ -129,10 +117,10 @@ func TestAnArchiveMayChangeOnlyAfterTheCheckpoint(t *testing.T) {
 	require.NoError(t, reader.Close())
 
 	for _, changed := range [][]string{{"b", "v\n9\n", "c", "v\n2\n3\n"}, {"b", "v\n1\n", "c", "v\n9\n3\n"}, {"a", "v\n0\n", "b", "v\n1\n", "c", "v\n2\n3\n"}, {"b", "v\n1\n"}} {
-		p.put("in.zip", archive(changed...))
+		p.put("in.zip", testenv.Zip(changed...))
 		assert.ErrorContains(t, reader.Open(t.Context(), state), "changed before the checkpoint", changed)
 	}
-	p.put("in.zip", archive("b", "v\n1\n", "c", "v\n2\nmended\n"))
+	p.put("in.zip", testenv.Zip("b", "v\n1\n", "c", "v\n2\nmended\n"))
 	require.NoError(t, reader.Open(t.Context(), state))
 	item, err := reader.Read(t.Context())
 	require.NoError(t, err)
@@ -177,7 +165,7 @@ func assertLike(t *testing.T, want, got, name string) {
 }
 
 func FuzzZip(f *testing.F) {
-	f.Add(archive("a.csv", "v\n1\n", "b/c.csv", "v\n2\n"))
+	f.Add(testenv.Zip("a.csv", "v\n1\n", "b/c.csv", "v\n2\n"))
 	f.Fuzz(func(t *testing.T, file string) {
 		p := onDisk(t)
 		writeRaw(t, p.root+"in.zip", file)

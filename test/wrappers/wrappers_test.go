@@ -39,7 +39,7 @@ func note[T any](s spy, method string, result T) T {
 
 func (s spy) Open(context.Context, runner.State) error     { return note[error](s, "Open", nil) }
 func (s spy) Save(context.Context) (runner.State, error)   { return nil, note[error](s, "Save", nil) }
-func (s spy) Volatile() bool                               { return note(s, "Volatile", true) }
+func (s spy) IsVolatile() bool                             { return note(s, "IsVolatile", true) }
 func (s spy) Close() error                                 { return note[error](s, "Close", nil) }
 func (s spy) Guarantee() runner.Guarantee                  { return note(s, "Guarantee", runner.AtLeastOnce) }
 func (s spy) Location() runner.Location                    { return note(s, "Location", runner.Location{}) }

@@ -13,6 +13,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/tranche-dev/tranche/internal/checkpoint"
 	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/internal/filenotes"
 	"github.com/tranche-dev/tranche/internal/inherit"
@@ -130,6 +131,9 @@ func (s *Sender) Put(ctx context.Context, name, content string, write func(io.Wr
 	}
 	s.files.Note(ledger.OfferedTopic)
 	if err := s.save(ctx, t.with(offered, string(parcel.Way)), t.with(sized, fmt.Sprint(size)), t.with(holding, content)); err != nil {
+		if failure.Is[*checkpoint.SupersededError](err) { // Its successor may have cleared up before it was made.
+			parcel.Discard(ctx)
+		}
 		return err
 	}
 	err = s.show(ctx, t, parcel)

@@ -18,7 +18,7 @@ import (
 )
 
 // passphraseVariable starts the name of each variable that may hold a secret key's passphrase.
-const passphraseVariable = "PGP_PASSPHRASE"
+const passphraseVariable = "PGP_PASSPHRASE" //nolint:gosec // It is only a name.
 
 // settings make messages that GnuPG 2.2 reads, and take the older kinds of key that it does.
 func settings() *packet.Config {

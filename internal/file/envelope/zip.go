@@ -46,7 +46,7 @@ type Entry struct {
 }
 
 // Size is that of the unpacked entry.
-func (e Entry) Size() int64 { return int64(min(e.zip.UncompressedSize64, 1<<48)) } //nolint:gosec // It is capped.
+func (e Entry) Size() int64 { return int64(min(e.zip.UncompressedSize64, 1<<48)) }
 
 // Sum describes the names and contents of entries.
 func Sum(entries []Entry) (sum uint64) {

@@ -245,11 +245,11 @@ func (f *zipFile) Progress() int64 {
 // afterInZip finds the place in an archive whose last entry has grown, or that has further entries after it.
 func (e *enveloped) afterInZip(ctx context.Context, p *parcel, records Prefix, sum uint32) (Bookmark, error) {
 	entries, index := p.archive.Entries, int(records.Length>>entryShift)
-	if index >= len(entries) || uint32(envelope.Sum(entries)) == sum { //nolint:gosec // Half of it is kept.
+	if index >= len(entries) || uint32(envelope.Sum(entries)) == sum {
 		return Bookmark{}, nil
 	}
 	before := envelope.Sum(entries[:index])
-	if through := entries[index].AddTo(before); uint32(through) == sum { //nolint:gosec // Likewise.
+	if through := entries[index].AddTo(before); uint32(through) == sum {
 		return Bookmark{File: p.file.Name, Position: inEntry(index+1, through, Position{})}, nil
 	}
 	if within := withinEntry(records, before); within == (Prefix{}) { // That entry had no records.

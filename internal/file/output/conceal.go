@@ -37,7 +37,7 @@ func (w *Writer[T]) stage(ctx context.Context, backend storage.Backend, staged s
 	if dryrun.On(ctx) {
 		return nowhere{staged}, nil
 	}
-	if w.Volatile() { // What it stages has no name, and goes with the process.
+	if w.IsVolatile() { // What it stages has no name, and goes with the process.
 		if sender := w.sender(ctx, backend, staged); sender != nil {
 			sender.Own()
 		}
@@ -78,8 +78,8 @@ type concealed struct {
 
 func (c *concealed) Write(data []byte) (n int, _ error) {
 	for piece := range slices.Chunk(data, frameBytes) {
-		c.frame = binary.BigEndian.AppendUint32(c.frame[:0], uint32(len(piece)+c.aead.Overhead())) //nolint:gosec // It is short.
-		c.frame = c.aead.Seal(c.frame, nil, piece, nil)                                            //nolint:gosec // It makes its own nonce.
+		c.frame = binary.BigEndian.AppendUint32(c.frame[:0], uint32(len(piece)+c.aead.Overhead()))
+		c.frame = c.aead.Seal(c.frame, nil, piece, nil) // It makes its own nonce.
 		if _, err := c.Output.Write(c.frame); err != nil {
 			return n, err
 		}

@@ -18,8 +18,8 @@ import (
 
 // Output for someone else's server is staged in this process, and each of its files is sent only once.
 
-// Volatile implements [runner.Volatile].
-func (w *Writer[T]) Volatile() bool {
+// IsVolatile implements [runner.Volatile].
+func (w *Writer[T]) IsVolatile() bool {
 	backend, _ := w.env.Storage(w.target.Connection) // Open reports what is wrong with it.
 	_, remote := backend.(*storage.Server)
 	return remote
@@ -36,7 +36,7 @@ func (w *Writer[T]) sender(ctx context.Context, backend storage.Backend, staged 
 
 // explainLoss has the step begin again, if what it staged has gone with an earlier process.
 func (w *Writer[T]) explainLoss(err error) error {
-	if failure.ReasonOf(err) == runner.ReasonCheckpointLost && w.Volatile() {
+	if failure.ReasonOf(err) == runner.ReasonCheckpointLost && w.IsVolatile() {
 		return runner.ErrStagingLost
 	}
 	return err

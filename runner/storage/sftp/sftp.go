@@ -21,7 +21,7 @@ const (
 	hostKeyVariable    = "SFTP_HOST_KEY"
 	privateKeyVariable = "SFTP_PRIVATE_KEY"
 	passphraseVariable = "SFTP_PASSPHRASE"
-	passwordVariable   = "SFTP_PASSWORD"
+	passwordVariable   = "SFTP_PASSWORD" //nolint:gosec // It is only a name.
 )
 
 // Open returns the server at sftp://USER@HOST:PORT/DIRECTORY. The variables are the connection's own, such as
