@@ -208,6 +208,7 @@ var stories = map[string]func(*site){
 		s.today()
 		assert.ElementsMatch(s, ids(100), s.outputs())
 	},
+	"rejects without ids":                   replayOldRejects,
 	"two-digit years":                       keepCentury,
 	"a staged file with its old spelling":   keepSpelling,
 	"a staged workbook":                     finishWorkbook,
