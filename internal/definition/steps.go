@@ -161,3 +161,8 @@ var mayOrder = regexp.MustCompile(`(?is)\border\b.*\bby\b|\bcall\b`)
 func Unordered(reader *v1alpha1.Reader) bool {
 	return reader != nil && reader.SQL != nil && len(reader.SQL.Keys) == 0 && !mayOrder.MatchString(reader.SQL.Query)
 }
+
+// KeepsRejects reports whether a step of the job writes what it skips to a file.
+func KeepsRejects(spec *v1alpha1.BatchJobSpec) bool {
+	return slices.ContainsFunc(spec.Steps, func(step v1alpha1.Step) bool { return step.Skip != nil && step.Skip.Rejects != nil })
+}

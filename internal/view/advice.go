@@ -83,7 +83,7 @@ func (c Commands) Advise(report *v1alpha1.Report, purpose v1alpha1.Purpose) Advi
 		return Advice{"It has not ended.", c.Watch}
 	case purpose.OnlyReads(), purpose.Undo:
 	case report.Rejects != nil && report.Rejects.Remaining > 0 && c.Rejects != "":
-		return Advice{"Print the rejects into a file, mend that, and replay it.", c.Rejects}
+		return Advice{"Print the rejects, and mend them or the input.", c.Rejects}
 	}
 	return Advice{}
 }

@@ -1,14 +1,13 @@
 package local
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner"
 )
@@ -87,7 +86,7 @@ func (l *localRun) commands(id string, parameters runner.Parameters) view.Comman
 	if o.restartFrom != "" {
 		commands.RestartFrom = " --restart-from " + o.restartFrom
 	}
-	if !slices.ContainsFunc(l.job.Value.Spec.Steps, func(s v1alpha1.Step) bool { return cmp.Or(s.Skip, &v1alpha1.Skip{}).Rejects != nil }) {
+	if !definition.KeepsRejects(&l.job.Value.Spec) {
 		commands.Rejects = ""
 	}
 	return commands

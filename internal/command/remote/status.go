@@ -13,6 +13,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/cluster"
 	"github.com/tranche-dev/tranche/internal/command/base"
+	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/view"
 )
 
@@ -55,9 +56,13 @@ func (r *remote) instances(ctx context.Context) (all []view.Instance, _ error) {
 	if err == nil && len(ledgers) == 0 && r.name != "" {
 		_, err = r.Job(ctx, r.name)
 	}
+	keeping := map[string]bool{}
 	for i := range ledgers {
 		instance := cluster.Describe(&ledgers[i])
-		commands := r.commands(instance.Instance, instance.Job, instance.Instance, instance.Parameters)
+		if _, known := keeping[instance.Job]; !known {
+			keeping[instance.Job] = r.keepsRejects(ctx, instance.Job)
+		}
+		commands := r.commands(instance.Instance, instance.Job, instance.Instance, instance.Parameters, keeping[instance.Job])
 		commands.Watch = r.command("watch", ledgers[i].Spec.Holder.Name)
 		if instance.BatchStatus != v1alpha1.Abandoned {
 			instance.Next = commands.Advise(&instance.Report, v1alpha1.Purpose{})
@@ -89,13 +94,20 @@ func (r *remote) command(words ...string) string {
 }
 
 // commands are those that work on an instance, which name stands for.
-func (r *remote) commands(name, job, id string, parameters map[string]string) view.Commands {
+func (r *remote) commands(name, job, id string, parameters map[string]string, keepsRejects bool) view.Commands {
 	anew := []string{"start", job, "--instance-key", "after-" + id[:min(len(id), 8)]}
 	for _, parameter := range slices.Sorted(maps.Keys(parameters)) {
 		anew = append(anew, "-p", parameter+"="+parameters[parameter])
 	}
 	restart := r.command("restart", name)
-	return view.Commands{
-		Again: restart, Resume: restart, Rejects: r.command("rejects", name), Anew: r.command(anew...), Resuming: "restart it",
+	commands := view.Commands{Again: restart, Resume: restart, Anew: r.command(anew...), Resuming: "restart it"}
+	if keepsRejects {
+		commands.Rejects = r.command("rejects", name)
 	}
+	return commands
+}
+
+func (r *remote) keepsRejects(ctx context.Context, name string) bool {
+	job, err := r.Job(ctx, name)
+	return err == nil && definition.KeepsRejects(&job.Spec)
 }

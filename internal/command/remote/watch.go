@@ -39,7 +39,7 @@ func (r *remote) watch(ctx context.Context, name string) error {
 	if err := r.PrintRun(run, r.output); err != nil {
 		return err
 	}
-	commands := r.commands(name, run.Spec.JobName, status.Instance, status.Parameters)
+	commands := r.commands(name, run.Spec.JobName, status.Instance, status.Parameters, r.keepsRejects(ctx, run.Spec.JobName))
 	if from := run.Spec.RestartFrom; from != "" {
 		commands.RestartFrom = " --restart-from " + string(from)
 	}
