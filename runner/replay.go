@@ -97,6 +97,10 @@ func (m Mending) Replay(ctx context.Context, step, part string, work func(Replay
 			now := s.checkpoint.Data
 			return Counts{Write: now.Counts.Write - before.Write, Filter: now.Counts.Filter - before.Filter}, now.Replay, m.e.plan.Persist(ctx)
 		}
+		if last := s.checkpoint.Data; errors.Is(err, ErrStagingLost) && len(last.States) > 0 { // The round begins again.
+			last.Replay.Mended = last.Replay.Earlier
+			err = s.checkpoint.Save(ctx, position{Replay: last.Replay})
+		}
 	}
 	return Counts{}, Replayed{}, failure.InStep(step, err)
 }
@@ -128,7 +132,7 @@ func (m Mending) begin(ctx context.Context, of *node, part string, work func(Rep
 	n := &node{Node: of.Node, Step: &Step{Name: record.Name, ChunkSize: of.ChunkSize, Skip: Skip{Limit: NoLimit}}, listeners: of.listeners}
 	s := newStepRun(m.e, n, m.e.StepKey(record.Name, record.Visit), record)
 	s.info.Name, s.info.Part.Name, s.info.Drains, s.load = of.Name, part, false, nil
-	s.scope.note = func(string) {}
+	s.scope.note, s.scope.files.Step = func(string) {}, of.Name
 	ctx = s.scope.within(ctx)
 	if err := s.checkpoint.Open(ctx, record.Sequence); err != nil {
 		return nil, err
@@ -149,6 +153,12 @@ func (m Mending) begin(ctx context.Context, of *node, part string, work func(Rep
 		return s, nil
 	}
 	s.discard(ctx, last.States)
+	replayed.Earlier = nil
+	for _, output := range n.outputs() {
+		if isVolatile(output) {
+			replayed.Earlier = replayed.Mended
+		}
+	}
 	return s, s.checkpoint.Save(ctx, position{Replay: replayed})
 }
 

@@ -64,6 +64,8 @@ type Replayed struct {
 	Round  int    `json:"round"`
 	Part   string `json:"part,omitempty"`
 	Mended Mended `json:"mended,omitempty"`
+	// Earlier is what was mended before the round, if its output may be lost with its process.
+	Earlier Mended `json:"earlier,omitempty"`
 }
 
 // Mended is the set of a step's rejects that have landed or were filtered: for each part, ranges of their numbers, in order.

@@ -85,3 +85,37 @@ func TestAJobKeepsItsStateOffThePartnersServer(t *testing.T) {
 	}
 	assert.Equal(t, map[string]string{"out/1.jsonl": "{\"a\":1}\n", "out/2.jsonl": "{\"a\":1}\n"}, folder.Files())
 }
+
+const rejectingJob = `
+apiVersion: tranche.dev/v1alpha1
+kind: BatchJob
+metadata: {name: mend}
+spec:
+  connections: [{name: bank, url: %q, envFrom: [{secretRef: {name: bank}}]}]
+  steps:
+    - name: send
+      reader: {csv: {path: in.csv, fields: [{name: a, type: int}]}}
+      skip: {limit: 2, rejects: {path: rejects.jsonl}}
+      writers: [{csv: {connection: bank, path: out.csv}}]
+`
+
+func TestAReplayThatLostItsOutputSendsEachMendedRecordOnce(t *testing.T) {
+	folder, dir := sshd.New(t, sshd.Whole), binary.In(t)
+	dir.Write("job.yaml", folder.Secret("bank")+"---"+fmt.Sprintf(rejectingJob, folder.URL))
+	dir.Write("in.csv", "a\n1\nx\ny\n")
+	run := func(code int, args ...string) {
+		dir.Command(append([]string{"run", "-f", "job.yaml", "--state", "state", "--instance-key", "k"}, args...)...).Exits(code)
+	}
+	run(0)
+	mended := strings.NewReplacer(`"x"`, `"2"`, `"y"`, `"3"`).Replace(dir.Read("rejects.jsonl"))
+	first, _, _ := strings.Cut(mended, "\n")
+	dir.Write("first.jsonl", first)
+	dir.Write("both.jsonl", mended)
+	run(0, "--replay", "first.jsonl")
+	require.NoError(t, os.Chmod(folder.Dir, 0o500)) //nolint:gosec // It is a directory.
+	run(1, "--replay", "both.jsonl")
+	require.NoError(t, os.Chmod(folder.Dir, 0o700)) //nolint:gosec // Likewise.
+	run(0, "--replay", "both.jsonl")
+	run(0, "--replay", "both.jsonl")
+	assert.Equal(t, map[string]string{"out.csv": "a\n1\n", "out-replay-1.csv": "a\n2\n", "out-replay-2.csv": "a\n3\n"}, folder.Files())
+}
