@@ -112,9 +112,9 @@ func TestAReplayThatLostItsOutputSendsEachMendedRecordOnce(t *testing.T) {
 	dir.Write("first.jsonl", first)
 	dir.Write("both.jsonl", mended)
 	run(0, "--replay", "first.jsonl")
-	require.NoError(t, os.Chmod(folder.Dir, 0o500)) //nolint:gosec // It is a directory.
+	require.NoError(t, os.Chmod(folder.Dir, 0o500))
 	run(1, "--replay", "both.jsonl")
-	require.NoError(t, os.Chmod(folder.Dir, 0o700)) //nolint:gosec // Likewise.
+	require.NoError(t, os.Chmod(folder.Dir, 0o700))
 	run(0, "--replay", "both.jsonl")
 	run(0, "--replay", "both.jsonl")
 	assert.Equal(t, map[string]string{"out.csv": "a\n1\n", "out-replay-1.csv": "a\n2\n", "out-replay-2.csv": "a\n3\n"}, folder.Files())

@@ -20,8 +20,8 @@ import (
 const (
 	hostKeyVariable    = "SFTP_HOST_KEY"
 	privateKeyVariable = "SFTP_PRIVATE_KEY"
-	passphraseVariable = "SFTP_PASSPHRASE"
-	passwordVariable   = "SFTP_PASSWORD" //nolint:gosec // It is only a name.
+	passphraseVariable = "SFTP_PASSPHRASE" //nolint:gosec // It is only a name.
+	passwordVariable   = "SFTP_PASSWORD"
 )
 
 // Open returns the server at sftp://USER@HOST:PORT/DIRECTORY. The variables are the connection's own, such as
