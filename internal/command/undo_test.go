@@ -97,3 +97,8 @@ func TestEachHintIsACommandThatWorks(t *testing.T) {
 	follow(undone).exits(t, base.ExitCompleted)
 	assert.Equal(t, "1 5", loaded(t, "shop.db"))
 }
+
+func TestNoHintOffersRejectsThatWereNotKept(t *testing.T) {
+	loadMarked(t, files{"in.csv": threeBad}, ", rejects: {path: rejects.jsonl}", "")
+	assert.NotContains(t, tranche(t, "status --state .tranche").exits(t, base.ExitCompleted).stdout, "next:")
+}

@@ -23,7 +23,7 @@ type storedLedger struct {
 	// Began is unset in format 1.
 	Began   *origin   `json:"began,omitempty"`
 	Wrote   addresses `json:"wrote,omitempty"`
-	Command string    `json:"command,omitempty"`
+	Command Command   `json:"command,omitzero"`
 }
 
 func (l *storedLedger) known(id string, own bool) instance.Known {
@@ -67,7 +67,7 @@ type localLedger struct {
 
 func ledgerPath(dir, id string) string { return filepath.Join(dir, ledgerPrefix+id+ledgerSuffix) }
 
-func openLedger(dir string, t Target, to Destinations, command string) (*localLedger, error) {
+func openLedger(dir string, t Target, to Destinations, command Command) (*localLedger, error) {
 	cell, err := file.OpenCell[storedLedger](ledgerPath(dir, t.Instance))
 	if err != nil {
 		return nil, err

@@ -20,8 +20,14 @@ type Entry struct {
 	Namespace, Job, ID string
 	Run, Key           string
 	Parameters         runner.Parameters
-	// Command names the job and its surroundings, as the command that last worked on the instance did.
-	Command string
+	Command            Command
+}
+
+// Command is what hints need of the one that last worked on an instance.
+type Command struct {
+	// Wiring names the job and its surroundings.
+	Wiring       string `json:"wiring"`
+	KeepsRejects bool   `json:"keepsRejects,omitempty"`
 }
 
 // List returns the instances of a job, or of all, oldest first. It locks nothing.

@@ -28,7 +28,7 @@ type Request struct {
 	// Name is the run's, if the command has one for it.
 	Name, Namespace string
 	// Command is kept as [Entry.Command].
-	Command string
+	Command Command
 	// Resolve returns the parameters in effect, given some of them.
 	Resolve func(given map[string]string, run definition.Run) (runner.Parameters, error)
 }

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/internal/localstate"
 	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner"
 )
 
-// wiring spells the part of the command that names the job and its surroundings. A URL that may
+// command has the part of this one that names the job and its surroundings. A URL that may
 // hold a secret stands as a variable, and so does any other that is to be stored.
-func (l *localRun) wiring(stored bool) string {
+func (l *localRun) command(stored bool) localstate.Command {
 	words := append([]string{"run"}, l.options.args...)
 	for _, file := range l.options.files {
 		words = append(words, "-f", file)
@@ -33,7 +34,7 @@ func (l *localRun) wiring(stored bool) string {
 		}
 		line += " --connection " + flag
 	}
-	return line
+	return localstate.Command{Wiring: line, KeepsRejects: definition.KeepsRejects(&l.job.Value.Spec)}
 }
 
 func mayHoldSecret(address string) bool {
@@ -49,21 +50,24 @@ func mayHoldSecret(address string) bool {
 	return hasPassword || len(query) > 0 || strings.HasPrefix(parsed.Scheme, "http") && (parsed.User != nil || len(parsed.Path) > 1)
 }
 
-// commandsOf returns those that work on an instance, given the wiring of a command that ran it.
-func commandsOf(wiring, id string, parameters runner.Parameters) view.Commands {
-	own, anew := wiring+" --instance "+id, wiring
+// commandsOf returns those that work on an instance, given a command that ran it.
+func commandsOf(ran localstate.Command, id string, parameters runner.Parameters) view.Commands {
+	own, anew := ran.Wiring+" --instance "+id, ran.Wiring
 	for _, parameter := range parameters {
 		anew += " -p " + view.ShellWords(parameter.Name+"="+parameter.Value)
 	}
-	return view.Commands{
-		Again: own, Resume: own, Watch: own, Rejects: own + " --rejects", Anew: anew + " --instance-key after-" + id[:min(len(id), 8)],
-		Resuming: "resume it",
+	commands := view.Commands{
+		Again: own, Resume: own, Watch: own, Anew: anew + " --instance-key after-" + id[:min(len(id), 8)], Resuming: "resume it",
 	}
+	if ran.KeepsRejects {
+		commands.Rejects = own + " --rejects"
+	}
+	return commands
 }
 
 // commands are those that follow this one, which has worked on an instance.
 func (l *localRun) commands(id string, parameters runner.Parameters) view.Commands {
-	o, wiring := l.options, l.wiring(false)
+	o, this := l.options, l.command(false)
 	var request []string
 	for _, parameter := range o.parameters {
 		request = append(request, "-p", parameter)
@@ -81,13 +85,10 @@ func (l *localRun) commands(id string, parameters runner.Parameters) view.Comman
 			request = append(request, flag)
 		}
 	}
-	commands := commandsOf(wiring, id, parameters)
-	commands.Again, commands.Resuming = strings.TrimSpace(wiring+" "+view.ShellWords(request...)), "run the same command to resume"
+	commands := commandsOf(this, id, parameters)
+	commands.Again, commands.Resuming = strings.TrimSpace(this.Wiring+" "+view.ShellWords(request...)), "run the same command to resume"
 	if o.restartFrom != "" {
 		commands.RestartFrom = " --restart-from " + o.restartFrom
-	}
-	if !definition.KeepsRejects(&l.job.Value.Spec) {
-		commands.Rejects = ""
 	}
 	return commands
 }

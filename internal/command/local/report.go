@@ -66,7 +66,7 @@ func (l *localRun) advise(t localstate.Target, report *v1alpha1.Report) view.Adv
 	case status == v1alpha1.Abandoned && t.Anonymous:
 		return view.Advice{
 			Text:    "What was committed stays. The next run begins a new instance, which asks before it writes any of that again.",
-			Command: l.wiring(false),
+			Command: l.command(false).Wiring,
 		}
 	case advice.Command == commands.Anew && t.Anonymous:
 		return view.Advice{Text: "This instance cannot go on. Abandon it; the next run is then a new one.", Command: commands.Again + " --abandon"}

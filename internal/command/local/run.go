@@ -106,7 +106,7 @@ func runFiles(ctx context.Context, a *base.App, o *runOptions, args []string) er
 		}
 	}
 	asked := &localstate.Request{Job: &r.job.Value, Spec: r.spec, Namespace: cmp.Or(r.namespace, localNamespace), Resolve: r.parameters}
-	asked.Command = l.wiring(true)
+	asked.Command = l.command(true)
 	if r.declared != nil {
 		asked.Name = r.declared.Name
 	}

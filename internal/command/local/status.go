@@ -14,7 +14,7 @@ func Instances(dir, job string) (all []view.Instance, _ error) {
 			Job: entry.Job, Instance: entry.ID, Run: entry.Run, Parameters: view.Values(entry.Parameters), InstanceKey: entry.Key,
 			Report: view.Report(&entry.Instance),
 		}
-		if entry.Command != "" && instance.BatchStatus != v1alpha1.Abandoned {
+		if entry.Command.Wiring != "" && instance.BatchStatus != v1alpha1.Abandoned {
 			instance.Next = commandsOf(entry.Command, entry.ID, entry.Parameters).Advise(&instance.Report, v1alpha1.Purpose{})
 		}
 		if !instance.BatchStatus.Ended() {
