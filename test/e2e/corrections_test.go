@@ -15,9 +15,9 @@ import (
 func TestALoadIsRehearsedMendedAndUndoneByTheRecipe(t *testing.T) {
 	t.Parallel()
 	follow := func(s space, recipe manual.Page) {
-		db := s.newDatabase()
-		s.kubectl("delete", "secret", "warehouse") // The reader creates it.
-		recipe.Follow(s.T, "DB="+db.url.String(), "KUBECONFIG="+s.kubeconfig())
+		db := s.newDatabase().conn.Config()
+		recipe.Follow(s.T, fmt.Sprintf("DB=host=%s port=%d user=%s dbname=%s", db.Host, db.Port, db.User, db.Database), "PGPASSWORD="+db.Password,
+			"PSQLRC=/dev/null", "KUBECONFIG="+s.kubeconfig())
 	}
 	recipe := manual.Read(t, testenv.Root(t, "docs", "recipes", "rehearse-mend-and-undo.md")).Without("## On your machine")
 	t.Run("on a volume", func(t *testing.T) {

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -39,7 +40,12 @@ func (r *remote) watch(ctx context.Context, name string) error {
 	if err := r.PrintRun(run, r.output); err != nil {
 		return err
 	}
-	commands := r.commands(name, run.Spec.JobName, status.Instance, status.Parameters, r.keepsRejects(ctx, run.Spec.JobName))
+	subject := name
+	if run.Spec.Corrects() { // Only trying again concerns the correction itself.
+		subject = cmp.Or(status.Instance, name)
+	}
+	commands := r.commands(subject, run.Spec.JobName, status.Instance, status.Parameters, r.keepsRejects(ctx, run.Spec.JobName))
+	commands.Again = r.command("restart", name)
 	if from := run.Spec.RestartFrom; from != "" {
 		commands.RestartFrom = " --restart-from " + string(from)
 	}
