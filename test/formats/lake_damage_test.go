@@ -28,7 +28,7 @@ func failed(lines []string) bool {
 
 func TestADamagedFileNeverPasses(t *testing.T) {
 	eachLakeFormat(t, func(p place, kind string) {
-		p.writeAll(kind+": {compression: Snappy}", "sound", records(p.T, nestedRows...))
+		p.writeAll(kind+": {}", "sound", records(p.T, nestedRows...))
 		sound, want := p.files()["sound"], p.read(kind+": {}", "sound")
 		// No checksum covers the schema, where a changed name or scale is still a name or a scale.
 		schemaStart, schemaEnd := 0, strings.Index(sound, sound[len(sound)-16:])

@@ -48,7 +48,7 @@ type ParquetWriter struct {
 // AvroWriter writes an Avro container file.
 type AvroWriter struct {
 	TypedOutput `json:",inline"`
-	// Compression defaults to Deflate.
+	// Compression defaults to Snappy.
 	// +kubebuilder:validation:Enum=Deflate;Snappy;Zstd;None
 	Compression string `json:"compression,omitempty"`
 }

@@ -8201,7 +8201,7 @@ spec:
                             description: Avro writes an Avro container file.
                             properties:
                               compression:
-                                description: Compression defaults to Deflate.
+                                description: Compression defaults to Snappy.
                                 enum:
                                 - Deflate
                                 - Snappy

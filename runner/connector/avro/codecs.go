@@ -17,10 +17,10 @@ import (
 
 func codecOf(compression string) (ocf.Codec, error) {
 	switch compression {
-	case "", "Deflate":
-		return &deflateCodec{}, nil
-	case "Snappy":
+	case "", "Snappy": // Its blocks have a checksum, which deflate's lack.
 		return ocf.SnappyCodec(), nil
+	case "Deflate":
+		return &deflateCodec{}, nil
 	case "Zstd":
 		return ocf.ZstdCodec(nil, nil)
 	case "None":
