@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"math/big"
 	"os"
 	"path/filepath"
@@ -385,4 +386,22 @@ func TestAvrosRarerTypes(t *testing.T) {
 func TestAPageHeaderMayBeLongerThanAFetch(t *testing.T) {
 	long := strings.Repeat("x", 1<<20) // The library puts it in the header four times.
 	assert.True(t, slices.Equal([]string{`{"name":"` + long + `","num":"1"}`}, readText(t, "parquet: {}", parquetOf(pair{long, "1"}))))
+}
+
+func TestInfinityIsNotReadAsAFarYear(t *testing.T) {
+	type row struct {
+		Day   int32 `parquet:"day,date"                    avro:"day"`
+		Micro int64 `parquet:"micro,timestamp(microsecond)" avro:"micro"`
+		Nano  int64 `parquet:"nano,timestamp(nanosecond)"   avro:"nano"`
+	}
+	const schema = `{"type": "record", "name": "row", "fields": [{"name": "day", "type": {"type": "int", "logicalType": "date"}},
+		{"name": "micro", "type": {"type": "long", "logicalType": "timestamp-micros"}},
+		{"name": "nano", "type": {"type": "long", "logicalType": "timestamp-nanos"}}]}`
+	rows := []row{{math.MaxInt32, math.MaxInt64, math.MaxInt64}, {-math.MaxInt32, -math.MaxInt64, 0}}
+	for format, file := range map[string]string{"parquet": parquetOf(rows...), "avro": avroOf(schema, rows...)} {
+		assert.Equal(t, []string{
+			`{"day":"infinity","micro":"infinity","nano":"2262-04-11T23:47:16.854775807Z"}`,
+			`{"day":"-infinity","micro":"-infinity","nano":"1970-01-01T00:00:00Z"}`,
+		}, readText(t, format+": {}", file), format)
+	}
 }

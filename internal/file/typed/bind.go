@@ -215,7 +215,7 @@ func (b *binding) apply(row []record.Value, faults []error) ([]record.Value, err
 			}
 		case from.declared != nil:
 			values[i], err = convert(from.declared, v)
-		case v.Type() == kind:
+		case v.Type() == kind, isTime(kind) && isInfinity(v):
 			values[i] = v
 		default:
 			values[i], err = v.Convert(kind)

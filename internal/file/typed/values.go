@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -32,12 +34,35 @@ func JSON(text []byte) (record.Value, error) {
 
 // Timestamp returns the time that many units after 1970, as the shape has it: with a zone or without.
 func (s *Shape) Timestamp(n int64, unit time.Duration) record.Value {
+	if unit > time.Nanosecond && (n == math.MaxInt64 || n == -math.MaxInt64) { // In nanoseconds they are real times, which pandas uses.
+		return infinity(n)
+	}
 	perSecond := int64(time.Second / unit)
 	t := time.Unix(n/perSecond, n%perSecond*int64(unit))
 	if s.Local {
 		return record.LocalTimestampValue(t.UTC())
 	}
 	return record.TimestampValue(t.UTC())
+}
+
+// Date returns the date that many days after 1970.
+func Date(days int64) record.Value {
+	if days == math.MaxInt32 || days == -math.MaxInt32 {
+		return infinity(days)
+	}
+	return record.DaysValue(days)
+}
+
+// infinity is what DuckDB means by the furthest numbers. It is text, as it is when it comes from a database.
+func infinity(sign int64) record.Value {
+	if sign < 0 {
+		return record.StringValue("-infinity")
+	}
+	return record.StringValue("infinity")
+}
+
+func isInfinity(v record.Value) bool {
+	return v.Type() == record.String && strings.TrimPrefix(v.Text(), "-") == "infinity"
 }
 
 // TimeOfDay returns the time that many units after midnight as text, as records have no type for it.

@@ -139,7 +139,7 @@ func (d *decoder) number(n *node) record.Value {
 	case n.kind == intKind && number != int64(int32(number)):
 		d.fail(errSchema)
 	case n.leaf.Type == record.Date:
-		return record.DaysValue(number)
+		return typed.Date(number)
 	case n.leaf.Type == record.Timestamp:
 		return n.leaf.Timestamp(number, n.unit)
 	case n.unit > 0:

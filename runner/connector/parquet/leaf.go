@@ -122,7 +122,7 @@ func (l *leaf) annotate(logical format.LogicalTypeValue, interval bool, s *typed
 		l.value = decimalOf(s.Scale, isInteger)
 		return s.Scale >= 0 && s.Scale <= s.Precision && (isBytes || isInteger && s.Scale <= math.MaxUint8)
 	case *format.DateType:
-		s.Type, l.value = record.Date, func(b []byte) (record.Value, error) { return record.DaysValue(integer(b)), nil }
+		s.Type, l.value = record.Date, func(b []byte) (record.Value, error) { return typed.Date(integer(b)), nil }
 		return l.physical == format.Int32
 	case *format.TimeType:
 		unit := unitOf(logical.Unit)
