@@ -405,3 +405,21 @@ func TestInfinityIsNotReadAsAFarYear(t *testing.T) {
 		}, readText(t, format+": {}", file), format)
 	}
 }
+
+func TestTextInALaterFileIsNotRespelt(t *testing.T) {
+	eachLakeFormat(t, func(p place, format string) {
+		p.writeAll(format+": {}", "1", records(p.T, `{"a":1}`))
+		p.writeAll(format+": {}", "2", records(p.T, `{"a":"7"}`, `{"a":null}`, `{"a":"007"}`, `{"a":""}`))
+		assert.Regexp(p, `^.{"a":1} {"a":7} {"a":null} bad 3: "a": the string "007" would change.* bad 4: "a": the string "" would change`,
+			p.read(format+": {}", "[12]"))
+	})
+}
+
+// Programs that infer a schema give a day without values the type null.
+func TestALaterFileMayHaveListsOfNothing(t *testing.T) {
+	p := onDisk(t)
+	p.put("1", avroOf(`{"type": "array", "items": "long"}`, []int64{1}))
+	p.put("2", avroOf(`{"type": "array", "items": "null"}`, []any{}))
+	p.put("3", avroOf[any](`"null"`, nil))
+	assert.Equal(p, []string{`{"value":[1]}`, `{"value":[]}`, `{"value":null}`}, p.read("avro: {}", "[123]"))
+}

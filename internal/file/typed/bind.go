@@ -99,7 +99,7 @@ func (b *binding) bindAll(row *Shape, memory map[string]string) (err error) {
 
 // agree reports whether nested values have the types that expressions have been told of.
 func agree(first, later *Shape) bool {
-	if first.Open {
+	if first.Open || later.Void {
 		return true
 	}
 	if first.Type != later.Type || (first.Items == nil) != (later.Items == nil) {
@@ -218,13 +218,23 @@ func (b *binding) apply(row []record.Value, faults []error) ([]record.Value, err
 		case v.Type() == kind, isTime(kind) && isInfinity(v):
 			values[i] = v
 		default:
-			values[i], err = v.Convert(kind)
+			values[i], err = convertLater(v, kind)
 		}
 		if err != nil {
 			unread = unread.With(b.schema, values, i, fmt.Errorf("%q: %w", b.own.Fields()[from.column].Name, err))
 		}
 	}
 	return values, unread.OrNil()
+}
+
+// convertLater gives a later file's value the type of the first file's column. Nobody has said that text such as 007 is a number.
+func convertLater(v record.Value, kind record.Type) (record.Value, error) {
+	converted, err := v.Convert(kind)
+	if err == nil && v.Type() == record.String && kind != record.Bytes && (converted.IsNull() || converted.Text() != v.Text()) {
+		return record.Value{}, fmt.Errorf("the string %s would change, as the first file's column has the type %s; declare fields, with the type that you mean",
+			excerpt.Quote(v.Text()), kind)
+	}
+	return converted, err
 }
 
 func convert(field *fieldspec.Field, v record.Value) (record.Value, error) {

@@ -47,6 +47,8 @@ type Shape struct {
 	Type record.Type `json:"type,omitempty"`
 	// Open says that the type follows the values. Any other shape converts them.
 	Open bool `json:"open,omitempty"`
+	// Void is an Open column of a file that can hold nothing but null.
+	Void bool `json:"-"`
 	// Fields are an object's. Items is the shape of a list's elements, or of the values of an object that is a map.
 	Fields []*Shape `json:"fields,omitempty"`
 	Items  *Shape   `json:"items,omitempty"`

@@ -43,7 +43,7 @@ type node struct {
 }
 
 var leaves = map[string]node{
-	"null":    {kind: nullKind, leaf: typed.Shape{Open: true}},
+	"null":    {kind: nullKind, leaf: typed.Shape{Open: true, Void: true}},
 	"boolean": {kind: fixedKind, size: 1, leaf: typed.Shape{Type: record.Bool}},
 	"int":     {kind: intKind, leaf: typed.Shape{Type: record.Int, Narrow: true}},
 	"long":    {kind: longKind, leaf: typed.Shape{Type: record.Int}},

@@ -140,7 +140,7 @@ func (l *leaf) annotate(logical format.LogicalTypeValue, interval bool, s *typed
 		}
 	case *format.NullType:
 		l.plain(s)
-		*s = typed.Shape{Open: true}
+		*s = typed.Shape{Open: true, Void: true}
 		return true
 	}
 	if interval {
