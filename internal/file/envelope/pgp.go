@@ -98,7 +98,7 @@ func (o *Opener) read(file *bufio.Reader, keep func(io.Reader) error) error {
 	case o.signers != nil && !message.IsSigned:
 		return errors.New("the PGP message is not signed; have the sender sign it, or leave out pgp.signedBy")
 	}
-	if err := keep(message.UnverifiedBody); err != nil {
+	if err := keep(body(message)); err != nil {
 		return err
 	}
 	if more, err := io.Copy(io.Discard, packets); err != nil {

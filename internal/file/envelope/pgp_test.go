@@ -1,6 +1,7 @@
 package envelope_test
 
 import (
+	"io"
 	"strings"
 	"testing"
 
@@ -34,4 +35,33 @@ func TestAMessageIsHeldToItsBudgetAndToTheScratchSpace(t *testing.T) {
 	assert.NoError(t, open(size), "the refused one has freed its space")
 	t.Setenv(scratch.LimitVariable, "1048575")
 	assert.ErrorContains(t, open(size), "the file needs scratch space")
+}
+
+func TestTextModeLeavesNoTraceInAValue(t *testing.T) {
+	home := gnupg.New(t)
+	key := home.Key(t, "ours", "")
+	opener, err := envelope.NewOpener(t.Context(), connector.Env{},
+		options.ReadPGP{DecryptWith: options.Template(key.Secret), SignedBy: []options.Template{options.Template(key.Public)}})
+	require.NoError(t, err)
+	open := func(message string) (string, error) {
+		held, err := opener.Open(t.Context(), strings.NewReader(message), storage.File{}, envelope.BudgetOf(0))
+		if err != nil {
+			return "", err
+		}
+		defer held.Close()
+		content, _, err := held.Open(t.Context(), "")
+		require.NoError(t, err)
+		text, err := io.ReadAll(content)
+		return string(text), err
+	}
+	for _, test := range []struct{ mode, text string }{
+		{"--textmode", "1,\"a\nb\"\n"}, {"--textmode", strings.Repeat("a\n", 100_000)}, {"--no-textmode", "a\r\nb\r\n"},
+	} {
+		message := home.Run(t, test.text, test.mode, "-z", "0", "-r", "ours@example.com", "--sign", "--encrypt")
+		got, err := open(message)
+		require.NoError(t, err)
+		assert.Equal(t, test.text, got, test.mode)
+		_, err = open(message[:len(message)-1] + string([]byte{message[len(message)-1] ^ 1}))
+		assert.ErrorContains(t, err, "damaged", test.mode)
+	}
 }
