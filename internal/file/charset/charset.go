@@ -48,6 +48,8 @@ type Encoder struct {
 	convert *encoding.Encoder
 	// low has the bytes of the first characters in a set of single bytes, or else 0. The library searches for each.
 	low [256]byte
+	// standard is nil unless the library writes a larger set than the one named.
+	standard *subset
 }
 
 // NewEncoder returns an encoder for a character set, by default UTF-8.
@@ -79,7 +81,10 @@ func NewEncoder(name string) (*Encoder, error) {
 			}
 		}
 	}
-	e.convert = set.NewEncoder()
+	e.convert, e.standard = set.NewEncoder(), subsetOf(set, e.Name, label)
+	if e.standard != nil {
+		e.Name = name
+	}
 	return e, nil
 }
 
@@ -117,8 +122,9 @@ func (e *Encoder) appendFrom(to, text []byte, from int) ([]byte, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("the text holds bytes that are not UTF-8")
 	}
-	to, done, err := transform.Append(e.convert, to, text[from:])
-	if done += from; err != nil {
+	end := e.standard.span(text)
+	to, done, err := transform.Append(e.convert, to, text[from:end])
+	if done += from; err != nil || end < len(text) {
 		const around = 20
 		lacking, _ := utf8.DecodeRune(text[done:])
 		shown := strings.ToValidUTF8(string(text[max(0, done-around):min(done+around, len(text))]), "")
