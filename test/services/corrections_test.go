@@ -4,6 +4,7 @@ package services_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -71,6 +72,35 @@ func TestADryRunLeavesATableWithoutTransactionsAlone(t *testing.T) {
 	m := newMorning(t, onMariaDB, "table: t")
 	m.exec("ALTER TABLE t ENGINE = MyISAM")
 	m.run("--dry-run").ChangesNothing(m.world)
+}
+
+func TestADryRunLetsNoProcedureCommit(t *testing.T) {
+	for _, on := range []engine{onMySQL, onMariaDB} {
+		t.Run(on.name, func(t *testing.T) {
+			m := newMorning(t, on, `statement: {text: "CALL put(?)", args: [item.id]}`)
+			m.exec("CREATE PROCEDURE put(x int) BEGIN INSERT INTO t VALUES (x, 1, NULL); COMMIT; SELECT x AS id, 1 AS n; END")
+			job := m.dir.Read("job.yaml")
+			for _, job := range []string{job, regexp.MustCompile(`reader: .*`).ReplaceAllString(job, `reader: {sql: {connection: db, query: "CALL put(9)"}},`)} {
+				m.dir.Write("job.yaml", job)
+				assert.Contains(t, m.run("--dry-run").ChangesNothing(m.world).Exits(1).Status().Failure.Message, "cannot try SQL that commits")
+			}
+		})
+	}
+}
+
+func TestADryRunStopsOnceATriggerHasChangedATableWithoutTransactions(t *testing.T) {
+	m := newMorning(t, onMariaDB, "table: t")
+	m.exec("CREATE TABLE audit (id int) ENGINE = MyISAM", "CREATE TRIGGER noted AFTER INSERT ON t FOR EACH ROW INSERT INTO audit VALUES (new.id)")
+	assert.Contains(t, m.run("--dry-run").Exits(1).Status().Failure.Message, "has no transactions")
+}
+
+func TestADryRunWritesNothingOnceTheDatabaseHasRolledItBack(t *testing.T) {
+	m := newMorning(t, onSQLite, "table: t")
+	m.exec("CREATE TRIGGER no BEFORE INSERT ON t WHEN new.id = 5 BEGIN SELECT RAISE(ROLLBACK, 'no'); END")
+	m.dir.Write("job.yaml", strings.Replace(m.dir.Read("job.yaml"), "steps: [{name: load,", `steps: [
+		{name: first, reader: {list: {items: [{id: 5}]}}, writers: [{sql: {connection: db, table: t}}], transitions: [{exitCode: "*", to: load}]},
+		{name: load,`, 1))
+	m.run("--dry-run").ChangesNothing(m.world).Exits(1)
 }
 
 func TestALoadIsMendedAndUndoneInEveryDatabase(t *testing.T) {

@@ -18,9 +18,11 @@ func Dry(db *DB) *DB {
 type dry struct {
 	dryrun.Overlay
 	driver Driver
-	// turn is held by whoever uses tx, or done.
+	// turn is held by whoever uses tx, lost or done.
 	turn chan struct{}
 	tx   Transaction
+	// lost is set once the database has ended tx. Some would commit whatever came next.
+	lost error
 	done map[string]bool
 }
 
@@ -43,16 +45,23 @@ func (d *dry) begin(ctx context.Context) (_ *dryTx, err error) {
 		}
 	}
 	if err == nil {
-		err = ExecAll(ctx, d.tx, "SAVEPOINT tranche_dry")
-		if err != nil { // Trying again would find the rows so far gone.
-			err = fmt.Errorf("the transaction of the dry run is lost: %s", err.Error())
-		}
+		err = d.control(ctx, "SAVEPOINT tranche_dry")
 	}
 	if err != nil {
 		<-d.turn
 		return nil, err
 	}
 	return &dryTx{dry: d}, nil
+}
+
+// control runs statements on savepoints. Their failure is final, as trying again would find the rows so far gone.
+func (d *dry) control(ctx context.Context, statements ...string) error {
+	if d.lost == nil {
+		if err := ExecAll(ctx, d.tx, statements...); err != nil {
+			d.lost = fmt.Errorf("the transaction of the dry run is lost: %s", err.Error())
+		}
+	}
+	return d.lost
 }
 
 func (t *dryTx) Try(ctx context.Context, write func() error) error { return t.tx.Try(ctx, write) }
@@ -75,7 +84,7 @@ func (t *dryTx) end(ctx context.Context, statements ...string) error {
 	}
 	t.ended = true
 	defer func() { <-t.turn }()
-	return ExecAll(ctx, t.tx, append(statements, "RELEASE SAVEPOINT tranche_dry")...)
+	return t.control(ctx, append(statements, "RELEASE SAVEPOINT tranche_dry")...)
 }
 
 // dryStepTx also commits a checkpoint, to the overlay.

@@ -33,6 +33,7 @@ const (
 	noReferencedRow            = 1216
 	rowIsReferenced            = 1217
 	userLimitReached           = 1226
+	notSupportedYet            = 1235
 	cantAggregate2Collations   = 1267
 	cantAggregate3Collations   = 1270
 	warnDataTruncated          = 1265
@@ -41,6 +42,7 @@ const (
 	queryInterrupted           = 1317
 	truncatedWrongValue        = 1366
 	viewCheckFailed            = 1369
+	xaerRmfail                 = 1399
 	rowIsReferenced2           = 1451
 	noReferencedRow2           = 1452
 	noPartitionForGivenValue   = 1526

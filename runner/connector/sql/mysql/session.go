@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"crypto/rand"
 	dbsql "database/sql"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tranche-dev/tranche/internal/connect/sqlbase"
 	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/record"
 )
@@ -20,6 +22,8 @@ type session struct {
 	temporary bool
 	// readOnly says that we asked for a transaction that cannot write.
 	readOnly bool
+	// xid is the quoted name of a dry run's XA transaction.
+	xid string
 	// prepared is the last query, and text what it was made from.
 	prepared *dbsql.Stmt
 	text     string
@@ -42,7 +46,27 @@ func (d *driver) connect(ctx context.Context) (*session, error) {
 
 func (d *driver) Connect(ctx context.Context) (sqldriver.Session, error) { return d.connect(ctx) }
 
+// startDry begins an XA transaction, in which the server refuses a procedure's COMMIT and any statement that implies one.
+func (s *session) startDry(ctx context.Context) error {
+	s.Dirty.Store(true)
+	// MySQL allows temporary tables only without the first. The second holds back what follows a deadlock.
+	if err := s.Run(ctx, "SET /*!80029 xa_detach_on_prepare = OFF, */ autocommit = 0"); err != nil {
+		return err
+	}
+	xid := "'tranche-dry-" + rand.Text() + "'"
+	err := s.Run(ctx, "XA START "+xid)
+	if hasNumber(err, notSupportedYet) { // Galera has none.
+		return s.Run(ctx, "START TRANSACTION")
+	} else if err == nil {
+		s.xid = xid
+	}
+	return err
+}
+
 func (s *session) classify(err error) error {
+	if s.xid != "" && hasNumber(err, xaerRmfail) {
+		return fmt.Errorf("a dry run cannot try SQL that commits, as some procedures do: %w", err)
+	}
 	if s.readOnly && hasNumber(err, readOnlyTransaction) {
 		return fmt.Errorf("%w: %w", err, sqldriver.ErrReadOnly)
 	}
@@ -109,7 +133,12 @@ func (d *driver) Stream(ctx context.Context, query string, args []record.Value, 
 	if err := s.Run(ctx, "SET /*!50708 max_execution_time */ /*M! max_statement_time */ = 0"); err != nil {
 		return err
 	}
-	if err := s.Run(ctx, "START TRANSACTION"); err != nil {
+	if dryrun.On(ctx) {
+		err = s.startDry(ctx)
+	} else {
+		err = s.Run(ctx, "START TRANSACTION")
+	}
+	if err != nil {
 		return err
 	}
 	return s.Query(ctx, query, args, to)

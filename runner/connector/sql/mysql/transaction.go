@@ -22,6 +22,8 @@ type transaction struct {
 	// lock is the named lock that the session holds, if any.
 	lock      string
 	committed bool
+	// dry says that nothing of it may last.
+	dry bool
 	// depth tells nested savepoints apart, as one would replace another of its name.
 	depth int
 }
@@ -32,7 +34,7 @@ func (d *driver) Begin(ctx context.Context, mode sqldriver.Mode) (sqldriver.Tran
 		return nil, err
 	}
 	s.readOnly = mode.ReadOnly
-	tx := &transaction{session: s, fence: mode.Fence}
+	tx := &transaction{session: s, fence: mode.Fence, dry: mode.Dry}
 	if err := tx.start(ctx); err != nil {
 		tx.Close(ctx)
 		return nil, err
@@ -43,6 +45,9 @@ func (d *driver) Begin(ctx context.Context, mode sqldriver.Mode) (sqldriver.Tran
 func (tx *transaction) start(ctx context.Context) error {
 	if tx.readOnly {
 		return tx.Run(ctx, "START TRANSACTION READ ONLY")
+	}
+	if tx.dry {
+		return tx.startDry(ctx)
 	}
 	if tx.fence != nil {
 		if err := tx.acquire(ctx, tx.fence.Claim, 1); err != nil {
@@ -67,6 +72,9 @@ func (tx *transaction) Try(ctx context.Context, write func() error) error {
 		return err
 	}
 	err := write()
+	if err == nil && tx.dry {
+		return tx.checkRollsBack(ctx)
+	}
 	if err == nil || runner.IsTransient(err) { // A deadlock has rolled back the savepoint too.
 		return err
 	}
@@ -80,8 +88,16 @@ var errNotTransactional = errors.New("a statement changed a table that has no tr
 func (tx *transaction) checkAtomic(ctx context.Context) error {
 	if err := tx.Run(ctx, "RELEASE SAVEPOINT tranche_began"); hasNumber(err, spDoesNotExist) {
 		return sqldriver.ErrTransactionEnded
-	} else if err != nil || tx.temporary { // MariaDB gives the warning below for those too.
+	} else if err != nil {
 		return err
+	}
+	return tx.checkRollsBack(ctx)
+}
+
+// checkRollsBack fails if a table without transactions has been changed.
+func (tx *transaction) checkRollsBack(ctx context.Context) error {
+	if tx.temporary { // MariaDB gives the warning below for those too.
+		return nil
 	}
 	// A rollback of nothing still warns of what it could not have undone.
 	if err := tx.Try(ctx, func() error { return errNotTransactional }); !errors.Is(err, errNotTransactional) {
@@ -112,7 +128,9 @@ func (tx *transaction) Close(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	var err error
-	if !tx.committed {
+	if tx.xid != "" {
+		err = cmp.Or(tx.Run(ctx, "XA END "+tx.xid), tx.Run(ctx, "XA ROLLBACK "+tx.xid))
+	} else if !tx.committed {
 		err = tx.Run(ctx, "ROLLBACK")
 	}
 	if err == nil && tx.lock != "" {
