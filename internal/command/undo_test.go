@@ -71,6 +71,25 @@ func TestRestartFromDeletesMarkedRowsWithoutAsking(t *testing.T) {
 	})
 }
 
+func TestTwoSpellingsOfATableShareTheirMarkedRows(t *testing.T) {
+	const first = `    - name: first
+      reader: {list: {items: [{id: 9}]}}
+      writers: [{sql: {connection: db, table: ITEMS, loadId: load}}]
+    - name: load`
+	spec := strings.NewReplacer("limit: 10", "limit: 0", "    - name: load", first).Replace(markedSpec)
+	testenv.WorkIn(t, files{"job.yaml": jobNamed("job", spec), "in.csv": badInput})
+	tranche(t, runDay).exits(t, base.ExitFailed)
+	testenv.WriteFile(t, "in.csv", goodInput)
+	reason, _ := refusal(t, runDay+" --restart-from load")
+	assert.Equal(t, "AlreadyLoaded", reason)
+	assert.Equal(t, "9 1 2", loaded(t, "shop.db"), "the step that stays keeps its row")
+
+	tranche(t, runDay+" --undo").exits(t, base.ExitCompleted)
+	tranche(t, runDay).exits(t, base.ExitCompleted)
+	tranche(t, runDay+" --undo").exits(t, base.ExitCompleted)
+	assert.Empty(t, loaded(t, "shop.db"))
+}
+
 var nextHint = regexp.MustCompile(`(?m)^  next: +tranche (.*)$`)
 
 func TestEachHintIsACommandThatWorks(t *testing.T) {

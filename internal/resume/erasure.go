@@ -72,11 +72,11 @@ func (p *Plan) fence(ctx context.Context, records []ledger.StepRecord) error {
 	return nil
 }
 
-// mostRows returns how many rows the steps can have put under a mark, if that is known.
-func (p *Plan) mostRows(records []ledger.StepRecord, name string) (most int64, known bool) {
+// mostRows returns how many rows the steps can have marked in a table, however they spell it, if that is known.
+func (p *Plan) mostRows(records []ledger.StepRecord, target string) (most int64, known bool) {
 	for _, record := range records {
 		for _, mark := range p.marksOf(record) {
-			if mark.Name != name {
+			if mark.Target != target {
 				continue
 			}
 			if record.Status != ledger.Completed || record.Guarantee != ledger.ExactlyOnce || mark.Multiplies || record.Earlier.Write > 0 {
@@ -102,8 +102,8 @@ func (p *Plan) tryErasure(ctx context.Context, erasure *ledger.Erasure, records 
 	}
 	deleted, err := p.deleteRows(ctx, erasure, errOnlyTried)
 	for _, name := range erasure.Marks {
-		if most, known := p.mostRows(records, name); known && deleted[name] > most {
-			mark, _ := p.Graph.Mark(name)
+		mark, _ := p.Graph.Mark(name)
+		if most, known := p.mostRows(records, mark.Target); known && deleted[name] > most {
 			harms = append(harms, fmt.Sprintf("%d rows of %s have this instance's loadId, but it wrote at most %d; the others, "+
 				"perhaps of the same job in another namespace, would be deleted too", deleted[name], mark.Target, most))
 		}

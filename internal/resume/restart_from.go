@@ -93,7 +93,8 @@ func (p *Plan) restartFrom(ctx context.Context, instance *ledger.Instance) (disc
 	return discarded, nil
 }
 
-// erasable returns the marks under which restartFrom deletes a step's rows: those that no step which stays has used too.
+// erasable returns the marks under which restartFrom deletes a step's rows: those in tables that no step which stays
+// has marked too. Tables go by their loose names, since two steps may spell one differently.
 func (p *Plan) erasable(instance *ledger.Instance, discarded []ledger.StepRecord, record ledger.StepRecord) []graph.Mark {
 	if n := p.Graph.ByName[record.Name]; p.Afresh || !record.Visible || n != nil && n.Load != nil && n.Load.ReadsOnce {
 		return nil
@@ -102,7 +103,8 @@ func (p *Plan) erasable(instance *ledger.Instance, discarded []ledger.StepRecord
 		return slices.ContainsFunc(instance.Steps, func(other ledger.StepRecord) bool {
 			n := p.Graph.ByName[other.Name]
 			stays := !slices.ContainsFunc(discarded, func(r ledger.StepRecord) bool { return r.Name == other.Name })
-			return (stays || n != nil && n.Load != nil && n.Load.ReadsOnce) && other.Load != nil && slices.Contains(other.Load.Marks, mark.Name)
+			return (stays || n != nil && n.Load != nil && n.Load.ReadsOnce) && other.Load != nil && other.Load.Marks != nil &&
+				(slices.Contains(other.Load.Marks, mark.Name) || slices.Contains(other.Load.Targets, mark.Target))
 		})
 	})
 }
