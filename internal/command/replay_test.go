@@ -2,6 +2,7 @@ package command
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -132,10 +133,48 @@ func TestAPublishedFileStaysAndEachRoundGetsItsOwn(t *testing.T) {
 	replay(t)
 	mend(t, "-3", "3")
 	assert.Equal(t, v1alpha1.Rejects{Mended: 2}, replay(t))
-	for name, want := range (files{"out.csv": "id\n1\n400\n5\n", "out-replay-1.csv": "id\n2\n", "out-replay-3.csv": "id\n3\n"}) {
-		assert.Equal(t, want, testenv.ReadFile(t, name))
+	assert.Equal(t, "id\n1\n400\n5\n", testenv.ReadFile(t, "out.csv"))
+
+	const otherDay = "run -f job.yaml -p day=2026-12-31"
+	tranche(t, otherDay).exits(t, base.ExitCompleted)
+	testenv.WriteFile(t, "mended.jsonl", strings.Replace(testenv.ReadFile(t, "rejects.jsonl"), `"two"`, `"22"`, 1))
+	tranche(t, otherDay+" --replay mended.jsonl").exits(t, base.ExitCompleted)
+	names, err := filepath.Glob("out-replay-????????-?.csv")
+	require.NoError(t, err)
+	var rounds []string
+	for _, name := range names {
+		rounds = append(rounds, name[len("out-replay-12345678-"):]+" "+testenv.ReadFile(t, name))
 	}
-	assert.NoFileExists(t, "out-replay-2.csv")
+	assert.ElementsMatch(t, []string{"1.csv id\n2\n", "3.csv id\n3\n", "1.csv id\n22\n"}, rounds)
+}
+
+func TestANumberThatOnlyItsFileCouldExplainStaysRejected(t *testing.T) {
+	const typed = "fields: [{name: id, type: int}, {name: a, type: decimal"
+	for name, c := range map[string]struct{ reader, input, bad, doubtful, clear string }{
+		"thousands":     {"csv: {path: in.csv, " + typed + "}]}", "id\ta\n1\t1.000,50\n2\tx\n", `\tx`, `\t1.234`, `\t1234`},
+		"implied point": {"fixed: {path: in.csv, recordLength: 4, fields: [{name: a, column: 1-4, scale: 2}]}", "0100123x", `"'123x'"`, `"1234"`, "12.34"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			loadMarked(t, files{"in.csv": c.input}, "csv: {path: in.csv, fields: [{name: id, type: int}]}", c.reader,
+				"item.id > 0", "item.a > 0", "table: items", "table: sums, create: true")
+			mend(t, c.bad, c.doubtful)
+			assert.Equal(t, v1alpha1.Rejects{Remaining: 1}, replay(t))
+			assert.Contains(t, testenv.ReadFile(t, "rejects.jsonl"), "is ambiguous")
+			mend(t, c.doubtful, c.clear)
+			assert.Equal(t, v1alpha1.Rejects{Mended: 1}, replay(t))
+		})
+	}
+}
+
+func TestRejectsArePrintedThoughAnotherStepKeepsNone(t *testing.T) {
+	loadMarked(t, files{"in.csv": threeBad}, "    - name: load", `    - name: look
+      reader: {csv: {path: in.csv, fields: [{name: id, type: int}]}}
+      skip: {limit: 1}
+      writers: [{csv: {path: out.csv}}]
+    - name: load`)
+	printed := tranche(t, runDay+" --rejects").exits(t, base.ExitCompleted)
+	assert.Equal(t, 3, strings.Count(printed.stdout, "\n"))
+	assert.Contains(t, printed.stderr, `1 of step "look" cannot be printed or replayed`)
 }
 
 func TestAReplayThatCannotBeRightIsRefusedWhole(t *testing.T) {
@@ -163,6 +202,7 @@ func TestAReplayThatCannotBeRightIsRefusedWhole(t *testing.T) {
 			refused := tranche(t, runDay+" --replay mended.jsonl")
 			assert.NotZero(t, refused.code)
 			assert.Contains(t, refused.stderr, want)
+			assert.NotContains(t, refused.stderr, "Give the parameters", "they are right")
 			assert.Equal(t, "1 5", loaded(t, "shop.db"))
 		})
 	}

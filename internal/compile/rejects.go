@@ -38,7 +38,7 @@ func (p *Program) Rejects(name string) (*rejects.Step, error) {
 	step := &rejects.Step{
 		Form: formOf(spec), Parted: spec.Partition != nil,
 		Refusal: func(phase runner.Phase) string { return b.whyNoReplay(spec, phase) },
-		Work: func(reader *rejects.Reader, round int) (runner.Action, error) {
+		Work: func(reader *rejects.Reader, round string) (runner.Action, error) {
 			field := index("spec.steps", at)
 			_, ofJob := b.listeners("spec.listeners", b.job.Spec.Listeners)
 			_, ofStep := b.listeners(field+".listeners", spec.Listeners)
@@ -111,7 +111,7 @@ func (b *builder) whyNoReplay(spec *v1alpha1.Step, phase runner.Phase) string {
 var endsInExtension = regexp.MustCompile(`\.\w+$`)
 
 // late returns a step as it takes the records of a replay: they show chunk by chunk, and each file is one of the round's own.
-func late(spec *v1alpha1.Step, round int) *v1alpha1.Step {
+func late(spec *v1alpha1.Step, round string) *v1alpha1.Step {
 	spec = spec.DeepCopy()
 	for i := range spec.Writers {
 		writer := &spec.Writers[i]
@@ -119,11 +119,11 @@ func late(spec *v1alpha1.Step, round int) *v1alpha1.Step {
 			writer.SQL.Atomic, writer.SQL.Staging = new(false), ""
 		}
 		if use := catalog.Of(writer); use.Files {
-			path, suffix := string(use.Path), fmt.Sprint("replay-", round)
+			path := string(use.Path)
 			if endsInExtension.MatchString(path) {
-				path = filename.WithSuffix(path, suffix)
+				path = filename.WithSuffix(path, round)
 			} else {
-				path += "-" + suffix
+				path += "-" + round
 			}
 			optionsOf(writer).FieldByName("Path").SetString(path)
 		}
@@ -170,8 +170,39 @@ func formOf(spec *v1alpha1.Step) (form rejects.Form) {
 		form.Parse = parser(&v1alpha1.Reader{JSONL: &options.JSONLReader{Input: input}})
 	case isLines && (reader.Fixed == nil || reader.Fixed.Unit != options.Bytes && reader.Fixed.RecordLength == 0): // A reject has no bytes.
 		form.Parse = parser(reader)
+		if input.Numbers == nil && reader.Text == nil {
+			commas := reader.DeepCopy()
+			optionsOf(commas).FieldByName("Numbers").Set(reflect.ValueOf(&options.Numbers{Decimal: ",", Thousands: "."}))
+			form.Parse = unlessAmbiguous(form.Parse, parser(commas))
+		}
+	}
+	declared := slices.Clone(input.Fields)
+	for _, layout := range optionOf[[]options.Layout](all, "Layouts") {
+		declared = append(declared, layout.Fields...)
+	}
+	for _, field := range declared {
+		if field.Scale != 0 {
+			form.Scaled = append(form.Scaled, string(field.Name))
+		}
 	}
 	return form
+}
+
+type textParser = func(header, text string) (record.Record, error)
+
+// unlessAmbiguous refuses a text such as 1.234, which the other parser reads as another number. Only the rest of its file could tell.
+func unlessAmbiguous(parse, other textParser) textParser {
+	return func(header, text string) (record.Record, error) {
+		item, err := parse(header, text)
+		if err != nil {
+			return item, err
+		}
+		if second, err := other(header, text); err == nil && second.String() != item.String() {
+			return record.Record{}, fmt.Errorf("apart from its file the text is ambiguous, and may mean %.200s or %.200s; "+
+				"set the reader's numbers, or give the record as that object", item, second)
+		}
+		return item, nil
+	}
 }
 
 // declaredFields returns those of every record, and those of each layout if a record has just one.
@@ -200,7 +231,7 @@ func declaredFields(input options.Input, layouts []options.Layout, span *options
 var aroundRecords = []string{"Files", "Entries", "PGP", "Encoding", "SkipLines", "Trailer"}
 
 // parser returns a [rejects.Form.Parse] that gives the reader a file of one record.
-func parser(of *v1alpha1.Reader) func(header, text string) (record.Record, error) {
+func parser(of *v1alpha1.Reader) textParser {
 	spec := of.DeepCopy()
 	all := optionsOf(spec)
 	for _, name := range aroundRecords {

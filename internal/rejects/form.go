@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -27,6 +28,8 @@ type Form struct {
 	Fields []fieldspec.Field
 	// Layouts take the place of Fields where each record names its own.
 	Layouts map[string][]fieldspec.Field
+	// Scaled names the fields whose point the input leaves out.
+	Scaled []string
 	// Quoted says that the input tells strings from other values, as JSON does.
 	Quoted bool
 	// Untyped says that it has no types beyond those of JSON.
@@ -125,12 +128,28 @@ func (f Form) read(reject Line) (record.Record, error) {
 	if !bytes.HasPrefix(reject.Record, []byte("{")) {
 		return record.Record{}, fmt.Errorf("the record must be an object%s", f.listFields())
 	}
+	if err := f.checkPoints(reject.Record); err != nil {
+		return record.Record{}, err
+	}
 	if f.Layouts != nil {
 		var named struct{ Layout string }
 		_ = json.Unmarshal(reject.Record, &named) // Reading the object reports its faults.
 		f.Fields = f.Layouts[named.Layout]
 	}
 	return readObject(reject.Record, shape, f.Schema, f.readField)
+}
+
+// bareDigits matches a member of an object that is a string of digits, perhaps with a sign.
+var bareDigits = regexp.MustCompile(`"([^"]*)"\s*:\s*"\s*([-+]?\d+)\s*"`)
+
+// checkPoints refuses digits that may be the input's, whose point is left out, or the number itself.
+func (f Form) checkPoints(object json.RawMessage) error {
+	for _, member := range bareDigits.FindAllStringSubmatch(string(object), -1) {
+		if slices.Contains(f.Scaled, member[1]) {
+			return fmt.Errorf("field %q: %q is ambiguous, as the input leaves out the point; give the number itself, without quotes", member[1], member[2])
+		}
+	}
+	return nil
 }
 
 func (f Form) listFields() string {

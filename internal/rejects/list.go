@@ -30,8 +30,8 @@ type Step struct {
 	Parted  bool
 	// Refusal says why a reject of that phase cannot be replayed, or is empty.
 	Refusal func(runner.Phase) string
-	// Work returns the step's work on the items of a reader, in a round of replay.
-	Work func(reader *Reader, round int) (runner.Action, error)
+	// Work returns the step's work on the items of a reader, in a round of replay. No other round has that name.
+	Work func(reader *Reader, round string) (runner.Action, error)
 }
 
 // Steps returns a job's step by its name, or nil if it has no such chunk step.
@@ -63,6 +63,9 @@ func List(steps Steps, to Listing) *runner.Correction {
 		if l.unprinted > 0 {
 			exit.Description += fmt.Sprintf("; the last %s are not printed, and show once the others are mended", humanize.Comma(l.unprinted))
 		}
+		if l.unkept != nil {
+			exit.Description += "; " + strings.Join(l.unkept, " and ") + " cannot be printed or replayed, as only a step's own skip.rejects keeps them"
+		}
 		return exit, err
 	}}
 }
@@ -80,6 +83,8 @@ type lister struct {
 	causes    Causes
 	printed   int
 	unprinted int64
+	// unkept describes the skips that no file of this job holds.
+	unkept []string
 }
 
 func (l *lister) list(ctx context.Context, steps Steps, of runner.Rejected) error {
@@ -93,7 +98,7 @@ func (l *lister) list(ctx context.Context, steps Steps, of runner.Rejected) erro
 	}
 	if step == nil || step.Path == nil {
 		if missing > 0 {
-			return fmt.Errorf("step %q has skipped %d records, and has no skip.rejects of its own that would hold them", of.Name, missing)
+			l.unkept = append(l.unkept, fmt.Sprintf("%s of step %q", humanize.Comma(missing), of.Name))
 		}
 		return nil
 	}

@@ -220,7 +220,7 @@ func (r *replay) runPart(ctx context.Context, step *replayedStep, part string) (
 	}
 	counts, now, err := r.mending.Replay(ctx, step.Name, part, func(round runner.Replayed) (work runner.PartWork, err error) {
 		open := slices.DeleteFunc(slices.Clone(step.edits[part]), func(e *edit) bool { return round.Mended.Has(e.ID) })
-		work.Do, err = step.Work(&Reader{schema: schema, edits: open}, round.Round)
+		work.Do, err = step.Work(&Reader{schema: schema, edits: open}, fmt.Sprintf("replay-%.8s-%d", step.Key.Instance, round.Round))
 		work.Rejects = r.again
 		return work, err
 	})

@@ -4,9 +4,11 @@ package services_test
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -117,5 +119,5 @@ func TestAReplayThatLostItsOutputSendsEachMendedRecordOnce(t *testing.T) {
 	require.NoError(t, os.Chmod(folder.Dir, 0o700))
 	run(0, "--replay", "both.jsonl")
 	run(0, "--replay", "both.jsonl")
-	assert.Equal(t, map[string]string{"out.csv": "a\n1\n", "out-replay-1.csv": "a\n2\n", "out-replay-2.csv": "a\n3\n"}, folder.Files())
+	assert.ElementsMatch(t, []string{"a\n1\n", "a\n2\n", "a\n3\n"}, slices.Collect(maps.Values(folder.Files())))
 }

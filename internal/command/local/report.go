@@ -51,7 +51,8 @@ func (l *localRun) advise(t localstate.Target, report *v1alpha1.Report) view.Adv
 		return !p.NonIdentifying && now != p.Value
 	})
 	switch status := report.BatchStatus; {
-	case report.Failure != nil && report.Failure.Reason == string(runner.ReasonInvalidParameters) && (l.spec.Abandon || l.spec.Corrects()):
+	case report.Failure != nil && report.Failure.Reason == string(runner.ReasonInvalidParameters) && (l.spec.Abandon || l.spec.Corrects()) &&
+		report.Failure.Source == "": // A place is that of a reject in a mended copy.
 		return view.Advice{
 			Text:    "Give the parameters, connections and volumes of the run, or one of these instances with --instance.",
 			Command: l.Program + " " + view.ShellWords("status", l.job.Name, "--state", l.options.state),
