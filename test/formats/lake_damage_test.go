@@ -176,3 +176,11 @@ func FuzzLakeReaders(f *testing.F) {
 		assert.NotContains(t, fmt.Sprint(readText(t, spec, file)), "runtime error")
 	})
 }
+
+func TestAFileWithAnotherAppendedIsRefused(t *testing.T) {
+	for format, fileOf := range lakeFormats {
+		got := readText(t, format+": {}", fileOf(pair{"a", "1"})+fileOf(pair{"b", "2"}))
+		assert.True(t, failed(got), "%s: %v", format, got)
+		assert.False(t, failed(readText(t, format+": {}", fileOf(pair{"PAR1PAR1", "1"}))), format)
+	}
+}

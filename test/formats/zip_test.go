@@ -79,6 +79,8 @@ func TestWhichEntriesAreRead(t *testing.T) {
 		"other columns":               {mixed, "", a + b + "failed: in.zip/readme.txt*"},
 		"an empty archive":            {testenv.Zip(), "", "failed: in.zip: the zip archive holds no file"},
 		"one name twice":              {testenv.Zip("a.csv", "v\n1\n", "a.csv", "v\n2\n"), "", "failed: in.zip/a.csv: the archive has two entries*"},
+		"one name spelt twice":        {testenv.Zip("a.csv", "v\n1\n", "./a.csv", "v\n1\n"), "", "failed: in.zip/a.csv: the archive has two entries*"},
+		"an appended archive":         {testenv.Zip("a.csv", "v\n1\n") + testenv.Zip("b.csv", "v\n22\n"), "", "failed: in.zip: the file holds one zip archive after another*"},
 		"an archive within":           {testenv.Zip("a.csv", "v\n1\n", "b.zip", saved), "", "failed: in.zip/b.zip: an archive within*"},
 		"cut short":                   {saved[:len(saved)-30], "", "failed: in.zip: this is no zip archive, or one that is cut short*"},
 		"a bad last entry":            {strings.Replace(mixed, "b,2", "b,3", 1), "entries: '*.csv'", "failed: in.zip/old/b.csv: the zip archive is damaged (checksum error)*"},

@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"archive/zip"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -11,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/flate"
@@ -90,6 +92,9 @@ func OpenZip(content io.ReaderAt, file storage.File) (*Archive, error) {
 	if len(reader.File) > maxEntries {
 		return nil, errEntries
 	}
+	if err := checkAlone(source, file.Size); err != nil {
+		return nil, err
+	}
 	reader.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	archive := &Archive{file: file}
 	for _, entry := range reader.File {
@@ -103,6 +108,32 @@ func OpenZip(content io.ReaderAt, file storage.File) (*Archive, error) {
 	}
 	slices.SortStableFunc(archive.Entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
 	return archive, nil
+}
+
+// checkAlone refuses archives in a row, as an upload that was appended leaves them. The library would read only one.
+func checkAlone(content io.ReaderAt, size int64) error {
+	const endSize, locatorSize, end64Size, longestComment = 22, 20, 56, 1 << 16
+	read := func(at, length int64) ([]byte, error) { return io.ReadAll(io.NewSectionReader(content, at, length)) }
+	from := max(size-locatorSize-endSize-longestComment, 0)
+	tail, err := read(from, size-from)
+	end := bytes.LastIndex(tail[:max(len(tail)-endSize+4, 0)], []byte("PK\x05\x06"))
+	if err != nil || end < 0 {
+		return err
+	}
+	// Offsets count from the last archive's start.
+	start := from + int64(end) - int64(binary.LittleEndian.Uint32(tail[end+12:])) - int64(binary.LittleEndian.Uint32(tail[end+16:]))
+	if locator := tail[max(end-locatorSize, 0):]; bytes.HasPrefix(locator, []byte("PK\x06\x07")) {
+		start = from + int64(end) - locatorSize - end64Size - int64(binary.LittleEndian.Uint64(locator[8:]))
+	}
+	if start <= 0 {
+		return nil
+	}
+	for _, at := range []int64{0, start} { // A program that unpacks the archive may come before it.
+		if head, err := read(at, 4); err != nil || string(head) != "PK\x03\x04" {
+			return err
+		}
+	}
+	return errors.New("the file holds one zip archive after another, as if an upload was appended; have each sent in a file of its own")
 }
 
 func isClutter(name string) bool {
@@ -141,7 +172,7 @@ func (a *Archive) Choose(pattern storage.Path, budget Budget) error {
 			return a.at(entry, err)
 		}
 		// Names in another encoding may only look the same.
-		if i > 0 && entry.zip.Name == a.Entries[i-1].zip.Name {
+		if i > 0 && entry.Name == a.Entries[i-1].Name && (utf8.ValidString(entry.zip.Name) || entry.zip.Name == a.Entries[i-1].zip.Name) {
 			return a.at(entry, errors.New("the archive has two entries of this name, and one may be meant to replace the other; have it packed anew"))
 		}
 		if budget -= Budget(entry.Size()); budget < 0 {

@@ -71,7 +71,31 @@ func readFooter(file *io.SectionReader) (f footer, data *io.SectionReader, _ err
 	if _, err := decodeThrift(tail[len(tail)-int(size):len(tail)-trailer], &f); err != nil {
 		return f, nil, fmt.Errorf("in the footer: %w", err)
 	}
-	return f, io.NewSectionReader(file, 0, file.Size()-size), nil
+	data = io.NewSectionReader(file, 0, file.Size()-size)
+	return f, data, f.checkAlone(data)
+}
+
+// checkAlone refuses files in a row, as an upload that was appended leaves them. The last footer would point into the first's pages.
+// What it leaves unexplained is then the earlier files, and its own indexes.
+func (f *footer) checkAlone(data *io.SectionReader) error {
+	const longestIndexes = 1 << 20
+	var explained int64
+	for _, group := range f.Groups {
+		for _, chunk := range group.Chunks {
+			explained += chunk.Pages.V.Size
+		}
+	}
+	rest := data.Size() - explained
+	if rest <= explained/2 {
+		return nil
+	}
+	from := max(rest-longestIndexes, 0)
+	near, err := io.ReadAll(io.NewSectionReader(data, from, rest-from+int64(len(magic))))
+	if seam := bytes.LastIndex(near, []byte(magic+magic)); seam >= 4 && int64(binary.LittleEndian.Uint32(near[seam-4:])) < from+int64(seam) &&
+		bytes.HasSuffix(near[:seam-4], []byte{0}) { // Before it are the length of a footer, and that footer's last byte.
+		return unsupported("the file holds one Parquet file after another, as if an upload was appended; have each sent by itself")
+	}
+	return err
 }
 
 func readEnd(file *io.SectionReader, size int64) ([]byte, error) {
