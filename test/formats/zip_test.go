@@ -174,3 +174,17 @@ func FuzzZip(f *testing.F) {
 		p.read("csv: {}", "in.zip")
 	})
 }
+
+func TestAnEntryThatWasPipedIntoZipIsAFile(t *testing.T) {
+	const pipe, link, unix = 0o010600 << 16, 0o120777 << 16, 3 << 8
+	for mode, want := range map[uint32]string{pipe: `{"v":"1"}`, link: "the entry is a link"} {
+		var file strings.Builder
+		archive := zip.NewWriter(&file)
+		entry, err := archive.CreateHeader(&zip.FileHeader{Name: "-", CreatorVersion: unix, ExternalAttrs: mode})
+		require.NoError(t, err)
+		_, err = entry.Write([]byte("v\n1\n"))
+		require.NoError(t, err)
+		require.NoError(t, archive.Close())
+		assert.Contains(t, readText(t, "csv: {entries: '*'}", file.String())[0], want)
+	}
+}

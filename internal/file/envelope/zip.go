@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -188,7 +189,7 @@ func (e Entry) checkReadable() error {
 		return errors.New("the entry has a password, which is not supported; have it sent without one, encrypted with PGP")
 	case e.zip.Method != zip.Store && e.zip.Method != zip.Deflate:
 		return fmt.Errorf("the entry is packed by method %d, such as Deflate64 or LZMA; have it packed with Deflate", e.zip.Method)
-	case !e.zip.Mode().IsRegular():
+	case e.zip.Mode()&fs.ModeSymlink != 0: // What was piped into zip is marked as a pipe, and is a file.
 		return errors.New("the entry is a link, not a file; leave it out with entries")
 	case filename.IsZip(e.Name):
 		return errors.New("an archive within an archive is not read; leave it out with entries, or have it sent by itself")
