@@ -217,7 +217,8 @@ type (
 
 // Ordinal tells a writer how many items the step had read before the one behind
 // items[index]. Retries, restarts and other chunk sizes give the same answer, so
-// it tells equal items apart. It is false outside a step's call of Write.
+// it tells equal items apart. In a replay it is a number of the reject's own.
+// It is false outside a step's call of Write.
 func Ordinal(ctx context.Context, index int) (int64, bool) {
 	of, ok := ctx.Value(ordinalKey{}).(ordinals)
 	if !ok {
@@ -238,6 +239,9 @@ func (w *chunkWrite[I, O]) withOrdinals(ctx context.Context) context.Context {
 		index += w.offset
 		if w.index != nil {
 			index = w.index[index]
+		}
+		if w.ids != nil {
+			return ordinalOf(w.ids[w.from[index]])
 		}
 		return w.current.Counts.Read + int64(w.from[index])
 	}))

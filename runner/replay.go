@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"slices"
 
 	"github.com/tranche-dev/tranche/internal/checkpoint"
@@ -224,3 +225,6 @@ func (r *chunkRun[I, O]) idOf(c *chunk[I, O], bad skip, place int) RejectID {
 	}
 	return cmp.Or(bad.id, ledger.NewRejectID(r.s.checkpoint.Key, r.current.Counts.Skipped()+int64(place)+1))
 }
+
+// ordinalOf returns the [Ordinal] of a replayed record. Its place in a copy will not do, as every round and part counts from zero.
+func ordinalOf(id RejectID) int64 { return int64(crc32.ChecksumIEEE([]byte(id.Part)))<<31 ^ id.Number }

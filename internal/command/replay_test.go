@@ -1,6 +1,8 @@
 package command
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -175,6 +177,22 @@ func TestRejectsArePrintedThoughAnotherStepKeepsNone(t *testing.T) {
 	printed := tranche(t, runDay+" --rejects").exits(t, base.ExitCompleted)
 	assert.Equal(t, 3, strings.Count(printed.stdout, "\n"))
 	assert.Contains(t, printed.stderr, `1 of step "look" cannot be printed or replayed`)
+}
+
+func TestEqualRejectsAreSentUnderKeysOfTheirOwn(t *testing.T) {
+	keys := make(chan string, 10)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { keys <- r.Header.Get("Idempotency-Key") }))
+	defer server.Close()
+	loadMarked(t, files{"in.csv": "id\n1\nseven\nVII\n"}, `shop.db"}`, `shop.db"}, {name: api, url: "`+server.URL+`"}`,
+		"sql: {connection: db, table: items, loadId: load}", "http: {connection: api}")
+	<-keys
+	for _, bad := range []string{"seven", "VII"} {
+		mend(t, bad, "7")
+		replay(t)
+	}
+	require.Len(t, keys, 2)
+	first, second := <-keys, <-keys
+	assert.NotEqual(t, first, second, "a service would take the second for a repeat of the first")
 }
 
 func TestAReplayThatCannotBeRightIsRefusedWhole(t *testing.T) {
