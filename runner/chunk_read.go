@@ -141,35 +141,40 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 		if s.weigher != nil && s.sizer.adaptive {
 			room -= s.weigher.Weight()
 		}
-		if err == nil {
-			c.in, c.where = append(c.in, item), append(c.where, where)
-			if s.weigher == nil && s.sizer.adaptive {
-				room -= weightOf(&c.in[len(c.in)-1])
-			}
-			if s.quoter != nil {
-				c.quotes = append(c.quotes, s.quoter.Quote())
-			}
-			if s.replayer != nil {
-				c.ids = append(c.ids, s.replayer.Replayed())
+		if err != nil {
+			if err := s.misread(ctx, c, where, err); err != nil {
+				return err
 			}
 			continue
 		}
-		s.notifyError(ctx, At(where, err))
-		bad := skip{phase: PhaseRead, at: len(c.in), where: where, err: err}
+		c.in, c.where = append(c.in, item), append(c.where, where)
+		if s.weigher == nil && s.sizer.adaptive {
+			room -= weightOf(&c.in[len(c.in)-1])
+		}
 		if s.quoter != nil {
-			bad.quote = s.quoter.Quote()
+			c.quotes = append(c.quotes, s.quoter.Quote())
 		}
 		if s.replayer != nil {
-			bad.id = s.replayer.Replayed()
-		}
-		if err := s.skip(c, bad); err != nil {
-			return err
+			c.ids = append(c.ids, s.replayer.Replayed())
 		}
 	}
 	if s.meter != nil {
 		c.progress.Done, c.progress.Total = s.meter.Progress()
 	}
 	return s.readers.save(ctx, c.states)
+}
+
+// misread skips the record that the reader has just refused, if it may.
+func (s *source[I, O]) misread(ctx context.Context, c *chunk[I, O], where Location, err error) error {
+	s.notifyError(ctx, At(where, err))
+	bad := skip{phase: PhaseRead, at: len(c.in), where: where, err: err}
+	if s.quoter != nil {
+		bad.quote = s.quoter.Quote()
+	}
+	if s.replayer != nil {
+		bad.id = s.replayer.Replayed()
+	}
+	return s.skip(c, bad)
 }
 
 // locate returns the place of the record just read, or else its number.

@@ -70,7 +70,7 @@ func TestInitKnowsParquetAndAvroByNameOrContent(t *testing.T) {
 		assert.Regexp(t, `(?s)has 1 record.* `+format+`:.*id: int.*tags: list of string.*paid: decimal\(9,2\)`, job)
 		testenv.WriteFile(t, "job.yaml", job)
 		tranche(t, "run -f job.yaml").exits(t, base.ExitCompleted)
-		assert.Equal(t, `{"id":1,"tags":["a"],"paid":1.50}`+"\n", testenv.ReadFile(t, "in-out.jsonl"))
+		assert.Regexp(t, `^{"id":1,"tags":\["a"\],"paid":1\.50}\n$`, testenv.ReadFile(t, "in-out.jsonl"))
 	}
 }
 

@@ -141,8 +141,10 @@ const (
 	Workbook = "an .xlsx workbook"
 	// Archive is the kind of any other zip file.
 	Archive = "a zip archive"
-	// Parquet and Avro are the kinds of those formats' files.
-	Parquet, Avro = "a Parquet file", "an Avro file"
+	// Parquet is the kind of that format's files.
+	Parquet = "a Parquet file"
+	// Avro is that of a container file.
+	Avro = "an Avro file"
 )
 
 // KindError names a file that is no text.

@@ -28,7 +28,8 @@ func randomValue(t *testing.T, random *rand.Rand, depth int) record.Value {
 		return value
 	}
 	scalars := []record.Value{
-		{}, record.StringValue(""), record.StringValue("007"), record.QuotedValue("12"), record.QuotedValue("2026-01-02"), record.StringValue(`"é<` + "\n"),
+		{},
+		record.StringValue(""), record.StringValue("007"), record.QuotedValue("12"), record.QuotedValue("2026-01-02"), record.StringValue(`"é<` + "\n"),
 		parsed(t, record.Int, "-9223372036854775808"), parsed(t, record.Decimal, "10"), parsed(t, record.Decimal, "12345678901234567890.100"),
 		parsed(t, record.Float, "3"), parsed(t, record.Float, "1e-300"), parsed(t, record.Bool, "true"), parsed(t, record.Date, "2026-01-02"),
 		parsed(t, record.Timestamp, "2026-01-02T03:04:05.123456+01:00"), record.BytesValue([]byte{0, 255}), record.BytesValue(nil),
@@ -59,7 +60,7 @@ func randomItem(t *testing.T, random *rand.Rand, depth int) (item record.Record)
 
 // typed shows what JSON would hide.
 func typed(value record.Value) string {
-	text := fmt.Sprint(value.Type(), value.IsQuoted(), string(value.AppendJSON(nil)))
+	texts := []string{fmt.Sprint(value.Type(), value.IsQuoted(), string(value.AppendJSON(nil)))}
 	var inner []record.Value
 	switch value.Type() { //nolint:exhaustive // Only these have values inside.
 	case record.List:
@@ -68,9 +69,9 @@ func typed(value record.Value) string {
 		inner = value.Object().Values
 	}
 	for _, value := range inner {
-		text += " " + typed(value)
+		texts = append(texts, typed(value))
 	}
-	return text
+	return strings.Join(texts, " ")
 }
 
 func TestAnItemComesBackFromItsRejectWithEveryType(t *testing.T) {

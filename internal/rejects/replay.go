@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -54,13 +55,13 @@ type replayedStep struct {
 }
 
 func (r *replay) describe() string {
-	text := "written " + humanize.Comma(r.counts.Write)
+	texts := []string{"written " + humanize.Comma(r.counts.Write)}
 	for i, count := range []int64{r.counts.Filter, int64(len(r.again)), r.before} {
 		if count > 0 {
-			text += []string{", filtered ", ", still bad ", ", mended before "}[i] + humanize.Comma(count)
+			texts = append(texts, []string{"filtered ", "still bad ", "mended before "}[i]+humanize.Comma(count))
 		}
 	}
-	return text
+	return strings.Join(texts, ", ")
 }
 
 // plan finds each edit's step, and refuses the whole copy if one cannot be replayed.
@@ -210,7 +211,7 @@ func (r *replay) runPart(ctx context.Context, step *replayedStep, part string) (
 		}
 	}
 	schema := step.Form.schemaOf(items)
-	if schema.Len() == 0 && !(step.Unfinished && step.Replayed.Part == part) { // There are no fields to open the writers with.
+	if schema.Len() == 0 && (!step.Unfinished || step.Replayed.Part != part) { // There are no fields to open the writers with.
 		for _, e := range step.edits[part] {
 			if !step.Replayed.Mended.Has(e.ID) {
 				r.again[e.ID] = runner.Reject{Phase: runner.PhaseRead, Error: fmt.Sprint(e.err)}

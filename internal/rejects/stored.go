@@ -62,7 +62,7 @@ var errEnough = errors.New("the first line is enough")
 // identify reports whether the file is the step's, and notes of which part.
 func (f *stored) identify(ctx context.Context, of runner.Rejected, parted bool) (bool, error) {
 	var first Line
-	sum, length, named := crc32.New(crc32.MakeTable(crc32.Castagnoli)), int64(0), false
+	sum, length := crc32.New(crc32.MakeTable(crc32.Castagnoli)), int64(0)
 	err := f.eachLine(ctx, func(line []byte) error {
 		_, _ = sum.Write(line) // A hash takes everything.
 		if length += int64(len(line)); len(bytes.TrimSpace(line)) == 0 {
@@ -74,12 +74,12 @@ func (f *stored) identify(ctx context.Context, of runner.Rejected, parted bool) 
 		f.unnamed = true
 		return nil
 	})
-	if named = first.ID.Number > 0; err != nil && !errors.Is(err, errEnough) {
+	if err != nil && !errors.Is(err, errEnough) {
 		return false, err
 	}
 	var output storage.Staged
 	switch {
-	case named:
+	case first.ID.Number > 0:
 		f.key.Partition = first.ID.Part
 		return first.ID.Of(of.Key), nil
 	case parted || !f.unnamed:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tranche-dev/tranche/internal/checkpoint"
@@ -161,9 +162,7 @@ func (p *Plan) deleteRows(ctx context.Context, erasure *ledger.Erasure, ending e
 		if err != nil && !errors.Is(err, errOnlyTried) {
 			return nil, err
 		}
-		for name, rows := range row.Data.Rows {
-			deleted[name] = rows
-		}
+		maps.Copy(deleted, row.Data.Rows)
 	}
 	return deleted, nil
 }

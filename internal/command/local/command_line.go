@@ -26,15 +26,15 @@ func (l *localRun) command(stored bool) localstate.Command {
 	if l.options.state != defaultState {
 		words = append(words, "--state", l.options.state)
 	}
-	line := l.Program + " " + view.ShellWords(words...)
+	line := []string{l.Program, view.ShellWords(words...)}
 	for _, name := range slices.Sorted(maps.Keys(l.connectionFlags)) {
 		flag, address := view.ShellWords(name+"="+l.connectionFlags[name]), l.connectionFlags[name]
 		if !strings.HasPrefix(address, "sqlite:") && !strings.HasPrefix(address, "file:") && (stored || mayHoldSecret(address)) {
 			flag = fmt.Sprintf(`%s="${%s_URL:?}"`, name, strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name)))
 		}
-		line += " --connection " + flag
+		line = append(line, "--connection", flag)
 	}
-	return localstate.Command{Wiring: line, KeepsRejects: definition.KeepsRejects(&l.job.Value.Spec)}
+	return localstate.Command{Wiring: strings.Join(line, " "), KeepsRejects: definition.KeepsRejects(&l.job.Value.Spec)}
 }
 
 func mayHoldSecret(address string) bool {

@@ -77,7 +77,7 @@ func (r *remote) readCopy(name string) (string, error) {
 	from := io.NopCloser(r.Stdin)
 	if name != "-" {
 		var err error
-		if from, err = os.Open(name); err != nil { //nolint:gosec // The user names it.
+		if from, err = os.Open(name); err != nil {
 			return "", err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -28,7 +27,7 @@ func (r *remote) watch(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	status, findings := &run.Status, io.Writer(r.Stdout)
+	status, findings := &run.Status, r.Stdout
 	if r.output.Value == "json" {
 		findings = r.Stderr
 	}

@@ -36,11 +36,11 @@ func Snapshot(t *testing.T, dir string) string {
 func (p *Process) ChangesNothing(world ...func() string) *Process {
 	p.t.Helper()
 	describe := func() string {
-		text := Snapshot(p.t, p.Dir)
+		texts := []string{Snapshot(p.t, p.Dir)}
 		for _, part := range world {
-			text += part() + "\n"
+			texts = append(texts, part())
 		}
-		return text
+		return strings.Join(texts, "\n")
 	}
 	before := describe()
 	require.NoError(p.t, p.Start())
