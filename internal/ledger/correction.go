@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"slices"
 	"time"
 
 	"github.com/tranche-dev/tranche/internal/failure"
@@ -31,7 +30,7 @@ func (i *Instance) Latest() Instance {
 	return latest
 }
 
-// Erasure is the decision to delete the rows of some steps. It is stored together with the dropping of their
+// Erasure is the decision to hide the visits of some steps and delete their marked rows. It is stored together with the dropping of their
 // records, and whichever execution comes next carries it out before any step works.
 type Erasure struct {
 	// Visits are the last ones of the steps that were dropped.
@@ -40,9 +39,4 @@ type Erasure struct {
 	Marks []string `json:"marks,omitempty"`
 	// Undoes is set if the whole instance is taken back, with the state that it left for later ones.
 	Undoes bool `json:"undoes,omitempty"`
-}
-
-// Covers reports whether the erasure drops all of these visits.
-func (e *Erasure) Covers(records []StepRecord) bool {
-	return !slices.ContainsFunc(records, func(r StepRecord) bool { return e.Visits[r.Name] != r.Visit })
 }

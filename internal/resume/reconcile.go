@@ -79,7 +79,7 @@ func (p *Plan) Reconcile(ctx context.Context) (completed bool, err error) {
 		},
 		func() error { return p.checkEdits(ctx, &instance) },
 		func() error { return p.checkEmptied(ctx, &instance) },
-		func() error { return p.discard(ctx, discarded, instance.Flow.Erasure) },
+		func() error { return p.giveUp(ctx, discarded) },
 		func() error { return p.MarkTakenUp(ctx) },
 	} {
 		if err := next(); err != nil {

@@ -28,7 +28,7 @@ func (p *Plan) StillApplied(i *ledger.Instance) (step, confirmation string) {
 }
 
 // restartFrom drops the records that the execution's RestartFrom covers, unless an earlier execution has.
-// It returns them, for discard once nothing else stands in the way.
+// It returns them, for giveUp once nothing else stands in the way.
 func (p *Plan) restartFrom(ctx context.Context, instance *ledger.Instance) (discarded []ledger.StepRecord, err error) {
 	flow := &instance.Flow
 	if flow.RestartFrom == "" || flow.Rewound {
@@ -60,11 +60,14 @@ func (p *Plan) restartFrom(ctx context.Context, instance *ledger.Instance) (disc
 	}
 	erasable := func(record ledger.StepRecord) []graph.Mark { return p.erasable(instance, discarded, record) }
 	var harms []string
-	if erasure := newErasure(discarded, erasable); erasure.Marks != nil {
+	erasure := newErasure(discarded, erasable)
+	if erasure.Marks != nil {
 		harms, err = p.tryErasure(ctx, erasure, discarded)
 		if err != nil {
 			return nil, err
 		}
+	}
+	if discarded != nil {
 		flow.Erasure = erasure
 	}
 	if err := p.checkRestartFrom(ctx, instance, onward, discarded, code, confirmed); err != nil {
@@ -211,14 +214,6 @@ func describeWrites(r ledger.StepRecord) string {
 		text += fmt.Sprintf(" (at least %d records)", written)
 	}
 	return text
-}
-
-// discard gives up the visits that restartFrom has dropped. Those whose rows are to be deleted are hidden only once that is stored.
-func (p *Plan) discard(ctx context.Context, records []ledger.StepRecord, erasure *ledger.Erasure) error {
-	if err := p.giveUp(ctx, records); err != nil || erasure != nil && erasure.Covers(records) {
-		return err
-	}
-	return p.hide(ctx, newErasure(records, func(ledger.StepRecord) []graph.Mark { return nil }).Visits)
 }
 
 // giveUp fences the visits, and removes what they staged.
