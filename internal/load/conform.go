@@ -84,6 +84,9 @@ func typeOf(value any) string {
 }
 
 func (d *document) conformObject(value object, s *schema, path string) {
+	if len(value) < s.MinProperties {
+		d.report(path, "needs %s", strings.Join(slices.Sorted(maps.Keys(s.Properties)), " or "))
+	}
 	if s.MaxProperties > 0 && len(value) > s.MaxProperties {
 		d.report(path, "has %d entries; the limit is %d", len(value), s.MaxProperties)
 	}

@@ -32,6 +32,7 @@ type schema struct {
 	ListKeys      []string           `yaml:"x-kubernetes-list-map-keys"`
 	Properties    map[string]*schema `yaml:"properties"`
 	Values        *schema            `yaml:"additionalProperties"`
+	MinProperties int                `yaml:"minProperties"`
 	MaxProperties int                `yaml:"maxProperties"`
 	Required      []string           `yaml:"required"`
 	Open          bool               `yaml:"x-kubernetes-preserve-unknown-fields"`
