@@ -63,6 +63,9 @@ func (b *builder) rehearse(step *runner.Step, spec *v1alpha1.Step) {
 		} else if spec.Writers[i].SQL == nil {
 			passed = append(passed, "the "+use.Key+" writer")
 		}
+		if spec.Writers[i].Mongo != nil { // It would make its collection.
+			withheld = dryrun.Tables
+		}
 	}
 	if reader := catalog.Of(spec.Reader); reader.Queue {
 		passed = append(passed, "acknowledging the messages")
@@ -151,7 +154,7 @@ type absentable struct {
 func mayBeAbsent(reader Reader, spec *v1alpha1.Reader) Reader {
 	stream, ok := runner.As[runner.Stream](reader)
 	switch {
-	case ok && spec.SQL != nil:
+	case ok && (spec.SQL != nil || spec.Mongo != nil):
 		return &absentable{Reader: reader, Stream: stream, reads: dryrun.Tables}
 	case ok && catalog.Of(spec).Files:
 		return &absentable{Reader: reader, Stream: stream, reads: dryrun.Files}
@@ -160,7 +163,7 @@ func mayBeAbsent(reader Reader, spec *v1alpha1.Reader) Reader {
 }
 
 // notThere matches what databases say of a query's missing table, and file readers of a pattern without files.
-var notThere = regexp.MustCompile(`does not exist|doesn't exist|no such table|no file matches`)
+var notThere = regexp.MustCompile(`does not exist|doesn't exist|no such table|has no collection|no file matches`)
 
 func (r *absentable) Unwrap() any { return r.Reader }
 

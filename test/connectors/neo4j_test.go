@@ -72,7 +72,7 @@ func TestNeo4j(t *testing.T) {
 	})
 	t.Run("sample", func(t *testing.T) {
 		accounts := func() string {
-			return fmt.Sprint(s.read(t, cypherReader("n", "MATCH (a:Account) RETURN count(a) AS n")))
+			return fmt.Sprint(s.read(t, cypherReader("total", "MATCH (a:Account) RETURN count(a) AS total")))
 		}
 		assert.Contains(t, s.sample(t, "neo4j", "graph", accounts).Log.String(), "ada has paid 2 accounts")
 	})
