@@ -4,6 +4,7 @@ package testenv
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -44,3 +45,8 @@ func Server(t testing.TB, variable string) string {
 	require.NotEmpty(t, address, "%s is not set; `make test-services` starts the servers", variable)
 	return address
 }
+
+var rejectCheck = regexp.MustCompile(`-\w{8}"}\n`)
+
+// WithoutInstance takes out of a rejects file what ties each id to its instance.
+func WithoutInstance(rejects string) string { return rejectCheck.ReplaceAllString(rejects, "\"}\n") }

@@ -126,7 +126,9 @@ func (t *trial) check(run *v1alpha1.BatchJobRun) (damage []string) {
 				written = append(written, strings.Join(row, "|"))
 			}
 		case ".jsonl":
-			rejected = append(rejected, t.readRejects(path)...)
+			if discarded := t.fault.name == backupRestored && strings.Contains(entry.Name(), "Z-"); !discarded { // restartFrom renames those.
+				rejected = append(rejected, t.readRejects(path)...)
+			}
 		}
 	}
 	if t.toFile {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -99,9 +98,8 @@ func TestBucketToBucketKilledTwice(t *testing.T) {
 
 	assert.Equal(t, []int64{100_000, 10, 100_000, 10}, []int64{want.Write, want.ReadSkip, got.Write, got.ReadSkip})
 	require.Len(t, lake.Names(), len(outputs))
-	withoutChecks := func(text string) string { return regexp.MustCompile(`-\w{8}"}\n`).ReplaceAllString(text, "") } // They name the instance.
 	for _, name := range outputs {
-		assert.Zero(t, strings.Compare(withoutChecks(wantLake.Get("unbroken/"+name)), withoutChecks(lake.Get("killed/"+name))), name)
+		assert.Zero(t, strings.Compare(testenv.WithoutInstance(wantLake.Get("unbroken/"+name)), testenv.WithoutInstance(lake.Get("killed/"+name))), name)
 	}
 	isRecord := func(name string) bool { return strings.HasPrefix(name, "in/.tranche-seen-") } // Each job names its own.
 	assert.Len(t, inbox.Names(), len(wantInbox.Names()))

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/internal/testenv/binary"
 	"github.com/tranche-dev/tranche/internal/testenv/trades"
 )
@@ -146,6 +147,7 @@ func killFileCopy(t *testing.T, unbroken, broken binary.Dir) {
 		}
 		assert.Equal(t, want, outputs(t, broken))
 		require.NoError(t, os.Remove(filepath.Join(broken.Path, "out.csv")))
+		require.NoError(t, os.Remove(filepath.Join(broken.Path, "rejects.jsonl")))
 	}
 }
 
@@ -158,7 +160,7 @@ func outputs(t *testing.T, dir binary.Dir) map[string]string {
 		if name := entry.Name(); name == "out.csv" {
 			files[name] = fmt.Sprintf("%x", sha256.Sum256([]byte(dir.Read(name))))
 		} else if name != ".tranche" {
-			files[name] = dir.Read(name)
+			files[name] = testenv.WithoutInstance(dir.Read(name))
 		}
 	}
 	return files
