@@ -145,7 +145,7 @@ func (p *person) followAdvice(status *v1alpha1.BatchJobRunStatus) (done bool, st
 	case says("restart without it to resume") && p.wish.restartFrom == "": // It was set in the execution that has just ended.
 	case says("restart without it to resume") && p.random.IntN(4) == 0:
 		p.wish.restartFrom = ""
-	case says("restartFrom takes nothing back"):
+	case says("this would be written again"):
 		p.removeRows(failure.Message)
 		p.wish.confirm = failure.Confirm
 	case says("the same input") && says("which is completed"):
