@@ -3,7 +3,7 @@ package v1alpha1
 import "github.com/tranche-dev/tranche/api/v1alpha1/options"
 
 // Reader is the source of a chunk step.
-// +kubebuilder:validation:ExactlyOneOf=csv;fixed;text;json;jsonl;xml;xlsx;parquet;avro;sql;list;mongo;neo4j;amqp;jms;http;custom
+// +kubebuilder:validation:ExactlyOneOf=csv;fixed;text;json;jsonl;xml;xlsx;parquet;avro;sql;changes;list;mongo;neo4j;redis;kafka;amqp;jms;http;custom
 type Reader struct {
 	// CSV reads delimited text.
 	CSV *options.CSVReader `json:"csv,omitempty"`
@@ -25,12 +25,18 @@ type Reader struct {
 	Avro *options.AvroReader `json:"avro,omitempty"`
 	// SQL reads the rows of a query.
 	SQL *options.SQLReader `json:"sql,omitempty"`
+	// Changes reads a PostgreSQL table once, and from then on its inserts, updates and deletes.
+	Changes *options.ChangesReader `json:"changes,omitempty"`
 	// List reads items written in the manifest.
 	List *options.ListReader `json:"list,omitempty"`
 	// Mongo reads a MongoDB collection.
 	Mongo *options.MongoReader `json:"mongo,omitempty"`
 	// Neo4j reads the rows of a Cypher query.
 	Neo4j *options.Neo4jReader `json:"neo4j,omitempty"`
+	// Redis scans the keys of Redis or Valkey.
+	Redis *options.RedisReader `json:"redis,omitempty"`
+	// Kafka reads the messages that have come since the last run.
+	Kafka *options.KafkaReader `json:"kafka,omitempty"`
 	// AMQP drains a queue over AMQP 0-9-1.
 	AMQP *options.QueueReader `json:"amqp,omitempty"`
 	// JMS drains a JMS queue over AMQP 1.0.
@@ -69,7 +75,7 @@ type Processor struct {
 }
 
 // Writer is a target of a chunk step.
-// +kubebuilder:validation:ExactlyOneOf=sql;csv;fixed;text;json;jsonl;xml;xlsx;parquet;avro;log;mongo;neo4j;geode;amqp;jms;mail;http;custom
+// +kubebuilder:validation:ExactlyOneOf=sql;csv;fixed;text;json;jsonl;xml;xlsx;parquet;avro;log;mongo;neo4j;geode;redis;kafka;amqp;jms;mail;http;custom
 type Writer struct {
 	// When selects the items that this writer gets. Default all.
 	When options.Expression `json:"when,omitempty"`
@@ -103,6 +109,10 @@ type Writer struct {
 	Neo4j *options.Neo4jWriter `json:"neo4j,omitempty"`
 	// Geode writes to a Geode region.
 	Geode *options.GeodeWriter `json:"geode,omitempty"`
+	// Redis sets keys of Redis or Valkey.
+	Redis *options.RedisWriter `json:"redis,omitempty"`
+	// Kafka sends messages in the transaction that holds the checkpoint.
+	Kafka *options.KafkaWriter `json:"kafka,omitempty"`
 	// AMQP publishes over AMQP 0-9-1.
 	AMQP *options.AMQPWriter `json:"amqp,omitempty"`
 	// JMS sends JMS messages over AMQP 1.0.

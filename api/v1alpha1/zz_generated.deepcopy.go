@@ -1398,6 +1398,11 @@ func (in *Reader) DeepCopyInto(out *Reader) {
 		*out = new(options.SQLReader)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.Changes != nil {
+		in, out := &in.Changes, &out.Changes
+		*out = new(options.ChangesReader)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.List != nil {
 		in, out := &in.List, &out.List
 		*out = new(options.ListReader)
@@ -1411,6 +1416,16 @@ func (in *Reader) DeepCopyInto(out *Reader) {
 	if in.Neo4j != nil {
 		in, out := &in.Neo4j, &out.Neo4j
 		*out = new(options.Neo4jReader)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Redis != nil {
+		in, out := &in.Redis, &out.Redis
+		*out = new(options.RedisReader)
+		**out = **in
+	}
+	if in.Kafka != nil {
+		in, out := &in.Kafka, &out.Kafka
+		*out = new(options.KafkaReader)
 		(*in).DeepCopyInto(*out)
 	}
 	if in.AMQP != nil {
@@ -2010,6 +2025,16 @@ func (in *Writer) DeepCopyInto(out *Writer) {
 		in, out := &in.Geode, &out.Geode
 		*out = new(options.GeodeWriter)
 		(*in).DeepCopyInto(*out)
+	}
+	if in.Redis != nil {
+		in, out := &in.Redis, &out.Redis
+		*out = new(options.RedisWriter)
+		**out = **in
+	}
+	if in.Kafka != nil {
+		in, out := &in.Kafka, &out.Kafka
+		*out = new(options.KafkaWriter)
+		**out = **in
 	}
 	if in.AMQP != nil {
 		in, out := &in.AMQP, &out.AMQP

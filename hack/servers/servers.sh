@@ -1,5 +1,5 @@
 # The servers that ./run knows. Each has a function start_NAME, which calls serve and sets url.
-on_loopback=(postgres pgbouncer mariadb mysql s3 minio azurite mongo mongo-alone neo4j amqp jms geode sftp)
+on_loopback=(postgres pgbouncer mariadb mysql s3 minio azurite mongo mongo-alone neo4j amqp jms geode sftp kafka valkey)
 on_node=(e2e-postgres e2e-s3 e2e-smtp e2e-sftp)
 mysqld=${MYSQLD:-$bin/mysql/bin/mysqld}
 
@@ -12,7 +12,8 @@ fetch() {
   mongo*) from_conda mongod mongodb mongodb ;;
   amqp) from_conda "$bin/rabbitmq/bin/rabbitmq-server" rabbitmq rabbitmq-server=4.2 ;;
   jms) from_maven activemq ;;
-  neo4j | geode) from_maven "$1" ;;
+  valkey) from_conda valkey-server valkey valkey-server ;;
+  neo4j | geode | kafka) from_maven "$1" ;;
   azurite)
     command -v azurite-blob >/dev/null || npm install --silent --no-fund --no-audit --ignore-scripts --prefix "$bin/azurite" azurite@3.35.0
     ;;
@@ -43,7 +44,7 @@ start_postgres() {
   [[ -d data ]] || $user initdb -D data -U postgres -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync >/dev/null
   echo "host all all all scram-sha-256" >>data/pg_hba.conf
   serve 'ready to accept connections' $node $user postgres -D data -h "$host" -p "$port" -k "$dir" -c max_connections=200 \
-    -c max_prepared_transactions=10
+    -c max_prepared_transactions=10 -c wal_level=logical -c max_replication_slots=64 -c max_wal_senders=64
   url="postgres://postgres:$password@$host:$port/postgres?sslmode=disable"
 }
 

@@ -72,11 +72,13 @@ func (b *builder) chunk(field string, spec *v1alpha1.Step, reader Reader, listen
 
 // reader builds a step's reader, confined to the builder's part if it has one.
 func (b *builder) reader(spec *v1alpha1.Step) (Reader, error) {
-	if definition.Incremental(spec.Reader) != nil {
-		return b.incremental(spec)
+	at := site{Use: catalog.Of(spec.Reader), b: b, env: b.env()}
+	if definition.BookmarkOf(spec.Reader) != nil {
+		var opts *v1alpha1.Reader
+		opts, at.ends = b.bookmarked(spec)
+		at.Use = catalog.Of(opts)
 	}
-	use := catalog.Of(spec.Reader)
-	reader, err := constructors[use.Key].reader.at(site{use, b, b.env(), nil})
+	reader, err := constructors[at.Key].reader.at(at)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +126,7 @@ func (b *builder) routedWriter(field string, spec *v1alpha1.Writer, items *pipel
 		return err
 	})
 	use := catalog.Of(spec)
-	writer, err := constructors[use.Key].writer.at(site{use, b, b.env(), route})
+	writer, err := constructors[use.Key].writer.at(site{Use: use, b: b, env: b.env(), items: route})
 	b.problems.Check(field+"."+use.Key, err)
 	if watch != nil {
 		watch.add(spec, route)

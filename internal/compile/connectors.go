@@ -57,10 +57,13 @@ var constructors = map[string]struct {
 	"xlsx":    {reads(xlsx.NewReader), writes(xlsx.NewWriter)},
 	"parquet": {reads(parquet.NewReader), writes(parquet.NewWriter)},
 	"avro":    {reads(avro.NewReader), writes(avro.NewWriter)},
-	"sql":     {readsFrom(database, sql.NewReader), writesTo(database, sql.NewWriter)},
+	"sql":     {followsFrom(database, newSQLReader), writesTo(database, sql.NewWriter)},
+	"changes": {reader: changesReader},
 	"mongo":   {readsFrom(client(mongo.Open), mongo.NewReader), writesTo(client(mongo.Open), newMongoWriter)},
 	"neo4j":   {readsFrom(client(neo4j.Open), newNeo4jReader), writesTo(client(neo4j.Open), newNeo4jWriter)},
 	"geode":   {writer: writesTo(address, geode.NewWriter)},
+	"redis":   {redisReader, redisWriter},
+	"kafka":   {kafkaReader, kafkaWriter},
 	"amqp":    {readsFrom(address, amqp.NewReader), writesTo(address, amqp.NewWriter)},
 	"jms":     {readsFrom(address, jms.NewReader), writesTo(address, jms.NewWriter)},
 	"http":    {readsFrom(address, http.NewReader), writesTo(address, http.NewWriter)},
@@ -97,6 +100,8 @@ type site struct {
 	b     *builder
 	env   connector.Env
 	items record.Source
+	// ends are set for a reader that goes on from its step's last run.
+	ends connector.Ends
 }
 
 type constructor[T any] func(site) (T, error)
@@ -135,6 +140,12 @@ func writes[O any, W Writer](build func(O, record.Source, connector.Env) W) cons
 func readsFrom[C, O any, R Reader](open opener[C], build func(C, O, connector.Env) (R, error)) constructor[Reader] {
 	return func(s site) (Reader, error) {
 		return using(s.b, s.Connection, open, func(c C) (Reader, error) { return build(c, s.Options.(O), s.env) })
+	}
+}
+
+func followsFrom[C, O any, R Reader](open opener[C], build func(C, O, connector.Ends, connector.Env) (R, error)) constructor[Reader] {
+	return func(s site) (Reader, error) {
+		return using(s.b, s.Connection, open, func(c C) (Reader, error) { return build(c, s.Options.(O), s.ends, s.env) })
 	}
 }
 

@@ -21,7 +21,7 @@ func (b *builder) shaped(field string, spec *v1alpha1.Step, reader Reader) Reade
 	}
 	if spec.Join != nil {
 		use := catalog.Of(&spec.Join.Reader)
-		second, err := constructors[use.Key].reader.at(site{use, b, b.env(), nil})
+		second, err := constructors[use.Key].reader.at(site{Use: use, b: b, env: b.env()})
 		if !b.problems.Check(field+".join.reader."+use.Key, err) {
 			return reader
 		}

@@ -115,7 +115,7 @@ func (b *builder) source(spec *v1alpha1.Step) string {
 	if spec.Job != nil {
 		return "job " + spec.Job.Name
 	}
-	if reader := catalog.Of(spec.Reader); reader.Queue || reader.Folder.ReadsOnce() || definition.Incremental(spec.Reader) != nil {
+	if reader := catalog.Of(spec.Reader); reader.Queue || reader.Folder.ReadsOnce() || definition.BookmarkOf(spec.Reader) != nil {
 		return "" // It never gives an item that an earlier run has committed.
 	}
 	return b.ends(v1alpha1.Step{Reader: spec.Reader, Join: joinReader(spec), SQL: spec.SQL})

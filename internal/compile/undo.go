@@ -23,7 +23,7 @@ func (b *builder) addUndo(to *runner.Load, spec *v1alpha1.Step) {
 	}
 	reader := catalog.Of(spec.Reader)
 	to.Drains = to.Drains || reader.Queue
-	to.ReadsOnce = to.ReadsOnce || reader.Queue || reader.Folder.ReadsOnce() || definition.Incremental(spec.Reader) != nil
+	to.ReadsOnce = to.ReadsOnce || reader.Queue || reader.Folder.ReadsOnce() || definition.BookmarkOf(spec.Reader) != nil
 	switch kind := definition.KindOf(spec); {
 	case spec.Job != nil:
 		child := b.definition.Child(spec.Job.Name)

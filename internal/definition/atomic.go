@@ -17,7 +17,7 @@ func SameName(one, other options.Name) bool { return one == other }
 func WriterOf(job *v1alpha1.BatchJob, step *v1alpha1.Step, at int, same func(one, other options.Name) bool) *v1alpha1.Writer {
 	writer := step.Writers[at]
 	// Changed rows are seldom the same twice, so a step that sorts them must be able to begin again.
-	sortsChanges := Incremental(step.Reader) != nil && len(WholeInputStages(step)) > 0
+	sortsChanges := BookmarkOf(step.Reader) != nil && len(WholeInputStages(step)) > 0
 	if (WantsAtomic(step, writer) || sortsChanges && mayBeAtomic(writer)) && WhyNotAtomic(job, step, at, same) == "" {
 		writer.SQL = new(*writer.SQL)
 		writer.SQL.Atomic = new(true)
@@ -49,7 +49,7 @@ func WhyNotAtomic(job *v1alpha1.BatchJob, step *v1alpha1.Step, at int, same func
 		switch {
 		case other.Custom != nil || sameDatabase && other.SQL.Statement != nil:
 			return "another writer may need to see them"
-		case i < at && !sameDatabase && (other.SQL != nil || other.Mongo != nil || other.Neo4j != nil):
+		case i < at && !sameDatabase && (other.SQL != nil || other.Mongo != nil || other.Neo4j != nil || other.Kafka != nil):
 			return "the step's checkpoint is in the database of an earlier writer"
 		}
 	}

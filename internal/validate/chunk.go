@@ -34,7 +34,7 @@ func (c *checker) chunk(field string, step *v1alpha1.Step) itemShapes {
 	c.exchangedFiles(field, step)
 	c.sharedTables(field, step)
 	c.onlyCopies(field, step)
-	c.incremental(field, step)
+	c.bookmark(field, step)
 	return items
 }
 

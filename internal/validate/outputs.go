@@ -56,8 +56,8 @@ func (c *checker) onlyCopies(field string, step *v1alpha1.Step) {
 		why = "its messages have left the queue"
 	case reader.Folder.ReadsOnce():
 		why = "with onlyNew or moveTo its records are not read again"
-	case definition.Incremental(step.Reader) != nil:
-		why = "with incremental its rows are not read again"
+	case definition.BookmarkOf(step.Reader) != nil:
+		why = "the next run goes on from where this one ends"
 	default:
 		return
 	}

@@ -31,7 +31,8 @@ const (
 	kubernetes = `(sigs\.)?k8s\.io/.*`
 	cel        = `cel\.dev/.*`
 	cloud      = `github\.com/(minio|Azure)/.*|golang\.org/x/oauth2/google|github\.com/pkg/sftp`
-	drivers    = `github\.com/(jackc|go-sql-driver|neo4j|rabbitmq)/.*|go\.mongodb\.org/.*|modernc\.org/.*|github\.com/wneessen/.*|runner/connector/sql/.+|` + cloud
+	drivers    = `github\.com/(jackc|go-sql-driver|neo4j|rabbitmq|redis|valkey-io|gomodule)/.*|github\.com/twmb/franz-go/.*|` +
+		`go\.mongodb\.org/.*|modernc\.org/.*|github\.com/wneessen/.*|runner/connector/sql/.+|` + cloud
 	// What a runner can do without keeps its start quick and its memory low.
 	heavy = `sigs\.k8s\.io/controller-runtime.*|k8s\.io/client-go/kubernetes|k8s\.io/client-go/kubernetes/.*|k8s\.io/apiserver/.*|` +
 		`github\.com/google/go-containerregistry/.*|github\.com/stretchr/.*|testing`

@@ -137,8 +137,8 @@ type CopyTables struct {
 	// +kubebuilder:validation:MaxItems=1000
 	// +kubebuilder:validation:items:MaxLength=256
 	Except []string `json:"except,omitempty" pin:""`
-	// Mode says what happens to the rows that a target table has. Default Replace.
-	// +kubebuilder:validation:Enum=Replace;Upsert
+	// Mode says what happens to the rows that a target table has. Default Replace; Changes follows PostgreSQL's log.
+	// +kubebuilder:validation:Enum=Replace;Upsert;Changes
 	Mode string `json:"mode,omitempty" pin:""`
 	// Parallelism is how many tables are copied at once. Default 4.
 	// +kubebuilder:validation:Minimum=1

@@ -2351,10 +2351,11 @@ spec:
                           pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                           type: string
                         mode:
-                          description: Mode says what happens to the rows that a target table has. Default Replace.
+                          description: Mode says what happens to the rows that a target table has. Default Replace; Changes follows PostgreSQL's log.
                           enum:
                           - Replace
                           - Upsert
+                          - Changes
                           type: string
                         parallelism:
                           description: Parallelism is how many tables are copied at once. Default 4.
@@ -2950,6 +2951,43 @@ spec:
                                   type: object
                               required:
                               - path
+                              type: object
+                            changes:
+                              properties:
+                                connection:
+                                  maxLength: 63
+                                  pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                  type: string
+                                ifTruncated:
+                                  enum:
+                                  - Fail
+                                  - Ignore
+                                  - Item
+                                  type: string
+                                operationField:
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                seen:
+                                  properties:
+                                    connection:
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                                table:
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - connection
+                              - table
                               type: object
                             csv:
                               properties:
@@ -3991,6 +4029,72 @@ spec:
                               required:
                               - path
                               type: object
+                            kafka:
+                              properties:
+                                connection:
+                                  maxLength: 63
+                                  pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                  type: string
+                                fields:
+                                  items:
+                                    properties:
+                                      column:
+                                        maxLength: 1024
+                                        type: string
+                                      default:
+                                        maxLength: 1024
+                                        type: string
+                                      firstYear:
+                                        format: int32
+                                        minimum: 1
+                                        type: integer
+                                      format:
+                                        maxLength: 64
+                                        type: string
+                                      name:
+                                        maxLength: 256
+                                        minLength: 1
+                                        type: string
+                                      required:
+                                        type: boolean
+                                      type:
+                                        enum:
+                                        - string
+                                        - int
+                                        - decimal
+                                        - float
+                                        - bool
+                                        - date
+                                        - timestamp
+                                        - bytes
+                                        - json
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  maxItems: 1000
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                seen:
+                                  properties:
+                                    connection:
+                                      maxLength: 63
+                                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                      type: string
+                                    file:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - file
+                                  type: object
+                                topic:
+                                  maxLength: 4096
+                                  type: string
+                              required:
+                              - connection
+                              - topic
+                              type: object
                             list:
                               properties:
                                 fields:
@@ -4295,6 +4399,15 @@ spec:
                                   type: object
                               required:
                               - path
+                              type: object
+                            redis:
+                              properties:
+                                connection:
+                                  maxLength: 63
+                                  pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                  type: string
+                              required:
+                              - connection
                               type: object
                             sql:
                               properties:
@@ -4800,8 +4913,8 @@ spec:
                               type: object
                           type: object
                           x-kubernetes-validations:
-                          - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx parquet avro sql list mongo neo4j amqp jms http custom] must be set
-                            rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.parquet)?1:0)+(has(self.avro)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
+                          - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx parquet avro sql changes list mongo neo4j redis kafka amqp jms http custom] must be set
+                            rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.parquet)?1:0)+(has(self.avro)?1:0)+(has(self.sql)?1:0)+(has(self.changes)?1:0)+(has(self.list)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.redis)?1:0)+(has(self.kafka)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
                       required:
                       - into
                       - keys
@@ -5618,6 +5731,51 @@ spec:
                               type: object
                           required:
                           - path
+                          type: object
+                        changes:
+                          description: Changes reads a PostgreSQL table once, and from then on its inserts, updates and deletes.
+                          properties:
+                            connection:
+                              description: Connection names the database.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            ifTruncated:
+                              description: IfTruncated says what a TRUNCATE does. Default Fail; Item gives one whose operation is truncate.
+                              enum:
+                              - Fail
+                              - Ignore
+                              - Item
+                              type: string
+                            operationField:
+                              description: OperationField receives insert, update or delete. Default operation.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            seen:
+                              description: Seen holds the position of a step that writes to no database. Default a hidden file among its output.
+                              properties:
+                                connection:
+                                  description: Connection names a bucket.
+                                  maxLength: 63
+                                  pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                  type: string
+                                file:
+                                  description: File is the path.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - file
+                              type: object
+                            table:
+                              description: Table is the source, optionally with its schema.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                          required:
+                          - connection
+                          - table
                           type: object
                         csv:
                           description: CSV reads delimited text.
@@ -6919,6 +7077,87 @@ spec:
                           required:
                           - path
                           type: object
+                        kafka:
+                          description: Kafka reads the messages that have come since the last run.
+                          properties:
+                            connection:
+                              description: Connection names the cluster.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                            fields:
+                              description: Fields are read from a JSON value. Without them, the field body has its text.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  firstYear:
+                                    description: FirstYear is the earliest year that yy means.
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            seen:
+                              description: Seen holds the position of a step that writes to no database. Default a hidden file among its output.
+                              properties:
+                                connection:
+                                  description: Connection names a bucket.
+                                  maxLength: 63
+                                  pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                  type: string
+                                file:
+                                  description: File is the path.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - file
+                              type: object
+                            topic:
+                              description: Topic is the source.
+                              maxLength: 4096
+                              type: string
+                          required:
+                          - connection
+                          - topic
+                          type: object
                         list:
                           description: List reads items written in the manifest.
                           properties:
@@ -7293,6 +7532,17 @@ spec:
                               type: object
                           required:
                           - path
+                          type: object
+                        redis:
+                          description: Redis scans the keys of Redis or Valkey.
+                          properties:
+                            connection:
+                              description: Connection names the server.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                              type: string
+                          required:
+                          - connection
                           type: object
                         sql:
                           description: SQL reads the rows of a query.
@@ -7919,8 +8169,8 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-validations:
-                      - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx parquet avro sql list mongo neo4j amqp jms http custom] must be set
-                        rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.parquet)?1:0)+(has(self.avro)?1:0)+(has(self.sql)?1:0)+(has(self.list)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
+                      - message: exactly one of the fields in [csv fixed text json jsonl xml xlsx parquet avro sql changes list mongo neo4j redis kafka amqp jms http custom] must be set
+                        rule: (has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.parquet)?1:0)+(has(self.avro)?1:0)+(has(self.sql)?1:0)+(has(self.changes)?1:0)+(has(self.list)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.redis)?1:0)+(has(self.kafka)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
                     retry:
                       description: Retry says how errors are tried again.
                       properties:
@@ -8916,6 +9166,26 @@ spec:
                             required:
                             - path
                             type: object
+                          kafka:
+                            description: Kafka sends messages in the transaction that holds the checkpoint.
+                            properties:
+                              connection:
+                                description: Connection names the cluster.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              key:
+                                description: Key decides the partition. Default none.
+                                maxLength: 4096
+                                type: string
+                              topic:
+                                description: Topic is the target.
+                                maxLength: 4096
+                                type: string
+                            required:
+                            - connection
+                            - topic
+                            type: object
                           log:
                             description: Log logs each item.
                             properties:
@@ -9210,6 +9480,22 @@ spec:
                                 x-kubernetes-list-type: atomic
                             required:
                             - path
+                            type: object
+                          redis:
+                            description: Redis sets keys of Redis or Valkey.
+                            properties:
+                              connection:
+                                description: Connection names the server.
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                                type: string
+                              key:
+                                description: Key is the item's key.
+                                maxLength: 4096
+                                type: string
+                            required:
+                            - connection
+                            - key
                             type: object
                           sql:
                             description: SQL writes to a database.
@@ -9633,8 +9919,8 @@ spec:
                             type: object
                         type: object
                         x-kubernetes-validations:
-                        - message: exactly one of the fields in [sql csv fixed text json jsonl xml xlsx parquet avro log mongo neo4j geode amqp jms mail http custom] must be set
-                          rule: (has(self.sql)?1:0)+(has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.parquet)?1:0)+(has(self.avro)?1:0)+(has(self.log)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.geode)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.mail)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
+                        - message: exactly one of the fields in [sql csv fixed text json jsonl xml xlsx parquet avro log mongo neo4j geode redis kafka amqp jms mail http custom] must be set
+                          rule: (has(self.sql)?1:0)+(has(self.csv)?1:0)+(has(self.fixed)?1:0)+(has(self.text)?1:0)+(has(self.json)?1:0)+(has(self.jsonl)?1:0)+(has(self.xml)?1:0)+(has(self.xlsx)?1:0)+(has(self.parquet)?1:0)+(has(self.avro)?1:0)+(has(self.log)?1:0)+(has(self.mongo)?1:0)+(has(self.neo4j)?1:0)+(has(self.geode)?1:0)+(has(self.redis)?1:0)+(has(self.kafka)?1:0)+(has(self.amqp)?1:0)+(has(self.jms)?1:0)+(has(self.mail)?1:0)+(has(self.http)?1:0)+(has(self.custom)?1:0) == 1
                       maxItems: 16
                       minItems: 1
                       type: array

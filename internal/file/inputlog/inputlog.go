@@ -8,11 +8,14 @@ package inputlog
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/inherit"
 	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/storage"
 )
 
@@ -21,6 +24,18 @@ const maxPublished = 200
 
 // Log is the running step's part of a file.
 type Log struct{ storage.Place }
+
+// At returns the log in the file that a reader's options name.
+func At(ctx context.Context, env connector.Env, seen *options.SeenFile) (log Log, err error) {
+	if seen == nil {
+		return log, errors.New("the step writes to no database, so name a file for its position here")
+	}
+	log.Backend, err = env.Storage(seen.Connection)
+	if err == nil {
+		log.Name, err = env.Name(ctx, log.Backend, seen.File)
+	}
+	return log, err
+}
 
 // job is what the file holds for each job, by its namespace and name.
 type job struct {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/connect/bookmark"
 	"github.com/tranche-dev/tranche/internal/connect/templates"
 	"github.com/tranche-dev/tranche/internal/file/inputlog"
 	"github.com/tranche-dev/tranche/internal/inherit"
@@ -25,7 +26,7 @@ type IncrementalReader struct {
 	plain *Reader
 	opts  options.Incremental
 	env   connector.Env
-	ends  Ends
+	ends  connector.Ends
 	// patience is how long a run waits for open transactions.
 	patience time.Duration
 
@@ -49,16 +50,6 @@ type IncrementalReader struct {
 	weight   int
 }
 
-// Ends is what an [IncrementalReader] needs to notice that its position no longer holds. Any of it may be left out.
-type Ends struct {
-	// Source and Target spell the database that is read, and the places that are written to.
-	Source, Target string
-	// Empty reports whether a table that gets every item has no rows.
-	Empty func(context.Context) (bool, error)
-	// Used says which of the targets holds something that an earlier run may have written, if any does.
-	Used func(context.Context) (string, error)
-}
-
 // progress is an incremental reader's state, and also what it hands to the next run.
 type progress struct {
 	Basis  basis  `json:"basis"`
@@ -73,10 +64,6 @@ type progress struct {
 	Revision int64 `json:"revision,omitempty"`
 }
 
-// ErrReplacesWithChanges refuses a writer that would keep nothing but one run's rows.
-var ErrReplacesWithChanges = errors.New("an incremental reader gives only the rows that have changed, " +
-	"so the others would be lost; use Upsert or Insert")
-
 // CheckIncremental returns a mistake in the options of a reader that is incremental.
 func CheckIncremental(opts options.SQLReader) error {
 	if len(opts.Keys) == 0 {
@@ -87,7 +74,7 @@ func CheckIncremental(opts options.SQLReader) error {
 }
 
 // NewIncrementalReader returns a reader for options that have Incremental. In a step that has no [runner.Store], that needs Seen.
-func NewIncrementalReader(db *DB, opts options.SQLReader, ends Ends, env connector.Env) (*IncrementalReader, error) {
+func NewIncrementalReader(db *DB, opts options.SQLReader, ends connector.Ends, env connector.Env) (*IncrementalReader, error) {
 	if opts.Incremental == nil {
 		return nil, errors.New("an incremental reader needs the option Incremental")
 	}
@@ -134,7 +121,7 @@ func (r *IncrementalReader) Inherit(ctx context.Context, inherited, last runner.
 func (r *IncrementalReader) Open(ctx context.Context, state runner.State) error {
 	effects := runner.StepFrom(ctx).Effects
 	if effects.Replaces {
-		return runner.WithReason(runner.ReasonInvalidJob, ErrReplacesWithChanges)
+		return runner.WithReason(runner.ReasonInvalidJob, bookmark.ErrReplaces)
 	}
 	r.appends = effects != runner.Effects{Overwrites: true}
 	r.peeked, r.idle = nil, false
@@ -279,15 +266,7 @@ func (r *IncrementalReader) Close() error {
 
 // inLog works on the file that holds the position of a step without a store.
 func (r *IncrementalReader) inLog(ctx context.Context, work func(inputlog.Log) error) error {
-	if r.opts.Seen == nil {
-		return errors.New("the step writes to no database, so name a file for its position in incremental.seen")
-	}
-	var log inputlog.Log
-	var err error
-	log.Backend, err = r.env.Storage(r.opts.Seen.Connection)
-	if err == nil {
-		log.Name, err = r.env.Name(ctx, log.Backend, r.opts.Seen.File)
-	}
+	log, err := inputlog.At(ctx, r.env, r.opts.Seen)
 	if err != nil {
 		return fmt.Errorf("incremental.seen: %w", err)
 	}

@@ -53,7 +53,7 @@ type upserter struct {
 func (u upserter) Overwrites() bool { return u.overwrites }
 
 func (f *feed) reader() *sql.IncrementalReader {
-	reader, err := sql.NewIncrementalReader(f.source, f.opts, sql.Ends{}, env)
+	reader, err := sql.NewIncrementalReader(f.source, f.opts, connector.Ends{}, env)
 	require.NoError(f.t, err)
 	reader.SetPatience(20 * time.Millisecond) // The tests' transactions stay open for whole runs.
 	return reader
@@ -256,7 +256,7 @@ func TestAnEmptiedTargetIsRememberedThroughARetry(t *testing.T) {
 	f := newFeed(t, d.DB, options.Incremental{Cursor: "at"})
 	f.upserts = true
 	f.sync()
-	emptied := sql.Ends{Empty: func(context.Context) (bool, error) { return true, nil }}
+	emptied := connector.Ends{Empty: func(context.Context) (bool, error) { return true, nil }}
 	reader, err := sql.NewIncrementalReader(d.DB, f.opts, emptied, env)
 	require.NoError(t, err)
 	step := runner.Step{Name: "feed", Do: runner.Copy(openedTwice{reader}, upserter{f.table, true})}

@@ -11,20 +11,21 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/catalog"
 	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
 	"github.com/tranche-dev/tranche/runner/storage"
 )
 
-// incremental builds the reader of a step that goes on from its last run.
-func (b *builder) incremental(step *v1alpha1.Step) (Reader, error) {
-	opts := *step.Reader.SQL.DeepCopy()
+// bookmarked returns the reader's options of a step that goes on from its last run, with the default for seen, and its ends.
+func (b *builder) bookmarked(step *v1alpha1.Step) (*v1alpha1.Reader, connector.Ends) {
+	reader := step.Reader.DeepCopy()
 	connection, folder, hasFolder := definition.OutputFolder(step)
-	if opts.Incremental.Seen == nil && hasFolder {
+	if seen := definition.BookmarkOf(reader).Seen; *seen == nil && hasFolder {
 		name := fmt.Sprintf("%s.tranche-seen-%s-%s.json", folder, b.Run.Namespace, b.job.Name)
-		opts.Incremental.Seen = &options.SeenFile{Connection: connection, File: options.Path(name)}
+		*seen = &options.SeenFile{Connection: connection, File: options.Path(name)}
 	}
-	url, _ := address(b, opts.Connection) // The database gives any error.
-	ends := sql.Ends{Source: definition.Place(url)}
+	url, _ := address(b, catalog.Of(reader).Connection) // The reader gives any error.
+	ends := connector.Ends{Source: definition.Place(url)}
 	var filled []table
 	for _, writer := range step.Writers {
 		if catalog.Of(&writer).Files { // Each run has its own, and another folder has another position.
@@ -51,10 +52,18 @@ func (b *builder) incremental(step *v1alpha1.Step) (Reader, error) {
 		return false, nil
 	}
 	// With one writer, from says what the user takes to be there already.
-	if opts.Incremental.From == "" || len(step.Writers) > 1 {
+	if reader.SQL == nil || reader.SQL.Incremental.From == "" || len(step.Writers) > 1 {
 		ends.Used = func(ctx context.Context) (string, error) { return b.usedTarget(ctx, step) }
 	}
-	return using(b, opts.Connection, database, func(db *sql.DB) (Reader, error) { return sql.NewIncrementalReader(db, opts, ends, b.env()) })
+	return reader, ends
+}
+
+// newSQLReader is incremental if the options say so.
+func newSQLReader(db *sql.DB, o options.SQLReader, ends connector.Ends, env connector.Env) (Reader, error) {
+	if o.Incremental != nil {
+		return sql.NewIncrementalReader(db, o, ends, env)
+	}
+	return sql.NewReader(db, o, env)
 }
 
 // insertion matches what a template inserts into a path.

@@ -5,29 +5,35 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/connect/bookmark"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
 )
 
-// incremental refuses what would take one run's rows for all of them.
-func (c *checker) incremental(field string, step *v1alpha1.Step) {
-	if step.Join != nil && definition.Incremental(&step.Join.Reader) != nil {
-		c.Add(field+".join.reader.sql.incremental", "a join needs all of its second input in each run; remove it, or swap the two readers")
-	}
-	opts, at := definition.Incremental(step.Reader), field+".reader.sql.incremental"
-	if opts == nil {
-		return
-	}
-	c.Check(at, sql.CheckIncremental(*step.Reader.SQL))
-	for i, writer := range step.Writers {
-		if writer.SQL != nil && writer.SQL.Mode == options.Replace {
-			c.Check(index(field+".writers", i)+".sql.mode", sql.ErrReplacesWithChanges)
+// bookmark refuses what would take one run's rows for all of them.
+func (c *checker) bookmark(field string, step *v1alpha1.Step) {
+	if step.Join != nil {
+		if second := definition.BookmarkOf(&step.Join.Reader); second != nil {
+			c.Add(field+".join.reader."+second.Field, "a join needs all of its second input in each run; remove it, or swap the two readers")
 		}
 	}
-	if step.Partition != nil {
+	mark := definition.BookmarkOf(step.Reader)
+	if mark == nil {
+		return
+	}
+	at, seen := field+".reader."+mark.Field, *mark.Seen
+	if step.Reader.SQL != nil {
+		c.Check(at, sql.CheckIncremental(*step.Reader.SQL))
+	}
+	for i, writer := range step.Writers {
+		if writer.SQL != nil && writer.SQL.Mode == options.Replace {
+			c.Check(index(field+".writers", i)+".sql.mode", bookmark.ErrReplaces)
+		}
+	}
+	if step.Partition != nil && step.Reader.Kafka == nil {
 		c.Add(at, "the step has one position, so it cannot be partitioned; remove partition, or give each slice of the rows a step in a split")
 	}
-	if step.GroupBy != nil {
+	if step.GroupBy != nil && step.Reader.SQL != nil {
 		c.Add(field+".groupBy", "a group would hold only those of its rows that have changed; "+
 			"group in the query, with the greatest of the rows' cursors as the cursor")
 	}
@@ -37,13 +43,13 @@ func (c *checker) incremental(field string, step *v1alpha1.Step) {
 	_, _, hasFolder := definition.OutputFolder(step)
 	// Whether other databases keep a checkpoint shows only when the step runs.
 	mayStore := slices.ContainsFunc(step.Writers, func(w v1alpha1.Writer) bool { return w.Mongo != nil || w.Neo4j != nil || w.Custom != nil })
-	switch stores := slices.ContainsFunc(step.Writers, func(w v1alpha1.Writer) bool { return w.SQL != nil }); {
-	case opts.Seen == nil && !stores && !mayStore && !hasFolder:
+	switch stores := slices.ContainsFunc(step.Writers, func(w v1alpha1.Writer) bool { return w.SQL != nil || w.Kafka != nil }); {
+	case seen == nil && !stores && !mayStore && !hasFolder:
 		c.Add(at, "the step writes to no database and no fixed folder, so name a file for its position in seen")
-	case opts.Seen == nil:
+	case seen == nil:
 	case stores:
 		c.Add(at+".seen", "does nothing, as the step keeps its position in the database that it writes to")
-	case !c.ignores(definition.File{Path: string(opts.Seen.File)}, "run", "step", "context", "state"):
+	case !c.ignores(definition.File{Path: string(seen.File)}, "run", "step", "context", "state"):
 		c.Add(at+".seen.file", "must be the same file in every run")
 	}
 }

@@ -1,0 +1,1 @@
+# Valkey, for ./run.

@@ -1,0 +1,3 @@
+package compile
+
+var kafkaWriter constructor[Writer]

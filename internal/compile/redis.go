@@ -1,0 +1,6 @@
+package compile
+
+var (
+	redisReader constructor[Reader]
+	redisWriter constructor[Writer]
+)
