@@ -133,7 +133,7 @@ func (m Mending) begin(ctx context.Context, of *node, part string, work func(Rep
 	n := &node{Node: of.Node, Step: &Step{Name: record.Name, ChunkSize: of.ChunkSize, Skip: Skip{Limit: NoLimit}}, listeners: of.listeners}
 	s := newStepRun(m.e, n, m.e.StepKey(record.Name, record.Visit), record)
 	s.info.Name, s.info.Part.Name, s.info.Drains, s.load = of.Name, part, false, nil
-	s.scope.note, s.scope.files.Step = func(string) {}, of.Name
+	s.scope.shown, s.scope.files.Step = nil, of.Name
 	ctx = s.scope.within(ctx)
 	if err := s.checkpoint.Open(ctx, record.Sequence); err != nil {
 		return nil, err

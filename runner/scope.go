@@ -64,8 +64,8 @@ type scope struct {
 	stepContext     *Context
 	log             *slog.Logger
 	stop, interrupt <-chan struct{}
-	// note, files and shared are nil outside a step.
-	note   func(string)
+	// shown, files and shared are nil outside a step.
+	shown  *stepRun
 	files  *filenotes.View
 	shared *inherit.Step
 }

@@ -80,7 +80,7 @@ func newStepRun(e *execution, n *node, key Key, record StepRecord) *stepRun {
 	s.checkpoint = s.transient.StepCheckpoint(n.Store, key, record)
 	s.info = StepInfo{Name: n.Name, Part: e.part(), Visit: key.Visit, Status: Started, Exit: record.Exit, Counts: record.Counts}
 	s.info.Part.Name, s.info.Drains, s.info.Skips = key.Partition, n.Drains, n.Skip.Limit != 0
-	s.scope.note = s.note
+	s.scope.shown = s.shown()
 	s.scope.log = s.scope.log.With("step", n.Name)
 	s.scope.shared = &inherit.Step{Attempt: e.Attempt, Graph: e.Graph, Node: n.Node, Checkpoint: s.checkpoint, Log: s.scope.log}
 	s.scope.files = &filenotes.View{Step: n.Name, Journal: e.Journal, Holds: &e.holds}

@@ -100,6 +100,8 @@ type StepRecord struct {
 	PodWork *PodWork `json:"errand,omitempty"`
 	// Notes say what it did beside writing items.
 	Notes []string `json:"notes,omitempty"`
+	// Slots are the replication slots that it reads.
+	Slots []Slot `json:"slots,omitempty"`
 	// Files holds the notes of all of the step's visits.
 	Files FileNotes `json:"files,omitempty"`
 	// Replay is the record of the replays of this visit's rejects. In that record, Mended counts those that have landed.

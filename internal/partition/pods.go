@@ -33,7 +33,10 @@ func (s *Step) RunInPods(ctx context.Context, cluster podwork.Cluster, work *led
 		tally.Counts = tally.Counts.Plus(instance.Counts())
 		if record := instance.Step(s.name()); record != nil {
 			files.Add(record.Files)
-			s.Journal.Update(func(i *ledger.Instance) { i.Step(s.name()).AddNotes(record.Notes...) })
+			s.Journal.Update(func(i *ledger.Instance) {
+				i.Step(s.name()).AddNotes(record.Notes...)
+				i.Step(s.name()).AddSlots(record.Slots...)
+			})
 		}
 		switch {
 		case instance.Status == ledger.Completed:
