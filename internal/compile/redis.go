@@ -1,6 +1,8 @@
 package compile
 
+import "github.com/tranche-dev/tranche/runner/connector/redis"
+
 var (
-	redisReader constructor[Reader]
-	redisWriter constructor[Writer]
+	redisReader = readsFrom(address, redis.NewReader)
+	redisWriter = writesTo(address, redis.NewWriter)
 )
