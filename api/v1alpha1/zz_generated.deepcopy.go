@@ -1421,7 +1421,7 @@ func (in *Reader) DeepCopyInto(out *Reader) {
 	if in.Redis != nil {
 		in, out := &in.Redis, &out.Redis
 		*out = new(options.RedisReader)
-		**out = **in
+		(*in).DeepCopyInto(*out)
 	}
 	if in.Kafka != nil {
 		in, out := &in.Kafka, &out.Kafka
@@ -2029,7 +2029,7 @@ func (in *Writer) DeepCopyInto(out *Writer) {
 	if in.Redis != nil {
 		in, out := &in.Redis, &out.Redis
 		*out = new(options.RedisWriter)
-		**out = **in
+		(*in).DeepCopyInto(*out)
 	}
 	if in.Kafka != nil {
 		in, out := &in.Kafka, &out.Kafka

@@ -41,6 +41,8 @@ func (c *checker) writer(field string, writer v1alpha1.Writer, item shape) {
 
 	if writer.SQL != nil {
 		c.table(field+".sql", writer.SQL, item)
+	} else if writer.Redis != nil {
+		c.deleteWhen(field+".redis", writer.Redis.DeleteWhen, item)
 	}
 
 	splitsFiles := slices.ContainsFunc(settings, func(s options.Setting) bool { return s.Key == "maxItems" })
@@ -69,11 +71,15 @@ func (c *checker) writer(field string, writer v1alpha1.Writer, item shape) {
 	}
 }
 
+func (c *checker) deleteWhen(field string, condition options.Expression, item shape) {
+	if _, err := c.compilerFor(item).Expression(string(condition), item.schema); err == nil { // Else it is reported already.
+		c.typed(field+".deleteWhen", condition, item, record.Bool)
+	}
+}
+
 // table checks what only an sql writer's items can tell.
 func (c *checker) table(field string, writer *options.SQLWriter, item shape) {
-	if _, err := c.compilerFor(item).Expression(string(writer.DeleteWhen), item.schema); err == nil { // Else it is reported already.
-		c.typed(field+".deleteWhen", writer.DeleteWhen, item, record.Bool)
-	}
+	c.deleteWhen(field, writer.DeleteWhen, item)
 	if writer.Create && writer.Mode == options.Upsert && len(writer.Keys) == 0 {
 		c.Add(field+".keys", "an upsert that may create its table must name the fields of the primary key")
 	}

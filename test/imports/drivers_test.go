@@ -12,7 +12,7 @@ import (
 func TestAConnectorLinksNoOtherDriver(t *testing.T) {
 	for connector, own := range map[string]string{
 		"mongo": "go.mongodb.org/", "neo4j": "github.com/neo4j/", "amqp": "github.com/rabbitmq/", "jms": "github.com/Azure/go-amqp",
-		"mail": "github.com/wneessen/", "geode": "", "http": "",
+		"mail": "github.com/wneessen/", "redis": "github.com/gomodule/redigo/", "geode": "", "http": "",
 	} {
 		out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", module+"runner", module+"runner/connector/"+connector).Output()
 		require.NoError(t, err)

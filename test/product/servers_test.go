@@ -20,6 +20,10 @@ func TestValidateFindsMistakesInServerConnectors(t *testing.T) {
 		list + "[{mongo: {connection: s, collection: c, keys: [id]}}]":                                                        "does nothing without mode",
 		list + "[{mongo: {connection: s, collection: c, mode: Upsert, keys: [di]}}]":                                          "mongo.keys",
 		list + "[{geode: {connection: s, region: r, key: item.di}}]":                                                          "geode.key",
+		list + "[{redis: {connection: s, key: k, type: Hash, text: t}}]":                                                      "redis.text: does nothing",
+		list + "[{redis: {connection: s, key: k, expireAfter: 0s}}]":                                                          "redis.expireAfter: must lie",
+		list + "[{redis: {connection: s, key: k, deleteWhen: '1'}}]":                                                          "redis.deleteWhen",
+		"reader: {redis: {connection: s, pattern: p, fields: [{name: key}]}}, writers: [{log: {}}]":                           "keyField",
 		list + "[{neo4j: {connection: s, cypher: RETURN 1, params: [{name: p, expr: item.id}]}}]":                             "neo4j.params",
 		list + "[{mail: {connection: s, from: a, to: [b], subject: c, attachments: [{name: d, file: e, content: item.id}]}}]": "exactly one",
 	} {

@@ -4406,8 +4406,62 @@ spec:
                                   maxLength: 63
                                   pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                   type: string
+                                fields:
+                                  items:
+                                    properties:
+                                      column:
+                                        maxLength: 1024
+                                        type: string
+                                      default:
+                                        maxLength: 1024
+                                        type: string
+                                      firstYear:
+                                        format: int32
+                                        minimum: 1
+                                        type: integer
+                                      format:
+                                        maxLength: 64
+                                        type: string
+                                      name:
+                                        maxLength: 256
+                                        minLength: 1
+                                        type: string
+                                      required:
+                                        type: boolean
+                                      type:
+                                        enum:
+                                        - string
+                                        - int
+                                        - decimal
+                                        - float
+                                        - bool
+                                        - date
+                                        - timestamp
+                                        - bytes
+                                        - json
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  maxItems: 1000
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                keyField:
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                pattern:
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                                type:
+                                  enum:
+                                  - String
+                                  - Hash
+                                  type: string
                               required:
                               - connection
+                              - pattern
                               type: object
                             sql:
                               properties:
@@ -7541,8 +7595,74 @@ spec:
                               maxLength: 63
                               pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                               type: string
+                            fields:
+                              description: Fields are read from JSON or a hash. Without them, the field value has it all.
+                              items:
+                                description: Field declares one field of the records that a reader yields.
+                                properties:
+                                  column:
+                                    description: Column is the field's name in the input, if it differs.
+                                    maxLength: 1024
+                                    type: string
+                                  default:
+                                    description: Default stands in for an empty value.
+                                    maxLength: 1024
+                                    type: string
+                                  firstYear:
+                                    description: FirstYear is the earliest year that yy means.
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  format:
+                                    description: Format is the pattern of a date or timestamp, such as dd.MM.yyyy.
+                                    maxLength: 64
+                                    type: string
+                                  name:
+                                    description: Name is what expressions and writers call the field.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                  required:
+                                    description: Required makes an empty value that record's error.
+                                    type: boolean
+                                  type:
+                                    description: Type defaults to string.
+                                    enum:
+                                    - string
+                                    - int
+                                    - decimal
+                                    - float
+                                    - bool
+                                    - date
+                                    - timestamp
+                                    - bytes
+                                    - json
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            keyField:
+                              description: KeyField receives the key. Default key.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            pattern:
+                              description: Pattern selects the keys, as in price:*.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            type:
+                              description: Type defaults to String.
+                              enum:
+                              - String
+                              - Hash
+                              type: string
                           required:
                           - connection
+                          - pattern
                           type: object
                         sql:
                           description: SQL reads the rows of a query.
@@ -9489,14 +9609,47 @@ spec:
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
+                              deleteWhen:
+                                description: DeleteWhen deletes the item's key instead.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              expireAfter:
+                                description: ExpireAfter is how long a key lasts. Default for ever.
+                                maxLength: 32
+                                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                type: string
+                              fields:
+                                description: Fields make up the JSON or the hash. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
                               key:
                                 description: Key is the item's key.
                                 maxLength: 4096
+                                minLength: 1
+                                type: string
+                              text:
+                                description: Text is the string, in place of JSON.
+                                maxLength: 4096
+                                type: string
+                              type:
+                                description: Type defaults to String.
+                                enum:
+                                - String
+                                - Hash
                                 type: string
                             required:
                             - connection
                             - key
                             type: object
+                            x-kubernetes-validations:
+                            - message: at most one of the fields in [fields text] may be set
+                              rule: (has(self.fields)?1:0)+(has(self.text)?1:0) <= 1
                           sql:
                             description: SQL writes to a database.
                             properties:

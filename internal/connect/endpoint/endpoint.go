@@ -31,7 +31,7 @@ type Endpoint struct {
 }
 
 // Parse reads a URL. Ports maps each scheme to its default port; the schemes
-// that end in "s" use TLS. No error quotes the URL.
+// that add an "s" use TLS. No error quotes the URL.
 func Parse(address string, ports map[string]string) (Endpoint, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || u.Hostname() == "" || ports[u.Scheme] == "" || u.Fragment != "" || strings.Contains(u.Path+u.RawQuery, "@") {
@@ -43,7 +43,7 @@ func Parse(address string, ports map[string]string) (Endpoint, error) {
 		User: u.User.Username(), Path: strings.TrimPrefix(u.Path, "/"),
 	}
 	e.Password, _ = u.User.Password()
-	secure, query := strings.HasSuffix(u.Scheme, "s"), u.Query()
+	secure, query := strings.HasSuffix(u.Scheme, "s") && ports[u.Scheme+"s"] == "", u.Query()
 	for name := range query {
 		namesFile := slices.Contains([]string{"cacertfile", "certfile", "keyfile"}, name)
 		if secure && namesFile || !secure && name == "tls" && query.Get(name) == "false" {

@@ -101,7 +101,7 @@ func (r *Reader) Open(ctx context.Context, state runner.State) error {
 		return err
 	}
 	r.keys, err = r.link.listKeys(ctx, pattern, func(key []byte) bool { return r.at.Done == 0 || bytes.Compare(key, r.at.After) > 0 })
-	if err == nil && state != nil && r.link.process != r.at.Process && r.keys.tally != r.at.Left {
+	if err == nil && r.at.Left.Count > 0 && r.link.process != r.at.Process && r.keys.tally != r.at.Left {
 		err = runner.WithReason(runner.ReasonInputChanged, fmt.Errorf("server %s has restarted or been replaced, and may have lost keys: "+
 			"%d were still to be read, and the %d that it has in their place are not the same", r.server.Address, r.at.Left.Count, r.keys.Count))
 	}

@@ -90,6 +90,8 @@ func (l *link) logIn() (err error) {
 		return errors.New("it is a node of a cluster, and has only some of the keys; the connector needs a server without cluster mode")
 	case mode == "sentinel":
 		return errors.New("it is a sentinel; give the address of the primary")
+	case info["loading"] == "1": // Until it has done, it denies having appendonly.
+		return redis.Error("LOADING it is loading its keys")
 	case info["master_link_status"] == "down":
 		return redis.Error("MASTERDOWN it is a replica without a link to its primary, and may lack keys")
 	}
