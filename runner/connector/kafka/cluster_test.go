@@ -16,7 +16,7 @@ func TestAURLNamesSeveralBrokers(t *testing.T) {
 func TestABadURLIsRefusedAndNotQuoted(t *testing.T) {
 	for address, want := range map[string]string{
 		"kafka://me:hunter2@localhost,broker?mechanism=PLAIN": "would send the password in clear to broker; use kafkas://",
-		"kafka://me:hunter2@one,":                             "must be",
+		"kafkas://me:hunter2@one,":                            "must be",
 		"kafkas://me:hunter2/@one":                            "percent-encoded",
 		"kafkas://me:hunter2@one/topic":                       "must be",
 		"kafkas://me:hunter2@one?mechanism=GSSAPI":            "must be SCRAM-SHA-512",
