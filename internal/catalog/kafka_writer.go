@@ -2,4 +2,9 @@ package catalog
 
 import "github.com/tranche-dev/tranche/api/v1alpha1/options"
 
-func checkKafka(options.KafkaWriter) error { return nil }
+func checkKafka(o options.KafkaWriter) error {
+	if o.DeleteWhen != "" && o.Key == "" {
+		return &OptionError{"deleteWhen", "needs a key, which says what is deleted"}
+	}
+	return nil
+}

@@ -78,6 +78,11 @@ func (b *builder) usedTarget(ctx context.Context, step *v1alpha1.Step) (string, 
 		}
 	}
 	for _, writer := range step.Writers {
+		if writer.Kafka != nil && !slices.Contains(others.names, b.topicTarget(writer.Kafka)) {
+			if used, err := b.topicHasMessages(ctx, writer.Kafka); used || err != nil {
+				return b.topicTarget(writer.Kafka) + " has messages", err
+			}
+		}
 		if writer.SQL == nil || writer.SQL.Table == "" || slices.Contains(others.names, tableTarget(writer.SQL.Table)) {
 			continue
 		}

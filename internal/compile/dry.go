@@ -17,6 +17,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector/kafka"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
 	"github.com/tranche-dev/tranche/runner/record"
 )
@@ -60,6 +61,8 @@ func (b *builder) rehearse(step *runner.Step, spec *v1alpha1.Step) {
 	for i := range spec.Writers {
 		if use := catalog.Of(&spec.Writers[i]); use.Files {
 			passed = append(passed, "publishing "+b.known(options.Setting{Kind: options.IsTemplate, Text: string(use.Path)}))
+		} else if spec.Writers[i].Kafka != nil {
+			passed = append(passed, "sending to "+b.topicTarget(spec.Writers[i].Kafka))
 		} else if spec.Writers[i].SQL == nil {
 			passed = append(passed, "the "+use.Key+" writer")
 		}
@@ -205,20 +208,38 @@ type standIn struct {
 	overwrites bool
 }
 
-func (b *builder) standIn(writer Writer) (s standIn) {
+func (b *builder) standIn(writer Writer) Writer {
+	var s standIn
 	if overwriter, ok := runner.As[runner.Overwriter](writer); ok {
 		s.overwrites = overwriter.Overwrites()
 	}
 	if transactional, ok := runner.As[runner.Transactional](writer); ok {
-		s.store = transactional.Store()
+		s.store = b.rehearsed(transactional.Store())
 	}
-	if _, isSQL := s.store.(*sql.DB); s.store != nil && !isSQL {
-		s.store, _ = once(b, "", fmt.Sprintf("overlay %p", s.store), func(string) (*dryrun.Overlay, error) {
-			return &dryrun.Overlay{Under: s.store}, nil
-		})
+	if messages, ok := writer.(*kafka.Writer); ok {
+		return dryKafka{messages, s.store}
 	}
 	return s
 }
+
+// rehearsed returns a store that a dry run leaves unchanged.
+func (b *builder) rehearsed(store runner.Store) runner.Store {
+	if _, isSQL := store.(*sql.DB); store == nil || isSQL || b.DryRun == nil {
+		return store
+	}
+	overlay, _ := once(b, "", fmt.Sprintf("overlay %p", store), func(string) (*dryrun.Overlay, error) {
+		return &dryrun.Overlay{Under: store}, nil
+	})
+	return overlay
+}
+
+// dryKafka checks its topic and makes its messages. The writer itself knows not to send them.
+type dryKafka struct {
+	*kafka.Writer
+	store runner.Store
+}
+
+func (w dryKafka) Store() runner.Store { return w.store }
 
 func (standIn) Write(context.Context, []record.Record) error { return nil }
 func (s standIn) Store() runner.Store                        { return s.store }

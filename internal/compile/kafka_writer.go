@@ -1,3 +1,29 @@
 package compile
 
-var kafkaWriter constructor[Writer]
+import (
+	"context"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/kafka"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+var kafkaWriter = writesTo(client(kafka.Open), newKafkaWriter)
+
+func newKafkaWriter(cluster *kafka.Cluster, o options.KafkaWriter, items record.Source, env connector.Env) (Writer, error) {
+	return kafka.NewWriter(cluster, o, items, env), nil
+}
+
+// topicTarget names a writer's topic, as far as that is known at the launch.
+func (b *builder) topicTarget(writer *options.KafkaWriter) string {
+	return "the topic " + b.known(options.Setting{Kind: options.IsTemplate, Text: string(writer.Topic)})
+}
+
+func (b *builder) topicHasMessages(ctx context.Context, writer *options.KafkaWriter) (bool, error) {
+	topic, err := b.env().Text(ctx, writer.Topic)
+	if err != nil {
+		return false, err
+	}
+	return using(b, writer.Connection, client(kafka.Open), func(c *kafka.Cluster) (bool, error) { return c.HasMessages(ctx, topic) })
+}

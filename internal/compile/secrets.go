@@ -27,8 +27,8 @@ const (
 
 var userInfo = regexp.MustCompile(`(://[^\s:/@]*:)\S*@`)
 
-// moreHosts matches all but the first of a replica set's hosts, which no URL parser expects.
-var moreHosts = regexp.MustCompile(`^(mongodb://(?:[^/@]*@)?[^/@,]*),[^/@]*(/|$)`)
+// moreHosts matches all but the first of a replica set's or Kafka cluster's hosts, which no URL parser expects.
+var moreHosts = regexp.MustCompile(`^((?:mongodb|kafkas?)://(?:[^/]*@)?[^/@,]*),[^/@?]*([/?]|$)`)
 
 // secrets are the values that must not reach logs, status or rejects. Connectors
 // keep them out of their errors; this catches what servers and programs echo.

@@ -16,6 +16,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/ledger"
 	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector/kafka"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
 )
 
@@ -224,6 +225,8 @@ func (b *builder) addTargets(to *targets, spec *v1alpha1.Step) {
 			if cmp.Or(writer.Mongo.Mode, "Insert") == "Insert" {
 				to.names = append(to.names, "collection "+string(writer.Mongo.Collection))
 			}
+		case writer.Kafka != nil:
+			to.names = append(to.names, b.topicTarget(writer.Kafka))
 		case writer.Custom != nil:
 			to.names = append(to.names, "custom "+string(writer.Custom.Name))
 		case !use.Files && !use.Idempotent:
@@ -241,6 +244,12 @@ func (c *compilation) history() *runner.History {
 			for _, writer := range step.Writers {
 				if writer.SQL != nil {
 					connections = append(connections, writer.SQL.Connection)
+				}
+				if writer.Kafka == nil || len(connections) > 0 {
+					continue
+				}
+				if cluster, err := client(kafka.Open)(c.builder(child, nil), writer.Kafka.Connection); err == nil {
+					history.Stores = append(history.Stores, c.builder(child, nil).rehearsed(cluster.Store()))
 				}
 			}
 			if step.CopyTables != nil {

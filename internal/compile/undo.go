@@ -45,7 +45,7 @@ func (b *builder) addUndo(to *runner.Load, spec *v1alpha1.Step) {
 	for i := range spec.Writers {
 		if mark, ok := b.markOf(spec, &spec.Writers[i]); ok {
 			to.Marks = append(to.Marks, mark)
-		} else if effect := lastingEffect(&spec.Writers[i]); effect != "" {
+		} else if effect := b.lastingEffect(&spec.Writers[i]); effect != "" {
 			lasts(effect)
 		}
 	}
@@ -94,12 +94,14 @@ func (b *builder) markOf(spec *v1alpha1.Step, writer *v1alpha1.Writer) (mark run
 	return mark, true
 }
 
-func lastingEffect(writer *v1alpha1.Writer) string {
+func (b *builder) lastingEffect(writer *v1alpha1.Writer) string {
 	switch use := catalog.Of(writer); {
 	case writer.Log != nil:
 		return ""
 	case use.Files:
 		return "has published " + string(use.Path)
+	case writer.Kafka != nil:
+		return "has sent messages to " + b.topicTarget(writer.Kafka)
 	case writer.SQL == nil:
 		return "has written to " + cmp.Or(use.Target, "its "+use.Key+" writer")
 	case writer.SQL.Table == "":

@@ -44,6 +44,9 @@ func (c *checker) writer(field string, writer v1alpha1.Writer, item shape) {
 	} else if writer.Redis != nil {
 		c.deleteWhen(field+".redis", writer.Redis.DeleteWhen, item)
 	}
+	if writer.Kafka != nil {
+		c.deleteWhen(field+".kafka", writer.Kafka.DeleteWhen, item)
+	}
 
 	splitsFiles := slices.ContainsFunc(settings, func(s options.Setting) bool { return s.Key == "maxItems" })
 	listed := map[[2]string]bool{}

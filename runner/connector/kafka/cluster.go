@@ -25,6 +25,7 @@ import (
 type Cluster struct {
 	brokers []string
 	options []kgo.Opt
+	store   *store
 
 	mu     sync.Mutex
 	shared *kgo.Client
@@ -53,6 +54,7 @@ func Open(address string) (*Cluster, error) {
 	}
 
 	c := &Cluster{}
+	c.store = newStore(c)
 	var e endpoint.Endpoint
 	for host := range strings.SplitSeq(parts[2], ",") {
 		e, err = endpoint.Parse(parts[1]+host+"?"+query.Encode(), map[string]string{"kafka": "9092", "kafkas": "9093"})
@@ -110,6 +112,7 @@ func (c *Cluster) common() (_ *kgo.Client, err error) {
 
 // Close ends the connections that the cluster itself has made.
 func (c *Cluster) Close() error {
+	c.store.drop(func(*hold) bool { return true })
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.shared != nil {

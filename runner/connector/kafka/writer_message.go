@@ -1,0 +1,128 @@
+package kafka
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
+	"github.com/tranche-dev/tranche/internal/connect/templates"
+	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// These are no less than what Kafka adds to a message that is alone in its batch, and to each of its headers.
+const batchOverhead, headerOverhead = 100, 10
+
+// messageMaker makes messages of items.
+type messageMaker struct {
+	topic string
+	// limit is the most bytes that the topic takes in a batch.
+	limit int
+
+	fields     *fieldspec.Selection
+	key, text  record.TextFunc
+	headers    []headerMaker
+	deleteWhen record.Func
+	scratch    []byte
+}
+
+type headerMaker struct {
+	name  string
+	value record.TextFunc
+}
+
+func newMessageMaker(topic string, o options.KafkaWriter, item *record.Schema, env connector.Env) (m messageMaker, err error) {
+	c := &templates.Compiler{Env: env, Item: item}
+	m.topic = topic
+	m.fields, err = fieldspec.NewSelection(item, o.Fields)
+	c.Check("fields", err)
+	if o.Key != "" {
+		m.key = c.Template("key", o.Key)
+	}
+	if o.Text != "" {
+		m.text = c.Template("text", o.Text)
+	}
+	if o.DeleteWhen != "" {
+		m.deleteWhen = c.Expression("deleteWhen", o.DeleteWhen)
+	}
+	for _, header := range o.Headers {
+		m.headers = append(m.headers, headerMaker{string(header.Name), c.Template(fmt.Sprintf("header %q", header.Name), header.Value)})
+	}
+	return m, c.Err
+}
+
+func (m *messageMaker) of(ctx context.Context, items []record.Record) ([]*kgo.Record, error) {
+	all, messages := make([]kgo.Record, len(items)), make([]*kgo.Record, len(items))
+	for i, item := range items {
+		messages[i] = &all[i]
+		if err := m.fill(ctx, messages[i], item); runner.IsBadItem(err) {
+			return nil, runner.BadItemAt(i, err)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return messages, nil
+}
+
+func (m *messageMaker) fill(ctx context.Context, message *kgo.Record, item record.Record) (err error) {
+	message.Topic = m.topic
+	if m.key != nil {
+		key, err := m.key(ctx, item)
+		if err != nil {
+			return err
+		}
+		if key == "" { // Compaction would keep only the last of all the items that lack one.
+			return runner.BadItem(errors.New("key: it is empty"))
+		}
+		message.Key = []byte(key)
+	}
+	if message.Value, err = m.value(ctx, item); err != nil {
+		return err
+	}
+	size := batchOverhead + len(message.Key) + len(message.Value)
+	for _, header := range m.headers {
+		value, err := header.value(ctx, item)
+		if err != nil {
+			return err
+		}
+		message.Headers = append(message.Headers, kgo.RecordHeader{Key: header.name, Value: []byte(value)})
+		size += headerOverhead + len(header.name) + len(value)
+	}
+	if size > m.limit {
+		return runner.BadItem(fmt.Errorf("the message needs %d bytes, and the topic %s takes %d; its max.message.bytes sets that", size, m.topic, m.limit))
+	}
+	return nil
+}
+
+// value is nil for a tombstone, and for nothing else.
+func (m *messageMaker) value(ctx context.Context, item record.Record) ([]byte, error) {
+	if deletes, err := m.deletes(ctx, item); deletes || err != nil {
+		return nil, err
+	}
+	if m.text != nil {
+		text, err := m.text(ctx, item)
+		return append([]byte{}, text...), err
+	}
+	m.scratch = m.fields.Of(item).AppendJSON(m.scratch[:0])
+	return bytes.Clone(m.scratch), nil
+}
+
+func (m *messageMaker) deletes(ctx context.Context, item record.Record) (bool, error) {
+	if m.deleteWhen == nil {
+		return false, nil
+	}
+	value, err := m.deleteWhen(ctx, item)
+	if err == nil && value.Type() == record.JSON {
+		value, err = record.DecodeJSON(value.Text())
+	}
+	if err == nil && value.Type() != record.Bool {
+		err = runner.BadItem(errors.New("deleteWhen: it must give true or false"))
+	}
+	return err == nil && value.Bool(), err
+}
