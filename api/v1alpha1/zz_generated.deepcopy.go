@@ -2034,7 +2034,7 @@ func (in *Writer) DeepCopyInto(out *Writer) {
 	if in.Kafka != nil {
 		in, out := &in.Kafka, &out.Kafka
 		*out = new(options.KafkaWriter)
-		**out = **in
+		(*in).DeepCopyInto(*out)
 	}
 	if in.AMQP != nil {
 		in, out := &in.AMQP, &out.AMQP

@@ -9294,8 +9294,46 @@ spec:
                                 maxLength: 63
                                 pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
                                 type: string
+                              deleteWhen:
+                                description: DeleteWhen sends the key without a value, as a tombstone.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              fields:
+                                description: Fields make up a JSON value. Default all.
+                                items:
+                                  description: FieldName names a field of a record.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                maxItems: 1000
+                                type: array
+                              headers:
+                                description: Headers go with each message.
+                                items:
+                                  description: NamedText gives a name to a template's text.
+                                  properties:
+                                    name:
+                                      description: Name is the key.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    value:
+                                      description: Value is the text.
+                                      maxLength: 4096
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 64
+                                type: array
                               key:
                                 description: Key decides the partition. Default none.
+                                maxLength: 4096
+                                type: string
+                              text:
+                                description: Text is the value, in place of JSON.
                                 maxLength: 4096
                                 type: string
                               topic:
@@ -9306,6 +9344,9 @@ spec:
                             - connection
                             - topic
                             type: object
+                            x-kubernetes-validations:
+                            - message: at most one of the fields in [fields text] may be set
+                              rule: (has(self.fields)?1:0)+(has(self.text)?1:0) <= 1
                           log:
                             description: Log logs each item.
                             properties:
