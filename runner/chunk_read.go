@@ -27,6 +27,12 @@ type reorderer interface {
 	Dropped() int64
 }
 
+// transacting is a reader whose items come in transactions. An adaptive chunk grows to twice its weight rather than end within one.
+type transacting interface {
+	// InTransaction reports whether the last item belongs together with the next.
+	InTransaction() bool
+}
+
 // source cuts a reader's items into chunks.
 type source[I, O any] struct {
 	*chunkRun[I, O]
@@ -36,6 +42,8 @@ type source[I, O any] struct {
 	weigher  Weigher
 	quoter   Quoter
 	replayer replayer
+	// grouped is nil unless chunks are adaptive.
+	grouped transacting
 	// cut and consumed describe the reader where the last chunk ended.
 	cut      State
 	consumed int64
@@ -56,6 +64,9 @@ func newSource[I, O any](ctx context.Context, r *chunkRun[I, O]) *source[I, O] {
 	s.weigher, _ = As[Weigher](r.reader)
 	s.quoter, _ = As[Quoter](r.reader)
 	s.replayer, _ = As[replayer](r.reader)
+	if r.sizer.adaptive {
+		s.grouped, _ = As[transacting](r.reader)
+	}
 	if len(r.listeners) > 0 || r.s.hasBeforeChunk() {
 		s.items = listenedReader[I, O]{s}
 	}
@@ -125,7 +136,11 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 	if s.sizer.adaptive {
 		defer time.AfterFunc(maxReadTime, func() { overdue.Store(true) }).Stop()
 	}
-	for len(c.in) < size && len(c.skips) < maxSkipsInChunk && (c.empty() || room > 0 && !overdue.Load() && s.flowing(ctx)) {
+	for spare := room; len(c.skips) < maxSkipsInChunk; {
+		hasRoom := len(c.in) < size && (c.empty() || room > 0 && !overdue.Load() && s.flowing(ctx))
+		if !hasRoom && (s.grouped == nil || room <= -spare || !s.grouped.InTransaction()) {
+			break
+		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/catalog"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/ledger"
 	"github.com/tranche-dev/tranche/runner"
@@ -50,7 +51,7 @@ func (b *builder) tasklet(spec *v1alpha1.Step) (key string, tasklet runner.Taskl
 
 func (b *builder) copyTables(field string, spec options.CopyTables) runner.Action {
 	action, err := using(b, spec.From, database, func(from *sql.DB) (runner.Action, error) {
-		return using(b, spec.To, database, func(to *sql.DB) (runner.Action, error) { return sql.NewCopy(from, to, spec) })
+		return using(b, spec.To, database, func(to *sql.DB) (runner.Action, error) { return sql.NewCopy(from, to, spec, b.slotOwner()) })
 	})
 	b.problems.Check(field, err)
 	return action
@@ -74,7 +75,7 @@ func isSource(job *v1alpha1.BatchJob, connection options.Name) (read bool) {
 			read = read || copies.From == connection
 		}
 		for _, reader := range definition.Readers(&step) {
-			read = read || reader.SQL != nil && reader.SQL.Connection == connection
+			read = read || (reader.SQL != nil || reader.Changes != nil) && catalog.Of(reader).Connection == connection
 		}
 	}
 	return read

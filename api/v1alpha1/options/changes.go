@@ -17,5 +17,11 @@ type ChangesReader struct {
 	Seen *SeenFile `json:"seen,omitempty"`
 }
 
+// The values of a [ChangesReader]'s ifTruncated besides Fail.
+const (
+	Ignore = "Ignore"
+	AsItem = "Item"
+)
+
 // Changes is the mode of a [CopyTables] that follows the source's log.
 const Changes = "Changes"

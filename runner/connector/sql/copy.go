@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -34,7 +32,8 @@ type copier struct {
 }
 
 // NewCopy returns the action of a step that copies tables from one database to another.
-func NewCopy(from, to *DB, opts options.CopyTables) (runner.Action, error) {
+// Owner is as for [NewChangesReader], and matters only in the mode Changes.
+func NewCopy(from, to *DB, opts options.CopyTables, owner string) (runner.Action, error) {
 	if err := CheckCopy(opts); err != nil {
 		return nil, err
 	}
@@ -44,6 +43,9 @@ func NewCopy(from, to *DB, opts options.CopyTables) (runner.Action, error) {
 	c := &copier{stateless: stateless{to}, from: from, to: to, opts: opts, patterns: patternsOf(opts.Tables...)}
 	if len(opts.Tables) == 0 {
 		c.patterns = patternsOf("*")
+	}
+	if opts.Mode == options.Changes {
+		return newMirror(c, owner)
 	}
 	if syntaxOf(to).OneWriter {
 		opts.Parallelism = 1
@@ -169,10 +171,7 @@ func (r *tableReader) Open(ctx context.Context, state runner.State) error {
 	if err := source.CheckCopy(ctx); err != nil {
 		return err
 	}
-	names := slices.DeleteFunc(namesOf(source.Columns()), func(name string) bool {
-		return slices.ContainsFunc(r.table.Omit, func(omitted string) bool { return strings.EqualFold(omitted, name) })
-	})
-	r.query = "SELECT " + strings.Join(mapping.Each(names, syntaxOf(r.db).Quote), ", ") + " FROM " + source.OwnRows()
+	r.query = selectOf(r.db, source, r.table.fields(source))
 	if r.table.Paged {
 		r.keys = r.table.Key
 	}

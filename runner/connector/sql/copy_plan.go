@@ -37,12 +37,23 @@ type plannedTable struct {
 	Absent bool `json:"absent,omitempty"`
 
 	source, target sqldriver.Table
+	created        bool
+}
+
+// fields names the columns of the source that are copied.
+func (t *plannedTable) fields(source sqldriver.Table) []string {
+	return slices.DeleteFunc(namesOf(source.Columns()), func(name string) bool {
+		return slices.ContainsFunc(t.Omit, func(omitted string) bool { return strings.EqualFold(omitted, name) })
+	})
 }
 
 // CheckCopy finds the mistakes that show without a database.
 func CheckCopy(opts options.CopyTables) error {
 	if opts.From == opts.To {
 		return errors.New("from and to must be different connections")
+	}
+	if opts.Mode == options.Changes && opts.Parallelism != 0 {
+		return errors.New("parallelism does nothing with mode: Changes, which keeps the order of the source's log")
 	}
 	for _, text := range slices.Concat(opts.Tables, opts.Except) {
 		pattern, err := sqldriver.ParseTableName(text)
@@ -73,15 +84,20 @@ func isOwn(name sqldriver.TableName) bool {
 	return name.Name == "tranche_checkpoints" || strings.HasPrefix(name.Name+"_", stagingPrefix)
 }
 
-// plan lists the tables, creates those that are absent, and orders them by the target's foreign keys.
-func (c *copier) plan(ctx context.Context) ([]runner.Part, error) {
+// ordered lists the tables, creates those that are absent, and orders them by the target's foreign keys.
+func (c *copier) ordered(ctx context.Context) ([]*plannedTable, error) {
 	tables, err := c.list(ctx)
 	if err == nil {
 		err = c.describe(ctx, tables)
 	}
-	if err == nil {
-		tables, err = order(ctx, tables)
+	if err != nil {
+		return nil, err
 	}
+	return order(ctx, tables)
+}
+
+func (c *copier) plan(ctx context.Context) ([]runner.Part, error) {
+	tables, err := c.ordered(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +165,7 @@ func (c *copier) describe(ctx context.Context, tables []*plannedTable) error {
 	var lacking *rightsError
 	created := 0
 	for _, table := range tables {
-		made, err := c.describeOne(ctx, table)
+		err := c.describeOne(ctx, table)
 		denied, isDenied := errors.AsType[*rightsError](err)
 		switch {
 		case isDenied && lacking == nil:
@@ -158,7 +174,7 @@ func (c *copier) describe(ctx context.Context, tables []*plannedTable) error {
 			lacking.script = append(lacking.script, denied.script...)
 		case err != nil:
 			return err
-		case made:
+		case table.created:
 			created++
 		}
 	}
@@ -171,42 +187,47 @@ func (c *copier) describe(ctx context.Context, tables []*plannedTable) error {
 	return nil
 }
 
-func (c *copier) describeOne(ctx context.Context, t *plannedTable) (created bool, err error) {
+func (c *copier) describeOne(ctx context.Context, t *plannedTable) (err error) {
 	t.source, err = sqldriver.Of(c.from).Table(ctx, t.From)
 	if err != nil {
-		return false, err
+		return err
 	}
 	if err := t.source.CheckCopy(ctx); err != nil {
-		return false, err
+		return err
 	}
 	columns := t.source.Columns()
 	if keys := t.source.Keys(); len(keys) > 0 && keys[0].Primary {
 		t.Paged = !slices.ContainsFunc(keys[0].Columns, func(name string) bool { _, err := findKey(columns, name); return err != nil })
 		t.Key = mapping.Each(keys[0].Columns, func(name string) string { return strings.TrimSuffix(name, sqldriver.PrefixMark) })
 	}
+	if log, ok := sqldriver.Of(c.from).(sqldriver.Logged); ok && c.opts.Mode == options.Changes {
+		if t.Key, err = log.RowKey(ctx, t.source); err != nil {
+			return err
+		}
+	}
 	t.target, err = sqldriver.Of(c.to).Table(ctx, t.To)
-	created = sqldriver.IsNoTable(err)
-	if created {
+	t.created = sqldriver.IsNoTable(err)
+	if t.created {
 		t.target, err = createTable(ctx, c.to, t.To, columns, t.Key)
 	}
 	if t.Absent = t.target == nil; t.Absent {
-		return false, err
+		return err
 	}
-	if err == nil && !created && !c.upserts(t) { // Rows that are hidden would stay.
+	if err == nil && !t.created && !c.upserts(t) { // Rows that are hidden would stay.
 		err = t.target.CheckCopy(ctx)
 	}
 	if err == nil {
 		t.target, err = widen(ctx, c.to, t.target, columns)
 	}
 	if err != nil {
-		return false, err
+		return err
 	}
 	for _, column := range t.target.Columns() {
 		if column.Generated {
 			t.Omit = append(t.Omit, column.Name)
 		}
 	}
-	return created, t.target.CheckWrite()
+	return t.target.CheckWrite()
 }
 
 // order puts each table after those that it refers to, as far as that is possible.

@@ -37,7 +37,7 @@ var copyTests = map[string]func(t *testing.T, from, to *database){
 func copyStep(t testing.TB, from, to *sql.DB, opts options.CopyTables) runner.Step {
 	t.Helper()
 	opts.From, opts.To = "from", "to"
-	action, err := sql.NewCopy(from, to, opts)
+	action, err := sql.NewCopy(from, to, opts, "")
 	require.NoError(t, err)
 	return runner.Step{Name: "copy", Retry: quickRetry, Do: action}
 }

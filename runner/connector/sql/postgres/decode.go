@@ -16,17 +16,21 @@ import (
 func (s *session) decodeRow(columns []pgconn.FieldDescription, fields [][]byte) []record.Value {
 	values := s.slab.Take(len(fields))
 	for i, field := range fields {
-		switch column := &columns[i]; {
-		case field == nil:
-		case len(field) == 0 && column.DataTypeOID != pgtype.ByteaOID:
-			values[i] = record.QuotedValue("") // It is no stand-in for NULL.
-		case column.Format == pgtype.BinaryFormatCode:
-			values[i] = s.decodeBinary(column.DataTypeOID, field)
-		default:
-			values[i] = s.decodeText(column.DataTypeOID, field)
+		if field != nil {
+			values[i] = s.decodeField(columns[i].DataTypeOID, columns[i].Format == pgtype.BinaryFormatCode, field)
 		}
 	}
 	return values
+}
+
+func (s *session) decodeField(oid uint32, binary bool, field []byte) record.Value {
+	switch {
+	case len(field) == 0 && oid != pgtype.ByteaOID:
+		return record.QuotedValue("") // It is no stand-in for NULL.
+	case binary:
+		return s.decodeBinary(oid, field)
+	}
+	return s.decodeText(oid, field)
 }
 
 // readInBinary are the types that decodeBinary knows.

@@ -1,0 +1,201 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pglogrepl"
+
+	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// layout says where the log has a member's fields, as the member was at that point.
+type layout struct {
+	fields []loggedField
+	// retyped says that a column had another type, and keyed that the log has the old key of each row that changes it.
+	retyped, keyed bool
+}
+
+type loggedField struct {
+	*columnEntry
+	// at is its place in a row of the log, or -1.
+	at  int
+	key bool
+}
+
+func (f *feed) layOut(relation *pglogrepl.RelationMessage) {
+	index, known := f.tableOf[relation.RelationID]
+	if !known {
+		return
+	}
+	of, l := &f.Tables[index], &layout{keyed: true}
+	for _, name := range of.Fields {
+		field := loggedField{columnEntry: columnOf(of, name), key: slices.Contains(of.Key, name)}
+		field.at = slices.IndexFunc(relation.Columns, func(c *pglogrepl.RelationMessageColumn) bool { return c.Name == name })
+		l.retyped = l.retyped || field.at >= 0 && relation.Columns[field.at].DataType != field.OID
+		l.keyed = l.keyed && (!field.key || field.at >= 0 && relation.Columns[field.at].Flags&1 != 0)
+		l.fields = append(l.fields, field)
+	}
+	if f.layouts == nil {
+		f.layouts = map[uint32]*layout{}
+	}
+	f.layouts[relation.RelationID] = l
+}
+
+// rowMessage is an insert, update or delete. The old row is whole, only its key, or nil.
+type rowMessage struct {
+	operation sqldriver.Operation
+	oid       uint32
+	old, row  *pglogrepl.TupleData
+	oldIsKey  bool
+}
+
+// changesOf returns the change that a message gives, if any, and a deletion that must come first, if any.
+func (f *feed) changesOf(ctx context.Context, message pglogrepl.Message) (first *sqldriver.Change, change sqldriver.Change, err error) {
+	var m rowMessage
+	switch message := message.(type) {
+	case *pglogrepl.InsertMessage:
+		m = rowMessage{operation: sqldriver.Insert, oid: message.RelationID, row: message.Tuple}
+	case *pglogrepl.UpdateMessage:
+		m = rowMessage{sqldriver.Update, message.RelationID, message.OldTuple, message.NewTuple, message.OldTupleType == 'K'}
+	case *pglogrepl.DeleteMessage:
+		m = rowMessage{sqldriver.Delete, message.RelationID, message.OldTuple, nil, message.OldTupleType == 'K'}
+	case *pglogrepl.TruncateMessage:
+		return nil, f.truncation(ctx, message.RelationIDs), nil
+	}
+	mark := f.markOf(m.oid)
+	if mark == nil || mark.Pass == sqldriver.Insert && mark.After == nil {
+		return nil, change, nil
+	}
+	index, l := f.tableOf[m.oid], f.layouts[m.oid]
+	switch of := &f.Tables[index]; {
+	case !l.keyed && !f.Mirrors:
+		return nil, change, &sqldriver.LostError{Why: fmt.Sprintf("the log has changes to %s without their key", of.Name())}
+	case !l.keyed, l.retyped && f.Mirrors:
+		f.copyAgain(ctx, index, "has changes from when it had other columns")
+		return nil, change, nil
+	case len(of.Key) == 0 && m.operation != sqldriver.Insert:
+		f.copyAgain(ctx, index, "has no key to find a changed row by")
+		return nil, change, nil
+	}
+	change = f.decode(l, m)
+	change.Table = index
+	if mark.Pass == sqldriver.Insert {
+		if change, err = f.confine(ctx, change, mark.After); err != nil || change.Operation == "" {
+			return nil, change, err
+		}
+	}
+	if change.Was != nil && !f.Mirrors {
+		first = &sqldriver.Change{Operation: sqldriver.Delete, Table: index, Values: change.Was}
+		change.Operation, change.Was = sqldriver.Insert, nil
+	}
+	if change.Operation != sqldriver.Delete {
+		change, err = f.complete(ctx, l, change, m.operation)
+	}
+	return first, change, err
+}
+
+func (f *feed) decode(l *layout, m rowMessage) sqldriver.Change {
+	if m.operation == sqldriver.Delete {
+		return sqldriver.Change{Operation: m.operation, Values: f.values(l, m.old, m.oldIsKey)}
+	}
+	moved := false
+	for _, field := range l.fields {
+		if m.old == nil || field.at < 0 || m.oldIsKey && !field.key {
+			continue
+		}
+		was, is := m.old.Columns[field.at], m.row.Columns[field.at]
+		if is.DataType == pglogrepl.TupleDataTypeToast {
+			*is = *was
+		}
+		moved = moved || field.key && !bytes.Equal(was.Data, is.Data)
+	}
+	change := sqldriver.Change{Operation: m.operation, Values: f.values(l, m.row, false)}
+	if moved {
+		change.Was = f.values(l, m.old, m.oldIsKey)
+	}
+	return change
+}
+
+func (f *feed) values(l *layout, row *pglogrepl.TupleData, onlyKey bool) []record.Value {
+	values := f.session.slab.Take(len(l.fields))
+	for i, field := range l.fields {
+		switch {
+		case field.at < 0 || onlyKey && !field.key || row.Columns[field.at].DataType == pglogrepl.TupleDataTypeToast:
+			values[i] = record.AbsentValue()
+		case row.Columns[field.at].DataType == pglogrepl.TupleDataTypeText:
+			values[i] = f.session.decodeField(field.Base, false, row.Columns[field.at].Data)
+		}
+	}
+	return values
+}
+
+// confine returns what a change does to the rows that a first copy has come to. The others will come from the snapshot.
+func (f *feed) confine(ctx context.Context, change sqldriver.Change, after []string) (_ sqldriver.Change, err error) {
+	of := &f.Tables[change.Table]
+	is, err := f.session.isCopied(ctx, of, after, change.Values)
+	was := is
+	if change.Was != nil && err == nil {
+		was, err = f.session.isCopied(ctx, of, after, change.Was)
+	}
+	switch {
+	case is && !was:
+		change.Operation, change.Was = sqldriver.Insert, nil
+	case was && !is:
+		change.Operation, change.Values, change.Was = sqldriver.Delete, change.Was, nil
+	case !is:
+		change = sqldriver.Change{}
+	}
+	return change, err
+}
+
+// complete adds what the log leaves out: generated columns, and the large values that an update did not touch.
+// A mirror has those already, unless the row is new to it.
+func (f *feed) complete(ctx context.Context, l *layout, change sqldriver.Change, logged sqldriver.Operation) (sqldriver.Change, error) {
+	var lacking []int
+	needed := false
+	for i, field := range l.fields {
+		untouched := field.at >= 0 && (!f.Mirrors || change.Operation != logged)
+		if change.Values[i].IsAbsent() && (untouched || field.at < 0 && field.Generated) {
+			lacking, needed = append(lacking, i), needed || untouched || field.NotNull
+		}
+	}
+	of := &f.Tables[change.Table]
+	if lacking == nil {
+		return change, nil
+	} else if len(of.Key) == 0 {
+		f.copyAgain(ctx, change.Table, "has no key to find a generated value by")
+		return sqldriver.Change{}, nil
+	}
+	found, err := f.session.fillIn(ctx, of, change.Values, lacking)
+	if err == nil && !found && needed && f.Mirrors {
+		f.copyAgain(ctx, change.Table, "has lost a row of which the log has only a part")
+		return sqldriver.Change{}, nil
+	}
+	return change, err
+}
+
+// truncation returns the change for the tables that have lost all their members' rows.
+func (f *feed) truncation(ctx context.Context, oids []uint32) (change sqldriver.Change) {
+	for i, followed := range f.Tables {
+		marks, count := f.at.Tables[followed.Label], 0
+		for _, oid := range oids {
+			if marks[oid] != nil {
+				count++
+			}
+		}
+		switch {
+		case count == 0:
+		case count == len(marks):
+			change.Operation, change.Tables = sqldriver.Truncate, append(change.Tables, i)
+		case f.Mirrors:
+			f.copyAgain(ctx, i, "has had a partition truncated")
+		default:
+			return sqldriver.Change{Operation: sqldriver.TruncatePart, Table: i}
+		}
+	}
+	return change
+}

@@ -1,0 +1,142 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/tranche-dev/tranche/internal/checkpoint"
+	"github.com/tranche-dev/tranche/internal/connect/mapping"
+	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+// exactSnapshot returns a session that sees just the transactions which committed before an LSN.
+func (d *driver) exactSnapshot(ctx context.Context, user string) (*session, uint64, error) {
+	conn, err := d.replicationConn(ctx, user)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer conn.Close(context.WithoutCancel(ctx)) //nolint:errcheck // The slot ends with the connection, however that ends.
+	created, err := createSlot(ctx, conn, "tranche_snapshot_"+checkpoint.RandomName(), true)
+	if err != nil {
+		return nil, 0, err
+	}
+	at, err := pglogrepl.ParseLSN(created.ConsistentPoint)
+	if err != nil {
+		return nil, 0, err
+	}
+	snapshot, err := d.snapshot(ctx, "SET TRANSACTION SNAPSHOT '"+created.SnapshotName+"'; ")
+	return snapshot, uint64(at), err
+}
+
+func (d *driver) snapshot(ctx context.Context, imported string) (*session, error) {
+	s, err := d.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// With row_security off, a policy that would hide rows is an error.
+	err = s.script(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "+imported+
+		"SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL row_security = off; "+untimed)
+	if err != nil {
+		s.Close(ctx)
+		return nil, err
+	}
+	return s, nil
+}
+
+func quotedList(names []string) string { return strings.Join(mapping.Each(names, sqldriver.Quote), ", ") }
+
+func placeholders(from, count int) string {
+	list := make([]string, count)
+	for i := range list {
+		list[i] = "$" + strconv.Itoa(from+i)
+	}
+	return strings.Join(list, ", ")
+}
+
+// keyTexts spells the key among a row's values, so that the server takes it for the columns' types.
+func keyTexts(of *sqldriver.Followed, values []record.Value) ([][]byte, error) {
+	return mapping.Try(of.Key, func(name string) ([]byte, error) { return encodeArgument(values[slices.Index(of.Fields, name)]) })
+}
+
+// pass reads a member's rows from a snapshot, in the order of their keys.
+type pass struct {
+	*member
+	mark *sqldriver.Member
+	rows *pgconn.ResultReader
+	// last is the latest row, and cancel ends the query.
+	last   []record.Value
+	cancel func()
+}
+
+func (s *session) beginPass(ctx context.Context, of *sqldriver.Followed, m *member, mark *sqldriver.Member) (*pass, error) {
+	from := " FROM ONLY " + m.name().Quoted()
+	// A table that was rewritten since the snapshot looks empty. The first statement keeps that from happening any more.
+	if err := s.script(ctx, "SELECT"+from+" LIMIT 0"); err != nil {
+		return nil, err
+	}
+	same, err := s.query(ctx, fmt.Sprintf("SELECT WHERE pg_relation_filenode(%d) = %d", m.OID, m.File))
+	if err != nil {
+		return nil, err
+	} else if len(same) == 0 {
+		return nil, errAltered
+	}
+	query := "SELECT " + quotedList(of.Fields) + from
+	if mark.After != nil {
+		query += " WHERE (" + quotedList(of.Key) + ") > (" + placeholders(1, len(of.Key)) + ")"
+	}
+	if len(of.Key) > 0 {
+		query += " ORDER BY " + quotedList(of.Key)
+	}
+	formats := mapping.Each(of.Fields, func(name string) int16 {
+		if slices.Contains(readInBinary, columnOf(of, name).Base) {
+			return pgtype.BinaryFormatCode
+		}
+		return pgtype.TextFormatCode
+	})
+	ctx, cancel := context.WithCancel(ctx)
+	return &pass{member: m, mark: mark, rows: s.wire().ExecParams(ctx, query, params(mark.After...), nil, nil, formats), cancel: cancel}, nil
+}
+
+func columnOf(of *sqldriver.Followed, name string) *columnEntry {
+	columns := of.Table.(*table).columns
+	return &columns[slices.IndexFunc(columns, func(c columnEntry) bool { return c.Name == name })]
+}
+
+// isCopied reports whether a row's key is among those that a first copy has come to. Only the server knows their order.
+func (s *session) isCopied(ctx context.Context, of *sqldriver.Followed, after []string, values []record.Value) (bool, error) {
+	key, err := keyTexts(of, values)
+	if err != nil {
+		return false, err
+	}
+	columns, count := quotedList(of.Key), len(of.Key)
+	// The union gives the values the types and collations of the columns.
+	rows, err := s.query(ctx, "SELECT FROM (SELECT "+columns+" FROM "+of.OwnRows()+" WHERE false UNION ALL SELECT "+placeholders(1, count)+
+		") k WHERE ("+columns+") <= ("+placeholders(count+1, count)+")", append(key, params(after...)...)...)
+	return len(rows) > 0, err
+}
+
+// fillIn sets a row's values at some places to those that it has now, unless it is gone.
+func (s *session) fillIn(ctx context.Context, of *sqldriver.Followed, values []record.Value, places []int) (found bool, _ error) {
+	key, err := keyTexts(of, values)
+	if err != nil {
+		return false, err
+	}
+	wanted := quotedList(mapping.Each(places, func(place int) string { return of.Fields[place] }))
+	rows := s.wire().ExecParams(ctx, "SELECT "+wanted+" FROM "+of.OwnRows()+" WHERE ("+quotedList(of.Key)+") = ("+placeholders(1, len(key))+")",
+		key, nil, nil, nil)
+	_, err = s.receive(rows, func(row []record.Value) error {
+		for i, place := range places {
+			values[place], found = row[i], true
+		}
+		return nil
+	})
+	return found, err
+}
