@@ -60,7 +60,7 @@ func (a *audit) builder(scheme string) *builder {
 func (a *audit) site(use catalog.Use) site {
 	b := a.builder(append(slices.Clone(catalog.Schemes(use.Key)), "none")[0])
 	use.Connection = "c"
-	return site{use, b, b.env(), record.NewSchema()}
+	return site{Use: use, b: b, env: b.env(), items: record.NewSchema()}
 }
 
 // eachMember tries each member of a union alone, with no option set, and returns their keys.
