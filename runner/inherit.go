@@ -50,9 +50,27 @@ func (c *ChunkStep[I, O]) inherit(ctx context.Context, s *stepRun) error {
 		return nil
 	}
 	s.setInfo(func(info *StepInfo) { info.Effects = c.effects() })
-	if s.Store == nil {
-		return s.catchUp(ctx)
+	shared, part := s.scope.shared, s.e.launch.part
+	if part != nil {
+		if _, divides := As[divisible](c.reader); !divides {
+			return WithReason(ReasonInvalidJob, errors.New("the reader has one position, so its step cannot be partitioned"))
+		}
+		shared.Given = part.confirmed
 	}
+	switch {
+	case s.Store == nil:
+		return s.catchUp(ctx)
+	case part != nil:
+		return s.transient.Do(ctx, func() error { return shared.TakeTurn(ctx, heir.Inherit) })
+	}
+	if err := s.transient.Do(ctx, func() error { return shared.TakeOver(ctx, c.legacy(s, heir)) }); err != nil {
+		return err
+	}
+	return s.dropOvertaken(ctx)
+}
+
+// legacy says what the step takes from the checkpoints of an earlier run.
+func (c *ChunkStep[I, O]) legacy(s *stepRun, heir Heir) inherit.Reader {
 	stateOf := func(last position, stage checkpoint.Stage) (State, error) {
 		state := last.States[ledger.ReaderState]
 		sorted, isSorted := ledger.AsReordered(state)
@@ -74,10 +92,11 @@ func (c *ChunkStep[I, O]) inherit(ctx context.Context, s *stepRun) error {
 		}
 		return state, nil
 	}
-	if err := s.transient.Do(ctx, func() error { return s.scope.shared.TakeOver(ctx, heir.Inherit, stateOf) }); err != nil {
-		return err
+	reader := inherit.Reader{Merge: heir.Inherit, StateOf: stateOf}
+	if divides, ok := As[divisible](c.reader); ok {
+		reader.Join = divides.Join
 	}
-	return s.dropOvertaken(ctx)
+	return reader
 }
 
 // mayBeginAgain reports whether an error says that the sorted input of an [Heir] has changed, while none of the step's items shows.
@@ -117,6 +136,9 @@ func (c *ChunkStep[I, O]) input() any { return c.reader }
 // archiveInput gives an [Archiver] its turn.
 func (s *stepRun) archiveInput(ctx context.Context, state State) error {
 	archiver, ok := readerAs[Archiver](s.node)
+	if parted, isParted := s.worker.(*partitioned); isParted {
+		archiver, ok = parted.heir, parted.heir != nil
+	}
 	if !ok {
 		return nil
 	}
@@ -137,6 +159,13 @@ type handover struct {
 	Run     string           `json:"run"`
 	Writers string           `json:"writers"`
 	States  map[string]State `json:"states"`
+}
+
+func (s *stepRun) writersDigest() string {
+	if part := s.e.launch.part; part != nil {
+		return part.writers
+	}
+	return inherit.OwnerOf(s.Node).Writers
 }
 
 func (s *stepRun) inputLog() (InputLog, bool) {
@@ -182,7 +211,7 @@ func (s *stepRun) beginAgain(ctx context.Context, why string) error {
 // publishOwn publishes the sealed output, unless another run has done so.
 func (s *stepRun) publishOwn(ctx context.Context, states map[string]State) error {
 	if log, ok := s.inputLog(); ok {
-		own := handover{Run: s.e.launch.Name, Writers: inherit.OwnerOf(s.Node).Writers, States: map[string]State{}}
+		own := handover{Run: s.e.launch.Name, Writers: s.writersDigest(), States: map[string]State{}}
 		for name := range s.outputs() {
 			own.States[name] = states[name]
 		}
@@ -216,7 +245,7 @@ func (s *stepRun) catchUp(ctx context.Context) error {
 			return false, err
 		}
 		switch {
-		case other.Writers == inherit.OwnerOf(s.Node).Writers:
+		case other.Writers == s.writersDigest():
 		case s.e.RestartedFrom(s.Name):
 			return true, nil
 		default:

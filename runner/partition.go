@@ -30,7 +30,7 @@ type PartWork struct {
 // listeners are called concurrently. Its skip limit, assertion and step listeners
 // apply to the whole. Parts can read the job context, but what they put there is dropped.
 type Partitioning struct {
-	// Plan is called once. A resumed step has the same parts.
+	// Plan is called once. A resumed step has the same parts. It is left out for the reader of a topic, which makes the parts itself.
 	Plan func(ctx context.Context) ([]Part, error)
 	// Work is also called with the zero Part, to learn where checkpoints live, so it must open nothing.
 	Work func(Part) (PartWork, error)
@@ -56,8 +56,8 @@ type Partitioning struct {
 func Partition(p Partitioning) Action {
 	parted := &partitioned{Partitioning: p}
 	parted.sample = sync.OnceValues(func() (worker, error) {
-		if p.Plan == nil || p.Work == nil || p.Totals != nil && p.Add == nil {
-			return nil, errors.New("a partitioned step needs Plan and Work, and Add for its Totals")
+		if p.Work == nil || p.Totals != nil && p.Add == nil {
+			return nil, errors.New("a partitioned step needs Work, and Add for its Totals")
 		}
 		work, err := p.Work(Part{})
 		if err != nil {
@@ -67,8 +67,11 @@ func Partition(p Partitioning) Action {
 		if _, nested := sample.(*partitioned); !works || nested || sample.traits().Delegates {
 			return nil, errors.New("a part must be a chunk step or a tasklet")
 		}
-		parted.reserves = len(work.reservers()) > 0
-		return sample, sample.check()
+		parted.reserves, parted.rejects = len(work.reservers()) > 0, work.Rejects
+		if err := sample.check(); err != nil {
+			return nil, err
+		}
+		return sample, parted.checkPlan(sample)
 	})
 	return parted
 }
@@ -78,6 +81,9 @@ type partitioned struct {
 	sample func() (worker, error)
 	// reserves says that the sample has a [Reserver].
 	reserves bool
+	// rejects are the sample's, and heir is its reader if that makes the parts.
+	rejects Writer[Reject]
+	heir    divisible
 }
 
 func (*partitioned) isAction()                      {}
@@ -138,13 +144,19 @@ func (p *partitioned) work(ctx context.Context, s *stepRun) error {
 		return err
 	}
 	next := s.withContexts(s.checkpoint.Data)
-	next.Counts, next.Progress, next.States = tally.Counts, Progress{Done: 1, Total: 1}, nil
+	next.Counts, next.Progress = tally.Counts, Progress{Done: 1, Total: 1}
+	if next.States, err = p.lastStates(ctx, s); err != nil {
+		return err
+	}
 	return s.sealWithFinishers(ctx, next, parts)
 }
 
 func (p *partitioned) plan(ctx context.Context, s *stepRun) (parts []Part, err error) {
 	if saved := s.checkpoint.Data.States[partition.PlanState]; saved != nil {
 		parts, err = partition.Unpack(saved)
+		if err == nil && s.e.Fail == nil && p.heir != nil {
+			_, err = p.divide(ctx, s, parts, true)
+		}
 		if err == nil && s.e.Fail == nil && !slices.Equal(s.checkpoint.Data.Stagings, s.stagings) {
 			err = s.checkpoint.Save(ctx, s.withContexts(s.checkpoint.Data)) // It must know of a staging before any part uses it.
 		}
@@ -153,7 +165,12 @@ func (p *partitioned) plan(ctx context.Context, s *stepRun) (parts []Part, err e
 		}
 		return parts, p.checkInput(ctx, s, parts)
 	}
-	if err := s.retry.Do(ctx, func() (err error) { parts, err = p.Plan(ctx); return err }); err != nil {
+	if p.heir != nil {
+		parts, err = p.divide(ctx, s, nil, false)
+	} else {
+		err = s.retry.Do(ctx, func() (err error) { parts, err = p.Plan(ctx); return err })
+	}
+	if err != nil {
 		return nil, err
 	}
 	outputs := func(part Part) ([]string, error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tranche-dev/tranche/internal/filenotes"
+	"github.com/tranche-dev/tranche/internal/inherit"
 	"github.com/tranche-dev/tranche/internal/ledger"
 	"github.com/tranche-dev/tranche/internal/partition"
 )
@@ -23,6 +24,9 @@ type partLaunch struct {
 	// notes are the run's, for a part in a pod of its own.
 	notes []filenotes.Note
 	skips partition.Skips
+	// writers is the step's digest of them, and confirmed are the codes that the user has given its run.
+	writers   string
+	confirmed []string
 }
 
 func (e *execution) part() Part {
@@ -65,7 +69,9 @@ func (p partEngine) RunPart(ctx context.Context, part Part, on Ledger, observe f
 	launch.Instance, launch.Ledger, launch.Observe, launch.parent = p.e.Key.Instance, on, observe, p.stepRun
 	launch.part = &partLaunch{
 		Part: part, visit: p.checkpoint.Key.Visit, context: p.scope.jobContext.All(), state: p.e.info().State, skips: skips,
+		writers: p.writersDigest(),
 	}
+	p.e.Journal.Read(func(i *Instance) { launch.part.confirmed = i.Confirmed })
 	return job.Run(ctx, launch)
 }
 
@@ -116,7 +122,7 @@ func (j *Job) RunPart(ctx context.Context, launch Launch, run *Instance, work le
 	}
 	launch.part = &partLaunch{
 		Part: parts[index], visit: work.Visit, context: work.Context, state: work.State, loadID: cmp.Or(run.Continues, launch.Instance),
-		skips: func(int64) int64 { return skipped },
+		skips: func(int64) int64 { return skipped }, writers: inherit.OwnerOf(n.Node).Writers, confirmed: run.Confirmed,
 	}
 	launch.Instance, launch.Parameters = work.Instance, work.Parameters
 	launch.part.notes, _ = filenotes.ForPodWork(run, work.ID)

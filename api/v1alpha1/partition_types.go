@@ -7,7 +7,7 @@ import (
 )
 
 // Partition splits a step into parts, each with a checkpoint of its own.
-// +kubebuilder:validation:ExactlyOneOf=range;files;lines;values;custom
+// +kubebuilder:validation:ExactlyOneOf=range;files;lines;topic;values;custom
 type Partition struct {
 	// Range divides the rows of an sql reader by a key.
 	Range *KeyRange `json:"range,omitempty"`
@@ -15,6 +15,8 @@ type Partition struct {
 	Files *EachFile `json:"files,omitempty"`
 	// Lines cuts the reader's file between records.
 	Lines *FileShares `json:"lines,omitempty"`
+	// Topic makes a part of each partition of a kafka reader's topic that has new messages.
+	Topic *EachPartition `json:"topic,omitempty"`
 	// Values makes a part of each, which expressions see as step.partition.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=1000
@@ -47,6 +49,9 @@ type KeyRange struct {
 
 // EachFile has no settings.
 type EachFile struct{}
+
+// EachPartition has no settings.
+type EachPartition struct{}
 
 // FileShares divides a file by size.
 type FileShares struct {

@@ -60,6 +60,8 @@ func (b *builder) partitioned(field string, spec *v1alpha1.Step, listeners []ite
 func (b *builder) planner(step *v1alpha1.Step) (planner, error) {
 	spec := step.Partition
 	switch {
+	case spec.Topic != nil: // The reader makes the parts.
+		return nil, nil
 	case spec.Custom != nil:
 		return custom(b, PartitionerKind, spec.Custom)
 	case spec.Values != nil:
@@ -161,6 +163,9 @@ func partitionPins(spec *v1alpha1.Partition, pins map[string]string) {
 	}
 	pins["partition"] = fmt.Sprint(spec.Files != nil, spec.Lines != nil, spec.Values != nil, spec.Custom != nil)
 	pins["partition.mode"] = strconv.FormatBool(spec.Mode == v1alpha1.InPods)
+	if spec.Topic != nil {
+		pins["partition.topic"] = "true"
+	}
 	if spec.Values != nil {
 		pins["partition.values"] = fmt.Sprintf("%q", slices.Sorted(slices.Values(spec.Values)))
 	}

@@ -155,7 +155,8 @@ func formOf(spec *v1alpha1.Step) (form rejects.Form) {
 		Numbers: optionOf[*options.Numbers](all, "Numbers"),
 	}
 	queue := cmp.Or(reader.AMQP, reader.JMS)
-	isJSON := reader.JSON != nil || reader.JSONL != nil || reader.List != nil || reader.HTTP != nil || queue != nil && len(queue.Fields) > 0
+	isJSON := reader.JSON != nil || reader.JSONL != nil || reader.List != nil || reader.HTTP != nil || queue != nil && len(queue.Fields) > 0 ||
+		reader.Kafka != nil && len(reader.Kafka.Fields) > 0
 	isLines := reader.CSV != nil || reader.Text != nil || reader.Fixed != nil
 	form.Quoted = isJSON
 	if spec.Join == nil && spec.GroupBy == nil {
@@ -166,6 +167,8 @@ func formOf(spec *v1alpha1.Step) (form rejects.Form) {
 		}
 	}
 	switch {
+	case reader.Kafka != nil:
+		form.Parse = kafkaParser(*reader.Kafka)
 	case isJSON && (queue == nil || queue.IDField == ""):
 		form.Parse = parser(&v1alpha1.Reader{JSONL: &options.JSONLReader{Input: input}})
 	case isLines && (reader.Fixed == nil || reader.Fixed.Unit != options.Bytes && reader.Fixed.RecordLength == 0): // A reject has no bytes.

@@ -18,6 +18,7 @@ import (
 func (b *builder) shaped(field string, spec *v1alpha1.Step, reader Reader) Reader {
 	opts := transform.Options{
 		Distinct: spec.Distinct, GroupBy: spec.GroupBy, Sort: spec.Sort, Compile: b.typed, Memory: b.sortMemory(spec.Partition),
+		Grows: definition.BookmarkOf(spec.Reader) != nil,
 	}
 	if spec.Join != nil {
 		use := catalog.Of(&spec.Join.Reader)

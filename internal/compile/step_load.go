@@ -25,7 +25,7 @@ import (
 var tuning = []string{
 	"validate", "required", "ifNone", "files", "items", "encoding", "multiline", "footerLines", "footer", "headers",
 	"pageSize", "prefetch", "idleTimeout", "timeout", "cache", "requestsPerMinute", "log", "shortRows", "maxPages", "endAtEmptyPage",
-	"create", "newFields", "atomic", "lookBack", "pgp",
+	"create", "newFields", "atomic", "lookBack", "pgp", "group",
 }
 
 // remedies holds the keys of the options that say what to do with values which are otherwise bad.

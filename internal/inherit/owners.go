@@ -45,7 +45,20 @@ func (o Owners) Take(ctx context.Context, exists func(name string) (bool, error)
 	if s == nil {
 		return checkpoint.ClaimFrom(ctx).Key.Step, nil
 	}
+	if s.Checkpoint.Key.Partition != "" {
+		return o.of(s.Node.Name)
+	}
 	return o.take(s, exists)
+}
+
+// of returns the name of the record that a step has taken.
+func (o Owners) of(step string) (string, error) {
+	for name, owner := range o {
+		if owner.Step == step {
+			return name, nil
+		}
+	}
+	return "", ErrTurnOver
 }
 
 func (o Owners) take(s *Step, exists func(name string) (bool, error)) (string, error) {
@@ -57,10 +70,8 @@ func (o Owners) take(s *Step, exists func(name string) (bool, error)) (string, e
 }
 
 func (o Owners) find(s *Step, exists func(name string) (bool, error)) (string, error) {
-	for name, owner := range o {
-		if owner.Step == s.Node.Name {
-			return name, nil
-		}
+	if name, err := o.of(s.Node.Name); err == nil {
+		return name, nil
 	}
 	if _, listed := o[s.Node.Name]; !listed {
 		if found, err := exists(s.Node.Name); found || err != nil {
@@ -98,14 +109,15 @@ func (o Owners) find(s *Step, exists func(name string) (bool, error)) (string, e
 	return name, nil
 }
 
+type ownerList struct {
+	Owners Owners `json:"owners"`
+}
+
 // sharedKey returns the key of the row that the step's instances share.
 func (s *Step) sharedKey(ctx context.Context) (key checkpoint.Key, err error) {
-	type list struct {
-		Owners Owners `json:"owners"`
-	}
 	process, listKey := s.Process(s.Node.Retry), checkpoint.OwnersRow(s.Checkpoint.Key)
-	take := func(last list) (list, error) {
-		next := list{Owners{}}
+	take := func(last ownerList) (ownerList, error) {
+		next := ownerList{Owners{}}
 		maps.Copy(next.Owners, last.Owners)
 		name, err := next.Owners.take(s, func(name string) (bool, error) {
 			row, err := checkpoint.Load(ctx, process, s.Node.Store, checkpoint.SharedRow(listKey, name))
@@ -114,11 +126,7 @@ func (s *Step) sharedKey(ctx context.Context) (key checkpoint.Key, err error) {
 		key = checkpoint.SharedRow(listKey, name)
 		return next, err
 	}
-	row, err := checkpoint.Load(ctx, process, s.Node.Store, listKey)
-	if err != nil {
-		return key, err
-	}
-	last, _, err := checkpoint.Decode[list](row)
+	last, err := loadData[ownerList](ctx, s, listKey)
 	if err != nil {
 		return key, err
 	}

@@ -2,6 +2,7 @@ package inherit
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tranche-dev/tranche/internal/attempt"
 	"github.com/tranche-dev/tranche/internal/checkpoint"
@@ -23,7 +24,7 @@ func Written(ctx context.Context) (byLast, byOwn bool) {
 		return false, false
 	}
 	own := s.Checkpoint.Data
-	return s.lastWrote, own.Counts.Write > 0 && (!own.Withheld || s.Checkpoint.Stage() != checkpoint.Working)
+	return s.lastWrote, s.partsWrote || own.Counts.Write > 0 && (!own.Withheld || s.Checkpoint.Stage() != checkpoint.Working)
 }
 
 // Restarted reports whether the run was asked to restart from the step.
@@ -35,9 +36,19 @@ func Restarted(ctx context.Context) bool {
 // Confirm returns a refusal, unless the user has overruled it with the code that follows from the facts.
 // The message must lead up to "go on with confirm".
 func Confirm(ctx context.Context, reason failure.Reason, message, facts string) error {
-	code := attempt.Code("inherited", checkpoint.ClaimFrom(ctx).Key.Step, facts)
-	if s := from(ctx); s != nil && s.Confirmed(code) {
+	code := codeOf(ctx, facts)
+	if s := from(ctx); s != nil && (s.Confirmed(code) || slices.Contains(s.Given, code)) {
 		return nil
 	}
+	return Ask(ctx, reason, message, facts)
+}
+
+// Ask is [Confirm] for what has happened since the user could have answered.
+func Ask(ctx context.Context, reason failure.Reason, message, facts string) error {
+	code := codeOf(ctx, facts)
 	return failure.Unconfirmed(code, reason, "%s, go on with confirm: %s", message, code)
+}
+
+func codeOf(ctx context.Context, facts string) string {
+	return attempt.Code("inherited", checkpoint.ClaimFrom(ctx).Key.Step, facts)
 }

@@ -34,6 +34,8 @@ type Options struct {
 	Second  Input
 	GroupBy *options.GroupBy
 	Sort    []options.SortKey
+	// Grows says that the input is a log, so a second look at it says nothing about the order of the first.
+	Grows bool
 
 	// Compile is for the totals of groups.
 	Compile Compile
@@ -119,10 +121,11 @@ func (s *shaper) refuse() error {
 			continue
 		}
 		_, isQueue := runner.As[runner.Queue](in.Reader)
-		if _, forgets := runner.As[runner.Quoter](in.Reader); isQueue || forgets {
+		heir, isHeir := runner.As[runner.Heir](in.Reader) // It can be opened at a state again, even if it quotes.
+		if _, forgets := runner.As[runner.Quoter](in.Reader); isQueue || forgets && !isHeir {
 			return ErrQueue
 		}
-		if heir, ok := runner.As[runner.Heir](in.Reader); ok && in == s.right && heir.Inherits() {
+		if isHeir && in == s.right && heir.Inherits() {
 			return ErrJoinedDropFolder
 		}
 	}
@@ -136,7 +139,7 @@ func (s *shaper) open(ctx, stoppable context.Context, state runner.State) (err e
 	switch o := s.opts; {
 	case resumes:
 		s.hadEnded, err = reordered.Ended, json.Unmarshal(reordered.Place, &saved)
-	case o.GroupBy != nil && o.Distinct == nil && o.Join == nil && o.Sort == nil && s.left.stream != nil:
+	case o.GroupBy != nil && o.Distinct == nil && o.Join == nil && o.Sort == nil && s.left.stream != nil && !o.Grows:
 		s.streamed, saved.Left.From, err = streamGroups(ctx, stoppable, s.left, o, state, s.show)
 	case state != nil:
 		err = runner.WithReason(runner.ReasonDefinitionChanged,

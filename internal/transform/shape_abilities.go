@@ -15,6 +15,9 @@ func (s *shaper) Location() runner.Location { return s.where }
 func (s *shaper) Weight() int               { return s.weight }
 func (s *shaper) Idle() bool                { return s.stages == nil && s.left.idle() }
 
+// Quote hides the reader's, which is of the last record that it has read and not of this one.
+func (s *shaper) Quote() json.Marshaler { return nil }
+
 // ReportTo, Sort and Dropped are what the engine asks of a reader that sorts.
 func (s *shaper) ReportTo(show func(runner.Progress)) { s.show = show }
 

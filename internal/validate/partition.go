@@ -26,6 +26,7 @@ func (c *checker) partition(field string, step *v1alpha1.Step) {
 	unique(&c.Problems, at+".values[]", "%q is listed twice", spec.Values, func(value string) string { return value })
 	c.partSource(at, step)
 	c.shapedParts(field, step)
+	c.topicParts(at, step)
 	if reader := catalog.Of(step.Reader); reader.Folder != (options.Files{}) {
 		c.Add(field+".reader."+reader.Key+".files", "a drop folder cannot be partitioned; remove one of the two")
 	}
@@ -50,11 +51,27 @@ func (c *checker) partition(field string, step *v1alpha1.Step) {
 	}
 }
 
+// topicParts checks that no key of distinct or groupBy lies in two parts. A message's key may, as producers choose the partition.
+func (c *checker) topicParts(at string, step *v1alpha1.Step) {
+	if step.Partition.Topic == nil || step.Reader == nil || step.Reader.Kafka == nil {
+		return
+	}
+	number := step.Reader.Kafka.PartitionField
+	if step.Distinct != nil && !slices.Contains(step.Distinct.Keys, number) || step.GroupBy != nil && !slices.Contains(step.GroupBy.Keys, number) {
+		c.Add(at+".topic", "could leave one key of distinct or groupBy in several parts; "+
+			"add the reader's partitionField to the keys, or remove partition")
+	}
+}
+
 // partSource checks that each part gets work of its own.
 func (c *checker) partSource(at string, step *v1alpha1.Step) {
 	spec := step.Partition
 	reader, _ := c.compiler.Inspect(options.Settings("", step.Reader)...) // Its mistakes are reported with the reader's.
-	switch {
+	switch isKafka := step.Reader != nil && step.Reader.Kafka != nil; {
+	case spec.Topic != nil && !isKafka:
+		c.Add(at+".topic", "needs a kafka reader")
+	case spec.Topic == nil && isKafka:
+		c.Add(at, "a kafka reader is divided by its topic's partitions; use topic: {}, or give each topic a step in a split")
 	case spec.Range != nil && (step.Reader == nil || step.Reader.SQL == nil):
 		c.Add(at+".range", "needs an sql reader; split a file with lines, or several with files")
 	case spec.Range != nil && !slices.Contains(step.Reader.SQL.Keys, spec.Range.Key):
@@ -62,7 +79,7 @@ func (c *checker) partSource(at string, step *v1alpha1.Step) {
 			spec.Range.Key)
 	case (spec.Files != nil || spec.Lines != nil) && !catalog.Of(step.Reader).Files:
 		c.Add(at, "files and lines need a reader of files")
-	case (spec.Files != nil || spec.Lines != nil || spec.Range != nil) && reader.Reads(expr.Part...):
+	case (spec.Files != nil || spec.Lines != nil || spec.Range != nil || spec.Topic != nil) && reader.Reads(expr.Part...):
 		c.Add(at, "the parts are drawn from the reader, so its settings cannot use step.partition")
 	case spec.Values != nil || spec.Custom != nil:
 		filters := slices.DeleteFunc(slices.Clone(step.Processors),

@@ -34,6 +34,8 @@ type Keeper[P any] struct {
 	saved bool
 
 	open mark[P]
+	// loaded is what the last run left.
+	loaded runner.State
 }
 
 // mark is the reader's state, and also what it hands to the next run.
@@ -70,7 +72,7 @@ func (k *Keeper[P]) Inherit(ctx context.Context, inherited, last runner.State) (
 		inherited = last
 	}
 	k.inherited, err = decode[P](inherited)
-	if err == nil && k.ends.Empty != nil {
+	if err == nil && k.ends.Empty != nil && !isPart(ctx) {
 		k.empty, err = k.ends.Empty(ctx)
 	}
 	if err != nil {
@@ -95,9 +97,11 @@ func (k *Keeper[P]) Restore(ctx context.Context, state runner.State) (place P, e
 		return place, err
 	}
 	appends, emptied := effects != runner.Effects{Overwrites: true}, k.empty && (k.open.Filled || k.wrote)
-	if state == nil {
+	switch {
+	case isPart(ctx): // Its step has looked.
+	case state == nil:
 		err = k.checkTarget(ctx, appends, emptied)
-	} else if emptied && !appends && !k.saved { // The engine notices this where rows are appended.
+	case emptied && !appends && !k.saved: // The engine notices this where rows are appended.
 		k.beginAgain(ctx, tableEmptied)
 	}
 	if k.open.Place != nil {
@@ -110,14 +114,24 @@ func (k *Keeper[P]) load(ctx context.Context, state runner.State) error {
 	left, err := json.Marshal(&k.inherited) // The reader gets a copy of its own to change.
 	revision := int64(0)
 	if !k.inStore {
-		err = k.inLog(ctx, func(log inputlog.Log) (err error) { left, revision, err = log.Load(ctx); return err })
+		err = k.inLog(ctx, func(log inputlog.Log) error {
+			view, err := log.View(ctx)
+			if err == nil && view.Pending {
+				err = runner.ErrOvertaken
+			}
+			if err == nil {
+				left, err = join[P](view.Position, view.Parts)
+			}
+			revision = view.Revision
+			return err
+		})
 	}
 	if err != nil {
 		return err
 	}
 	if state == nil {
 		k.open, err = decode[P](left)
-		k.open.Revision = revision
+		k.open.Revision, k.loaded = revision, left
 		return err
 	}
 	k.open, err = decode[P](state)

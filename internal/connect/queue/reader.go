@@ -11,13 +11,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/connect/document"
-	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/dryrun"
-	"github.com/tranche-dev/tranche/internal/file/textfile"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -55,10 +52,7 @@ type Reader[R any] struct {
 
 // Schema checks a reader's options and returns the schema of its items.
 func Schema(o options.QueueReader) (*record.Schema, error) {
-	schema, err := fieldspec.Schema(o.Fields)
-	if len(o.Fields) == 0 {
-		schema = record.NewSchema(record.Field{Name: "body", Type: record.String})
-	}
+	schema, err := document.BodySchema(o.Fields)
 	if err != nil || o.IDField == "" {
 		return schema, err
 	}
@@ -196,28 +190,10 @@ func (r *Reader[R]) Read(ctx context.Context) (record.Record, error) {
 }
 
 func (r *Reader[R]) decode(delivery *Delivery[R]) ([]record.Value, error) {
-	body := string(delivery.Body)
-	switch {
-	case delivery.Unreadable != nil:
-		return nil, runner.BadInput(body, delivery.Unreadable)
-	case !utf8.ValidString(body):
-		return nil, runner.BadInput(record.BytesValue(delivery.Body).Text(), errors.New("the body is not UTF-8; it is shown in base64"))
-	case len(r.options.Fields) == 0:
-		return []record.Value{record.StringValue(body)}, nil
-	case len(body) > textfile.MaxRecordBytes:
-		return nil, runner.BadInput(body, textfile.ErrTooLarge)
+	if delivery.Unreadable != nil {
+		return nil, runner.BadInput(string(delivery.Body), delivery.Unreadable)
 	}
-	object, err := record.DecodeJSON(strings.TrimPrefix(body, "\ufeff"))
-	if err != nil {
-		return nil, runner.BadInput(body, err)
-	}
-	// A misspelt field is the job's fault, and skipping would empty the queue into the rejects.
-	if err := r.picker.CheckSpelling(object); err != nil {
-		return nil, err
-	}
-	item, err := r.picker.Pick(object, r.where)
-	// An ambiguous value is one producer's fault, and must not block the queue for good.
-	return item.Values, runner.BadInput(body, err)
+	return r.picker.Body(delivery.Body, r.where)
 }
 
 // Acknowledge implements [runner.Queue].

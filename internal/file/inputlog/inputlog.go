@@ -3,13 +3,17 @@
 //
 // Runs do not hold each other up. Each enters its position when it is about to publish, and only the first of those
 // that began from one revision may. The position counts once the output is published, by that run or by the next.
+//
+// The parts of a step enter their shares one by one. A part is overtaken only by the same part of another run, or by a whole step.
 package inputlog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -20,7 +24,7 @@ import (
 )
 
 // maxPublished is how many runs may follow one that is yet to hear that its output was published.
-const maxPublished = 200
+const maxPublished, maxPublishedOfPart = 200, 10
 
 // Log is the running step's part of a file.
 type Log struct{ storage.Place }
@@ -43,12 +47,49 @@ type job struct {
 	Steps  map[string]*entry `json:"steps"`
 }
 
+// entry is a step's. Its revision counts all that was entered, by its parts too.
 type entry struct {
+	track
+	// Whole is the revision at which a position was last entered for the whole step.
+	Whole int64 `json:"whole,omitempty"`
+	// Parts have the positions to which they have come since then, and the revisions at which they entered them.
+	Parts map[string]*track `json:"parts,omitempty"`
+}
+
+type track struct {
 	Revision int64        `json:"revision"`
 	Position runner.State `json:"position,omitempty"`
 	Pending  *pending     `json:"pending,omitempty"`
 	// Published holds the tokens of the latest runs.
 	Published []string `json:"published,omitempty"`
+}
+
+func partOf(ctx context.Context) string { return runner.ClaimFrom(ctx).Key.Partition }
+
+// bearingOn returns the tracks that a part goes on from, or without one the whole step. The step's own is the first.
+func (e *entry) bearingOn(part string) []*track {
+	tracks := []*track{&e.track}
+	for _, name := range slices.Sorted(maps.Keys(e.Parts)) {
+		if part == "" || part == name {
+			tracks = append(tracks, e.Parts[name])
+		}
+	}
+	return tracks
+}
+
+func (e *entry) revisionOf(part string) int64 {
+	if part == "" {
+		return e.Revision
+	}
+	return max(1, e.Whole, cmp.Or(e.Parts[part], &track{}).Revision)
+}
+
+// moveWhole takes a position that covers those of the parts.
+func (e *entry) moveWhole(position runner.State) {
+	e.Position = position
+	for _, part := range e.Parts {
+		part.Position = nil
+	}
 }
 
 // pending is a run that has entered its position, and may not have published.
@@ -65,7 +106,7 @@ func tokenOf(ctx context.Context, revision int64) string {
 func (l Log) update(ctx context.Context, change func(*entry) error) error {
 	key := runner.ClaimFrom(ctx).Key
 	name := key.Namespace + "/" + key.Job
-	return l.Update(ctx, func(old []byte) ([]byte, error) {
+	err := l.Update(ctx, func(old []byte) ([]byte, error) {
 		jobs := map[string]job{}
 		if len(old) > 0 && (json.Unmarshal(old, &jobs) != nil || jobs == nil) {
 			return nil, fmt.Errorf("%s does not hold a reader's position; put it back, or delete it to read everything again", l.Name)
@@ -80,40 +121,90 @@ func (l Log) update(ctx context.Context, change func(*entry) error) error {
 			return nil, err
 		}
 		if own.Steps[step] == nil {
-			own.Steps[step] = &entry{Revision: 1}
+			own.Steps[step] = &entry{track: track{Revision: 1}}
 		}
 		if err := change(own.Steps[step]); err != nil {
 			return nil, err
 		}
 		return json.Marshal(jobs)
 	})
+	if errors.Is(err, storage.ErrReplaced) { // Many parts may be at it.
+		return runner.Transient(err)
+	}
+	return err
 }
 
-// Load returns the position, which is nil at first, and its revision, which is never zero.
-// It returns [runner.ErrOvertaken] if a run has entered another since [Log.CatchUp].
-func (l Log) Load(ctx context.Context) (position runner.State, revision int64, err error) {
+// View is what a log holds for the running step or part.
+type View struct {
+	// Position is nil at first. Parts are those to which parts have come from there.
+	Position runner.State
+	Parts    []runner.State
+	// Revision is never zero.
+	Revision int64
+	// Pending is set if a run has entered another position since [Log.CatchUp].
+	Pending bool
+}
+
+// View reads the log.
+func (l Log) View(ctx context.Context) (view View, err error) {
 	err = l.update(ctx, func(e *entry) error {
-		if e.Pending != nil {
-			return runner.ErrOvertaken
+		view = View{Position: e.Position, Revision: e.revisionOf(partOf(ctx))}
+		for i, t := range e.bearingOn(partOf(ctx)) {
+			view.Pending = view.Pending || t.Pending != nil
+			if i > 0 && t.Position != nil {
+				view.Parts = append(view.Parts, t.Position)
+			}
 		}
-		position, revision = e.Position, e.Revision
 		return nil
 	})
-	return position, revision, err
+	return view, err
+}
+
+// Load is [Log.View] for a step that never has parts. It returns [runner.ErrOvertaken] if a position is pending.
+func (l Log) Load(ctx context.Context) (position runner.State, revision int64, err error) {
+	view, err := l.View(ctx)
+	if err == nil && view.Pending {
+		err = runner.ErrOvertaken
+	}
+	return view.Position, view.Revision, err
+}
+
+// Replace sets a position that comes with no output, unless another has been entered since a revision.
+func (l Log) Replace(ctx context.Context, revision int64, position runner.State) error {
+	return l.update(ctx, func(e *entry) error {
+		if e.Revision != revision {
+			return runner.ErrOvertaken
+		}
+		e.Revision++
+		e.Whole = e.Revision
+		e.moveWhole(position)
+		return nil
+	})
 }
 
 // Enter is [runner.InputLog.Enter] for a run that began from a revision.
 func (l Log) Enter(ctx context.Context, revision int64, position, handover runner.State) (published bool, err error) {
-	token := tokenOf(ctx, revision)
+	token, part := tokenOf(ctx, revision), partOf(ctx)
 	err = l.update(ctx, func(e *entry) error {
-		published = slices.Contains(e.Published, token)
-		switch {
-		case published, e.Pending != nil && e.Pending.Token == token:
-		case e.Revision != revision:
+		own := &e.track
+		if part != "" {
+			own = cmp.Or(e.Parts[part], &track{})
+		}
+		published = slices.Contains(own.Published, token)
+		if published || own.Pending != nil && own.Pending.Token == token {
+			return nil
+		} else if e.revisionOf(part) != revision {
 			return runner.ErrOvertaken
+		}
+		e.Revision++
+		own.Revision, own.Pending = e.Revision, &pending{token, position, handover}
+		switch {
+		case part == "":
+			e.Whole = e.Revision
+		case e.Parts == nil:
+			e.Parts = map[string]*track{part: own}
 		default:
-			e.Revision++
-			e.Pending = &pending{token, position, handover}
+			e.Parts[part] = own
 		}
 		return nil
 	})
@@ -127,29 +218,42 @@ func (l Log) Published(ctx context.Context, revision int64) error {
 
 func (l Log) end(ctx context.Context, token string, published bool) error {
 	return l.update(ctx, func(e *entry) error {
-		if e.Pending == nil || e.Pending.Token != token {
-			return nil
+		for i, t := range e.bearingOn(partOf(ctx)) {
+			if t.Pending == nil || t.Pending.Token != token {
+				continue
+			}
+			kept := maxPublishedOfPart
+			if published && i == 0 {
+				kept = maxPublished
+				e.moveWhole(t.Pending.Position)
+			}
+			if published {
+				t.Position, t.Published = t.Pending.Position, append(t.Published[max(0, len(t.Published)-kept):], token)
+			}
+			t.Pending = nil
 		}
-		if published {
-			e.Position, e.Published = e.Pending.Position, append(e.Published[max(0, len(e.Published)-maxPublished):], token)
-		}
-		e.Pending = nil
 		return nil
 	})
 }
 
 // CatchUp is [runner.InputLog.CatchUp].
 func (l Log) CatchUp(ctx context.Context, publish func(runner.State) (lost bool, err error), discard func(runner.State)) error {
-	var left *pending
-	if err := l.update(ctx, func(e *entry) error { left = e.Pending; return nil }); err != nil || left == nil {
+	var tracks []*track
+	if err := l.update(ctx, func(e *entry) error { tracks = e.bearingOn(partOf(ctx)); return nil }); err != nil {
 		return err
 	}
-	lost, err := publish(left.Handover)
-	if err == nil {
-		err = l.end(ctx, left.Token, !lost)
+	for _, t := range tracks {
+		if t.Pending == nil {
+			continue
+		}
+		lost, err := publish(t.Pending.Handover)
+		if err == nil {
+			err = l.end(ctx, t.Pending.Token, !lost)
+		}
+		if err != nil {
+			return err
+		}
+		discard(t.Pending.Handover)
 	}
-	if err == nil {
-		discard(left.Handover)
-	}
-	return err
+	return nil
 }
