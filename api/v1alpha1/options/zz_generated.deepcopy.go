@@ -924,6 +924,11 @@ func (in *KafkaReader) DeepCopyInto(out *KafkaReader) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.Binary != nil {
+		in, out := &in.Binary, &out.Binary
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Seen != nil {
 		in, out := &in.Seen, &out.Seen
 		*out = new(SeenFile)

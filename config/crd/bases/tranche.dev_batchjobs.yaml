@@ -4031,6 +4031,15 @@ spec:
                               type: object
                             kafka:
                               properties:
+                                binary:
+                                  items:
+                                    enum:
+                                    - Key
+                                    - Value
+                                    - Headers
+                                    type: string
+                                  maxItems: 3
+                                  type: array
                                 connection:
                                   maxLength: 63
                                   pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
@@ -4075,6 +4084,28 @@ spec:
                                   maxItems: 1000
                                   type: array
                                   x-kubernetes-list-type: atomic
+                                from:
+                                  maxLength: 64
+                                  type: string
+                                group:
+                                  maxLength: 249
+                                  type: string
+                                headersField:
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                keyField:
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                offsetField:
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                partitionField:
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
                                 seen:
                                   properties:
                                     connection:
@@ -4088,6 +4119,14 @@ spec:
                                   required:
                                   - file
                                   type: object
+                                timeField:
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                tombstoneField:
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
                                 topic:
                                   maxLength: 4096
                                   type: string
@@ -5296,6 +5335,9 @@ spec:
                           - count
                           - key
                           type: object
+                        topic:
+                          description: Topic makes a part of each partition of a kafka reader's topic that has new messages.
+                          type: object
                         values:
                           description: Values makes a part of each, which expressions see as step.partition.
                           items:
@@ -5307,8 +5349,8 @@ spec:
                           type: array
                       type: object
                       x-kubernetes-validations:
-                      - message: exactly one of the fields in [range files lines values custom] must be set
-                        rule: (has(self.range)?1:0)+(has(self.files)?1:0)+(has(self.lines)?1:0)+(has(self.values)?1:0)+(has(self.custom)?1:0) == 1
+                      - message: exactly one of the fields in [range files lines topic values custom] must be set
+                        rule: (has(self.range)?1:0)+(has(self.files)?1:0)+(has(self.lines)?1:0)+(has(self.topic)?1:0)+(has(self.values)?1:0)+(has(self.custom)?1:0) == 1
                     processors:
                       description: Processors are applied to each item in order.
                       items:
@@ -7134,6 +7176,16 @@ spec:
                         kafka:
                           description: Kafka reads the messages that have come since the last run.
                           properties:
+                            binary:
+                              description: Binary lists what is bytes and not text.
+                              items:
+                                enum:
+                                - Key
+                                - Value
+                                - Headers
+                                type: string
+                              maxItems: 3
+                              type: array
                             connection:
                               description: Connection names the cluster.
                               maxLength: 63
@@ -7188,6 +7240,34 @@ spec:
                               maxItems: 1000
                               type: array
                               x-kubernetes-list-type: atomic
+                            from:
+                              description: From is the time at which to begin. Default the oldest message.
+                              maxLength: 64
+                              type: string
+                            group:
+                              description: Group is the consumer group that shows the lag. Default tranche.NAMESPACE.JOB.STEP.
+                              maxLength: 249
+                              type: string
+                            headersField:
+                              description: HeadersField receives an object of its headers.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            keyField:
+                              description: KeyField receives the message's key.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            offsetField:
+                              description: OffsetField receives its offset.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            partitionField:
+                              description: PartitionField receives its partition's number.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
                             seen:
                               description: Seen holds the position of a step that writes to no database. Default a hidden file among its output.
                               properties:
@@ -7204,6 +7284,16 @@ spec:
                               required:
                               - file
                               type: object
+                            timeField:
+                              description: TimeField receives its timestamp.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            tombstoneField:
+                              description: TombstoneField receives whether it has no value.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
                             topic:
                               description: Topic is the source.
                               maxLength: 4096
