@@ -56,8 +56,9 @@ func (c *checker) misplacedFields(field string, step *v1alpha1.Step) {
 		}
 	}
 	if kind != definition.ChunkStep {
+		mirrors := kind == definition.CopyStep && step.CopyTables.Mode == options.Changes
 		refuse("a step with a reader", map[string]bool{
-			"processors": step.Processors != nil, "chunkSize": step.ChunkSize != 0, "skip": step.Skip != nil,
+			"processors": step.Processors != nil, "chunkSize": step.ChunkSize != 0 && !mirrors, "skip": step.Skip != nil,
 			"groupBy": step.GroupBy != nil, "totals": step.Totals != nil, "concurrency": step.Concurrency != 0,
 			"distinct": step.Distinct != nil, "join": step.Join != nil, "sort": step.Sort != nil,
 		})

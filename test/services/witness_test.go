@@ -56,7 +56,8 @@ func openSQL(t *testing.T, driver, address string) *sql.DB {
 func postgresWitness(t *testing.T) witness {
 	address := newDatabase(t).url.String()
 	return witness{
-		t, openSQL(t, "pgx", address+"&timezone=UTC"), address, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'", "timestamptz",
+		t, openSQL(t, "pgx", address+"&timezone=UTC&default_query_exec_mode=describe_exec"), address,
+		"SELECT tablename FROM pg_tables WHERE schemaname = 'public'", "timestamptz",
 	}
 }
 
