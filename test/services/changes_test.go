@@ -128,3 +128,30 @@ func TestChangesLeavesNoSlotIfItsStepCannotWrite(t *testing.T) {
 	assert.Contains(t, f.fails(), "give it a primary key")
 	assert.Empty(t, f.slots())
 }
+
+func TestChangesNeverGivesALaterValueForOneThatTheLogOmits(t *testing.T) {
+	for _, later := range []string{"UPDATE orders SET scan = 's' WHERE id = 1", "DELETE FROM orders WHERE id = 1", "UPDATE orders SET id = 3 WHERE id = 1"} {
+		t.Run(later, func(t *testing.T) {
+			f := follow(t, onPostgres, auditStep)
+			const columns = "id, n, twice, length(scan)"
+			f.audited(columns, "CREATE TABLE orders (id int PRIMARY KEY, n int, twice numeric(9,1) GENERATED ALWAYS AS (2 * n) STORED, scan text)",
+				"INSERT INTO orders (id, scan) VALUES (1, "+large+"), (2, "+large+")")
+			assert.Equal(t, "update 1 1 2.0 12800, update 1 2 4.0 12800, update 2 1", f.audited(columns,
+				"UPDATE orders SET n = 1 WHERE id = 1", "UPDATE orders SET n = 2 WHERE id = 1", "UPDATE orders SET scan = 's' WHERE id = 2"))
+			f.shop.exec("UPDATE orders SET n = 3 WHERE id = 1", later)
+			refusal := f.fails()
+			assert.Contains(t, refusal, `ALTER TABLE "public"."orders" REPLICA IDENTITY FULL`)
+			assert.Empty(t, f.db.query("SELECT 1 FROM audit WHERE fresh"))
+			f.confirms(refusal)
+		})
+	}
+}
+
+func TestChangesUpsertsRowsWhoseLargeValuesHaveGoneSince(t *testing.T) {
+	f := follow(t, onPostgres, upsertWords)
+	const table = "CREATE TABLE words (word text PRIMARY KEY, n int, scan text NOT NULL)"
+	f.db.exec(table)
+	f.equalAfter(table, "INSERT INTO words SELECT word, 0, "+large+" FROM unnest('{a,b,c}'::text[]) word")
+	f.equalAfter("UPDATE words SET n = 1", "DELETE FROM words WHERE word = 'a'", "UPDATE words SET word = 'd' WHERE word = 'b'",
+		"UPDATE words SET word = 'e' WHERE word = 'd'", "UPDATE words SET scan = 's' WHERE word = 'c'")
+}

@@ -24,6 +24,9 @@ type Following struct {
 	// Mirrors says that the changes keep a copy equal. Where the log cannot say what became of a table, the feed then
 	// truncates it and gives its rows again. Otherwise each change has all of its row, and one of a key is a Delete and an Insert.
 	Mirrors bool
+	// Doubt is set if each version of a row matters, not only the last. It is called before a change would get a later version's value,
+	// or none, and may refuse that.
+	Doubt func(ctx context.Context, why string) error
 	// Dry feeds leave the source as it is.
 	Dry bool
 }

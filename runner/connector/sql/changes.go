@@ -71,7 +71,13 @@ func (r *ChangesReader) describe(ctx context.Context) (following sqldriver.Follo
 	if r.schema = cmp.Or(r.schema, schema); err == nil && !schema.Equal(r.schema) { // The writers are bound to the first.
 		err = errColumnsChanged
 	}
-	return sqldriver.Following{Tables: []sqldriver.Followed{followed}}, err
+	following.Tables = []sqldriver.Followed{followed}
+	if runner.StepFrom(ctx).Effects != (runner.Effects{Overwrites: true}) {
+		following.Doubt = func(ctx context.Context, why string) error {
+			return inherit.Confirm(ctx, runner.ReasonInputChanged, why+"; to give this run's changes the present value or null", "omitted values")
+		}
+	}
+	return following, err
 }
 
 // askToBeginAgain leaves it to the user, since a new copy cannot tell the writers which rows were deleted meanwhile.

@@ -42,7 +42,9 @@ var notInSlotName = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (f *follower) slotName(ctx context.Context) string {
 	key := runner.ClaimFrom(ctx).Key
-	short := func(name string) string { return fmt.Sprintf("%.20s", notInSlotName.ReplaceAllString(strings.ToLower(name), "_")) }
+	short := func(name string) string {
+		return fmt.Sprintf("%.20s", notInSlotName.ReplaceAllString(strings.ToLower(name), "_"))
+	}
 	return "tranche_" + short(key.Job) + "_" + short(key.Step) + "_" +
 		shortHash(fmt.Sprintf("%q", []string{key.Namespace, key.Job, key.Step, f.owner}), 5)
 }

@@ -255,7 +255,9 @@ func (t *mirrored) updateOf(effect rowEffect) (statement string, args []record.V
 		}
 		return terms
 	}
-	sets := equals(effect.values, func(b sqldriver.Binding) bool { return !effect.values[b.Slot].IsAbsent() && (!b.Key || effect.was != nil) })
+	sets := equals(effect.values, func(b sqldriver.Binding) bool {
+		return !effect.values[b.Slot].IsAbsent() && (!b.Key || effect.was != nil)
+	})
 	old := effect.was
 	if old == nil {
 		old = effect.values

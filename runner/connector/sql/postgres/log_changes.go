@@ -53,19 +53,39 @@ type rowMessage struct {
 	oldIsKey  bool
 }
 
+func rowMessageOf(message pglogrepl.Message) rowMessage {
+	switch message := message.(type) {
+	case *pglogrepl.UpdateMessage:
+		return rowMessage{sqldriver.Update, message.RelationID, message.OldTuple, message.NewTuple, message.OldTupleType == 'K'}
+	case *pglogrepl.DeleteMessage:
+		return rowMessage{sqldriver.Delete, message.RelationID, message.OldTuple, nil, message.OldTupleType == 'K'}
+	case *pglogrepl.InsertMessage:
+		return rowMessage{operation: sqldriver.Insert, oid: message.RelationID, row: message.Tuple}
+	}
+	return rowMessage{}
+}
+
+// inherit gives the new row the untouched values that the old one has, and reports whether their keys differ.
+func (m rowMessage) inherit(l *layout) (moved bool) {
+	for _, field := range l.fields {
+		if m.old == nil || m.row == nil || field.at < 0 || m.oldIsKey && !field.key {
+			continue
+		}
+		was, is := m.old.Columns[field.at], m.row.Columns[field.at]
+		if is.DataType == pglogrepl.TupleDataTypeToast {
+			*is = *was
+		}
+		moved = moved || field.key && !bytes.Equal(was.Data, is.Data)
+	}
+	return moved
+}
+
 // changesOf returns the change that a message gives, if any, and a deletion that must come first, if any.
 func (f *feed) changesOf(ctx context.Context, message pglogrepl.Message) (first *sqldriver.Change, change sqldriver.Change, err error) {
-	var m rowMessage
-	switch message := message.(type) {
-	case *pglogrepl.InsertMessage:
-		m = rowMessage{operation: sqldriver.Insert, oid: message.RelationID, row: message.Tuple}
-	case *pglogrepl.UpdateMessage:
-		m = rowMessage{sqldriver.Update, message.RelationID, message.OldTuple, message.NewTuple, message.OldTupleType == 'K'}
-	case *pglogrepl.DeleteMessage:
-		m = rowMessage{sqldriver.Delete, message.RelationID, message.OldTuple, nil, message.OldTupleType == 'K'}
-	case *pglogrepl.TruncateMessage:
-		return nil, f.truncation(ctx, message.RelationIDs), nil
+	if truncate, ok := message.(*pglogrepl.TruncateMessage); ok {
+		return nil, f.truncation(ctx, truncate.RelationIDs), nil
 	}
+	m := rowMessageOf(message)
 	mark := f.markOf(m.oid)
 	if mark == nil || mark.Pass == sqldriver.Insert && mark.After == nil {
 		return nil, change, nil
@@ -102,17 +122,7 @@ func (f *feed) decode(l *layout, m rowMessage) sqldriver.Change {
 	if m.operation == sqldriver.Delete {
 		return sqldriver.Change{Operation: m.operation, Values: f.values(l, m.old, m.oldIsKey)}
 	}
-	moved := false
-	for _, field := range l.fields {
-		if m.old == nil || field.at < 0 || m.oldIsKey && !field.key {
-			continue
-		}
-		was, is := m.old.Columns[field.at], m.row.Columns[field.at]
-		if is.DataType == pglogrepl.TupleDataTypeToast {
-			*is = *was
-		}
-		moved = moved || field.key && !bytes.Equal(was.Data, is.Data)
-	}
+	moved := m.inherit(l)
 	change := sqldriver.Change{Operation: m.operation, Values: f.values(l, m.row, false)}
 	if moved {
 		change.Was = f.values(l, m.old, m.oldIsKey)
@@ -148,32 +158,6 @@ func (f *feed) confine(ctx context.Context, change sqldriver.Change, after []str
 		change.Operation, change.Values, change.Was = sqldriver.Delete, change.Was, nil
 	case !is:
 		change = sqldriver.Change{}
-	}
-	return change, err
-}
-
-// complete adds what the log leaves out: generated columns, and the large values that an update did not touch.
-// A mirror has those already, unless the row is new to it.
-func (f *feed) complete(ctx context.Context, l *layout, change sqldriver.Change, logged sqldriver.Operation) (sqldriver.Change, error) {
-	var lacking []int
-	needed := false
-	for i, field := range l.fields {
-		untouched := field.at >= 0 && (!f.Mirrors || change.Operation != logged)
-		if change.Values[i].IsAbsent() && (untouched || field.at < 0 && field.Generated) {
-			lacking, needed = append(lacking, i), needed || untouched || field.NotNull
-		}
-	}
-	of := &f.Tables[change.Table]
-	if lacking == nil {
-		return change, nil
-	} else if len(of.Key) == 0 {
-		f.copyAgain(ctx, change.Table, "has no key to find a generated value by")
-		return sqldriver.Change{}, nil
-	}
-	found, err := f.session.fillIn(ctx, of, change.Values, lacking)
-	if err == nil && !found && needed && f.Mirrors {
-		f.copyAgain(ctx, change.Table, "has lost a row of which the log has only a part")
-		return sqldriver.Change{}, nil
 	}
 	return change, err
 }

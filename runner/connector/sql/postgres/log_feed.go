@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -38,6 +39,8 @@ type feed struct {
 	step   int64
 	second *sqldriver.Change
 
+	// vouched is a snapshot that has the values which the log omits.
+	vouched  *session
 	snapshot *session
 	// copying is set once every member has a mark, and uncopied are those whose turn has not come.
 	copying  bool
@@ -65,7 +68,7 @@ func (f *feed) Close() {
 		f.pass.cancel()
 		_, _ = f.pass.rows.Close() // It is cancelled.
 	}
-	for _, s := range []*session{f.session, f.snapshot} {
+	for _, s := range []*session{f.session, f.vouched, f.snapshot} {
 		if s != nil {
 			s.Close(context.Background())
 		}
@@ -107,7 +110,7 @@ func (f *feed) Next(ctx context.Context) (change sqldriver.Change, err error) {
 func (f *feed) fromLog(ctx context.Context) (change sqldriver.Change, found bool, err error) {
 	if f.second != nil {
 		change, f.second = *f.second, nil
-		return change, true, f.advance(ctx)
+		return change, change.Operation != "", f.advance(ctx)
 	}
 	message, err := f.stream.next(ctx)
 	switch message := message.(type) {
@@ -129,11 +132,14 @@ func (f *feed) fromLog(ctx context.Context) (change sqldriver.Change, found bool
 		}
 		var first *sqldriver.Change
 		first, change, err = f.changesOf(ctx, message)
-		if first != nil && f.at.Given < f.step-1 {
+		switch {
+		case errors.Is(err, errRewound):
+			err = nil
+		case err != nil:
+		case first != nil && f.at.Given < f.step-1:
 			f.at.Given, f.second = f.step-1, new(change)
-			return *first, true, err
-		}
-		if err == nil {
+			return *first, true, nil
+		default:
 			return change, change.Operation != "", f.advance(ctx)
 		}
 	}

@@ -218,12 +218,16 @@ func (f *feed) findEnd(ctx context.Context) (err error) {
 }
 
 // beginStream asks for the log, unless there is none that matters.
-func (f *feed) beginStream(ctx context.Context) (err error) {
+func (f *feed) beginStream(ctx context.Context) error {
 	if len(f.at.Tables) == 0 || f.at.LSN >= f.end {
 		f.endStream()
 		return nil
 	}
-	if f.stream, err = startStream(ctx, f.conn, f.at, f.end); err != nil {
+	return f.startStream(ctx, f.end)
+}
+
+func (f *feed) startStream(ctx context.Context, end uint64) (err error) {
+	if f.stream, err = startStream(ctx, f.conn, f.at, end); err != nil {
 		return err
 	}
 	// The server passes over what the slot has been moved beyond, without a word. Now nobody else can move it.

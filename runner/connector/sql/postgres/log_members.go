@@ -53,7 +53,9 @@ type member struct {
 	Filled []bool
 }
 
-func (m *member) name() sqldriver.TableName { return sqldriver.TableName{Schema: m.Schema, Name: m.Name} }
+func (m *member) name() sqldriver.TableName {
+	return sqldriver.TableName{Schema: m.Schema, Name: m.Name}
+}
 
 func (d *driver) members(ctx context.Context, publication string, tables ...sqldriver.Table) ([]member, error) {
 	return ask[member](ctx, d, findMembers, mapping.Each(tables, func(t sqldriver.Table) uint32 { return t.(*table).OID }), publication)

@@ -51,7 +51,9 @@ func (d *driver) snapshot(ctx context.Context, imported string) (*session, error
 	return s, nil
 }
 
-func quotedList(names []string) string { return strings.Join(mapping.Each(names, sqldriver.Quote), ", ") }
+func quotedList(names []string) string {
+	return strings.Join(mapping.Each(names, sqldriver.Quote), ", ")
+}
 
 func placeholders(from, count int) string {
 	list := make([]string, count)
@@ -116,27 +118,12 @@ func (s *session) isCopied(ctx context.Context, of *sqldriver.Followed, after []
 	if err != nil {
 		return false, err
 	}
-	columns, count := quotedList(of.Key), len(of.Key)
-	// The union gives the values the types and collations of the columns.
-	rows, err := s.query(ctx, "SELECT FROM (SELECT "+columns+" FROM "+of.OwnRows()+" WHERE false UNION ALL SELECT "+placeholders(1, count)+
-		") k WHERE ("+columns+") <= ("+placeholders(count+1, count)+")", append(key, params(after...)...)...)
+	query := "SELECT FROM " + typedRow(of, of.Key) + " WHERE (" + quotedList(of.Key) + ") <= (" + placeholders(len(key)+1, len(key)) + ")"
+	rows, err := s.query(ctx, query, append(key, params(after...)...)...)
 	return len(rows) > 0, err
 }
 
-// fillIn sets a row's values at some places to those that it has now, unless it is gone.
-func (s *session) fillIn(ctx context.Context, of *sqldriver.Followed, values []record.Value, places []int) (found bool, _ error) {
-	key, err := keyTexts(of, values)
-	if err != nil {
-		return false, err
-	}
-	wanted := quotedList(mapping.Each(places, func(place int) string { return of.Fields[place] }))
-	rows := s.wire().ExecParams(ctx, "SELECT "+wanted+" FROM "+of.OwnRows()+" WHERE ("+quotedList(of.Key)+") = ("+placeholders(1, len(key))+")",
-		key, nil, nil, nil)
-	_, err = s.receive(rows, func(row []record.Value) error {
-		for i, place := range places {
-			values[place], found = row[i], true
-		}
-		return nil
-	})
-	return found, err
+// typedRow is a table of one row, in which the first arguments have the types and collations of some columns.
+func typedRow(of *sqldriver.Followed, columns []string) string {
+	return "(SELECT " + quotedList(columns) + " FROM " + of.OwnRows() + " WHERE false UNION ALL SELECT " + placeholders(1, len(columns)) + ") given"
 }

@@ -33,7 +33,8 @@ SELECT attname, format_type(atttypid, atttypmod), format_type(type, -1), atttypi
   t.typelem, CASE t.typtype WHEN 'e' THEN EXISTS (SELECT FROM pg_catalog.pg_enum WHERE enumtypid = type AND enumlabel = '')
     ELSE t.typname IN ('bytea', 'char', 'varbit', 'xml', 'tsvector', 'tsquery', 'hstore', 'ltree', 'json', 'jsonb') END,
   scale(0::money::numeric), attidentity <> '' OR EXISTS (SELECT FROM pg_catalog.pg_attrdef
-    WHERE adrelid = $1 AND adnum = attnum AND pg_get_expr(adbin, adrelid) LIKE 'nextval(%')
+    WHERE adrelid = $1 AND adnum = attnum AND pg_get_expr(adbin, adrelid) LIKE 'nextval(%'),
+  coalesce((SELECT pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = $1 AND adnum = attnum AND attgenerated <> ''), '')
 FROM typed JOIN pg_catalog.pg_type t ON t.oid = type AND typtype <> 'd' JOIN pg_catalog.pg_attribute a USING (attnum)
 WHERE attrelid = $1 ORDER BY attnum`
 
@@ -79,6 +80,8 @@ type columnEntry struct {
 	// MoneyScale depends on the server's locale.
 	MoneyScale int
 	Counter    bool
+	// Expression is that of a generated column.
+	Expression string
 }
 
 type table struct {
