@@ -52,18 +52,7 @@ func (p *partitioned) divide(ctx context.Context, s *stepRun, planned []Part, be
 	chunks := sample.(heirWorker)
 	s.setInfo(func(info *StepInfo) { info.Effects = chunks.effects() })
 	if s.Store == nil {
-		// The sample's writers publish what other runs have left.
-		as := &node{Node: s.Node, Step: &Step{Name: s.Name, Skip: Skip{Rejects: p.rejects}}, worker: sample}
-		whole := &stepRun{node: as, e: s.e, checkpoint: s.checkpoint, scope: s.scope, transient: s.transient}
-		for err = ErrOvertaken; errors.Is(err, ErrOvertaken); {
-			if err = whole.catchUp(ctx); err == nil {
-				err = s.transient.Do(ctx, func() (err error) { _, parts, err = p.heir.Divide(ctx, begun); return err })
-			}
-			if dryrun.On(ctx) {
-				break
-			}
-		}
-		return parts, err
+		return p.divideInLog(ctx, s, begun)
 	}
 	shared := s.scope.shared
 	if err := s.transient.Do(ctx, func() error { return shared.TakeOver(ctx, chunks.legacy(s, p.heir)) }); err != nil {
@@ -86,6 +75,25 @@ func (p *partitioned) divide(ctx context.Context, s *stepRun, planned []Part, be
 		names[i] = part.Name
 	}
 	return parts, shared.BeginTurn(ctx, memory, names)
+}
+
+// divideInLog is for a step without a store, whose parts each keep their own share of its [InputLog].
+func (p *partitioned) divideInLog(ctx context.Context, s *stepRun, begun bool) (parts []Part, err error) {
+	sample, _ := p.sample()
+	// The sample's writers publish what other runs have left. The step's own parts do that themselves.
+	as := &node{Node: s.Node, Step: &Step{Name: s.Name, Skip: Skip{Rejects: p.rejects}}, worker: sample}
+	whole := &stepRun{node: as, e: s.e, checkpoint: s.checkpoint, scope: s.scope, transient: s.transient}
+	for behind := !begun; ; behind = true {
+		if behind {
+			if err := whole.catchUp(ctx); err != nil {
+				return nil, err
+			}
+		}
+		err = s.transient.Do(ctx, func() (err error) { _, parts, err = p.heir.Divide(ctx, begun); return err })
+		if !errors.Is(err, ErrOvertaken) || dryrun.On(ctx) {
+			return parts, err
+		}
+	}
 }
 
 // lastStates returns what the step keeps once its parts have completed: its reader's state, as if it had read for them all.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -35,7 +36,11 @@ func TestEveryRecipeDoesWhatItShows(t *testing.T) {
 				t.Setenv(name, value)
 			}
 			db, recipe := newDatabase(t), manual.Read(t, page).Without("## On a cluster")
-			recipe.World = func() string { return fmt.Sprint(db.dump(), binary.Snapshot(t, server.Dir), calls.Load()) }
+			groups := func() string { return "" }
+			if strings.Contains(recipe.Text, "$BROKER") {
+				groups = offerBroker(t, "payments", "tranche.default.book-payments.book")
+			}
+			recipe.World = func() string { return fmt.Sprint(db.dump(), binary.Snapshot(t, server.Dir), calls.Load(), groups()) }
 			recipe.Follow(t, "SFTP="+server.URL, "SERVER="+server.Dir, "GNUPGHOME="+gnupg.New(t).Dir,
 				"DB="+db.url.String(), "WEBHOOK="+webhook.URL, "PSQLRC=/dev/null")
 		})

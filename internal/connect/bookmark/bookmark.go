@@ -93,7 +93,7 @@ func (k *Keeper[P]) Restore(ctx context.Context, state runner.State) (place P, e
 	if effects.Replaces {
 		return place, runner.WithReason(runner.ReasonInvalidJob, ErrReplaces)
 	}
-	if err := k.load(ctx, state); err != nil {
+	if err := k.load(ctx, state, false); err != nil {
 		return place, err
 	}
 	appends, emptied := effects != runner.Effects{Overwrites: true}, k.empty && (k.open.Filled || k.wrote)
@@ -110,13 +110,14 @@ func (k *Keeper[P]) Restore(ctx context.Context, state runner.State) (place P, e
 	return place, err
 }
 
-func (k *Keeper[P]) load(ctx context.Context, state runner.State) error {
+// load fails if a position is pending in the file, unless that may be one of the step's own parts.
+func (k *Keeper[P]) load(ctx context.Context, state runner.State, hasParts bool) error {
 	left, err := json.Marshal(&k.inherited) // The reader gets a copy of its own to change.
 	revision := int64(0)
 	if !k.inStore {
 		err = k.inLog(ctx, func(log inputlog.Log) error {
 			view, err := log.View(ctx)
-			if err == nil && view.Pending {
+			if err == nil && view.Pending && !hasParts {
 				err = runner.ErrOvertaken
 			}
 			if err == nil {

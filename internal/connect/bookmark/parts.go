@@ -27,7 +27,7 @@ func (k *Keeper[P]) Recall(ctx context.Context, begun bool) (place P, err error)
 	if !begun {
 		return k.Restore(ctx, nil)
 	}
-	if err := k.load(ctx, nil); err != nil {
+	if err := k.load(ctx, nil, true); err != nil {
 		return place, err
 	}
 	appends := runner.StepFrom(ctx).Effects != runner.Effects{Overwrites: true}

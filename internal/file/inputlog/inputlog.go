@@ -169,10 +169,10 @@ func (l Log) Load(ctx context.Context) (position runner.State, revision int64, e
 	return view.Position, view.Revision, err
 }
 
-// Replace sets a position that comes with no output, unless another has been entered since a revision.
+// Replace sets a position that comes with no output, unless another is pending or has been entered since a revision.
 func (l Log) Replace(ctx context.Context, revision int64, position runner.State) error {
 	return l.update(ctx, func(e *entry) error {
-		if e.Revision != revision {
+		if e.Revision != revision || slices.ContainsFunc(e.bearingOn(""), func(t *track) bool { return t.Pending != nil }) {
 			return runner.ErrOvertaken
 		}
 		e.Revision++

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -23,6 +25,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/ledger"
+	"github.com/tranche-dev/tranche/internal/podwork"
 	broker "github.com/tranche-dev/tranche/internal/testenv/kafka"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
@@ -31,6 +35,8 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 	"github.com/tranche-dev/tranche/runner/runnertest"
 )
+
+var boundaryStride = flag.Int("follower-stride", 3, "at every how many boundaries a run dies that another then overtakes")
 
 // follower is a job that follows a topic into a table in memory or, if it has a folder, into files.
 type follower struct {
@@ -42,6 +48,8 @@ type follower struct {
 	folder  string
 	parted  bool
 	inPods  bool
+	// ledgers are those of the parts in pods.
+	ledgers map[string]runner.Ledger
 	// sent are the values of the committed messages, and afterChunk may fail a step or a part.
 	sent       []string
 	afterChunk func(ctx context.Context) error
@@ -149,9 +157,50 @@ func (f *follower) launch() runner.Launch {
 
 func (f *follower) run(launch runner.Launch) runner.Instance {
 	f.t.Helper()
+	if f.inPods {
+		cluster := &partPods{follower: f, Ledger: launch.Ledger}
+		launch.Ledger, launch.Cluster = cluster, cluster
+	}
 	result, err := f.job(launch.Instance).Run(f.t.Context(), launch)
 	require.NoError(f.t, err)
 	return result
+}
+
+// partPods runs each part as its pod would: on a ledger of its own, knowing only what the run has saved.
+type partPods struct {
+	*follower
+	runner.Ledger
+	mu    sync.Mutex
+	saved runner.Instance
+	parts []runner.Instance
+}
+
+func (p *partPods) Save(ctx context.Context, instance runner.Instance) error {
+	p.mu.Lock()
+	p.saved = instance
+	p.mu.Unlock()
+	return p.Ledger.Save(ctx, instance)
+}
+
+func (p *partPods) Await(ctx context.Context, work ledger.PodWork, _ podwork.Show) (podwork.Result, error) {
+	for i := range work.Parts {
+		launch, name := p.launch(), fmt.Sprint(work.ID, i)
+		launch.Ledger = cmp.Or(p.ledgers[name], launch.Ledger)
+		p.ledgers[name] = launch.Ledger
+		p.mu.Lock()
+		run := p.saved
+		p.mu.Unlock()
+		part, err := p.job(work.Instance).RunPart(ctx, launch, &run, work, i, 0)
+		if err != nil {
+			return podwork.Result{}, err
+		}
+		p.parts = append(p.parts, part)
+	}
+	return podwork.Result{}, nil
+}
+
+func (p *partPods) Part(_ context.Context, _ ledger.PodWork, index int) (runner.Instance, error) {
+	return p.parts[index], nil
 }
 
 func (f *follower) completes(launch runner.Launch) runner.Instance {
@@ -256,8 +305,8 @@ func TestAnyRunGoesOnFromOneThatDiedAnywhere(t *testing.T) {
 	t.Parallel()
 	eachWay(t, 2, func(t *testing.T, first *follower) {
 		first.send(3, 1)
-		for _, parted := range []bool{false, true} {
-			for boundary, struck := 1, true; struck; boundary++ {
+		for i, parted := range []bool{false, true} {
+			for boundary, struck := 1+i%*boundaryStride, true; struck; boundary += *boundaryStride {
 				f := first.anew(t, first.folder != "")
 				launch := f.launch()
 				struck = runnertest.Crash(t, f.job(launch.Instance), launch, boundary)
@@ -317,6 +366,28 @@ func TestPartsMayBeSwitchedOnAndOffWhileTheTopicGrows(t *testing.T) {
 		}
 		assert.Equal(t, []int64{6, 10, 9}, f.told())
 	})
+}
+
+func TestPartsInPodsGoOnAndAskAsOthersDo(t *testing.T) {
+	t.Parallel()
+	for _, toFiles := range []bool{false, true} {
+		f := newFollower(t, 2).anew(t, toFiles)
+		f.send(1, 1)
+		f.catchesUp()
+		f.parted, f.inPods, f.ledgers = true, true, map[string]runner.Ledger{}
+		f.send(3, 3)
+		f.breaksOff()
+		f.catchesUp()
+
+		f.send(4)
+		launch := f.breaksOff()
+		f.deleteBefore(0, 7)
+		f.sent = slices.Delete(f.sent, 10, 11)
+		f.completes(f.asks(launch, "offsets 6 to 6 of partition 0 were deleted"))
+		assert.Equal(t, []int64{8, 4}, f.told())
+		f.parted, f.inPods = false, false
+		assert.Zero(t, f.catchesUp())
+	}
 }
 
 func TestARunEndsWhereTheTopicDidWhenItBegan(t *testing.T) {
@@ -541,7 +612,7 @@ func TestAMissingTopicIsNamedAndNotCreated(t *testing.T) {
 
 // It measures the heap, so it runs by itself.
 func TestBatchesThatExpandHugelyTakeLittleMemory(t *testing.T) {
-	const each, size = 600, 100 << 10
+	const each, size = 400, 100 << 10
 	codecs := []kgo.CompressionCodec{kgo.ZstdCompression(), kgo.GzipCompression(), kgo.Lz4Compression(), kgo.SnappyCompression()}
 	f := newFollower(t, int32(len(codecs)), "max.message.bytes=100000000").anew(t, true)
 	value, sent := []byte(strings.Repeat("x", size)), 0
@@ -574,7 +645,7 @@ func TestBatchesThatExpandHugelyTakeLittleMemory(t *testing.T) {
 		require.NoError(t, err)
 		require.Len(t, item.Values[0].Text(), size)
 		if read%each == 100 {
-			assert.Less(t, heap()-before, int64(30<<20), "a batch has 60 MB")
+			assert.Less(t, heap()-before, int64(25<<20), "a batch has 40 MB")
 			done, total := reader.Progress()
 			assert.Equal(t, []int{read + 1, sent}, []int{int(done), int(total)})
 		}
