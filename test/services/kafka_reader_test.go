@@ -75,7 +75,7 @@ func (b booking) counts(more ...string) v1alpha1.Counts {
 	return b.run(append(more, "-o", "json")...).Exits(0).Items()
 }
 
-func (b booking) group() string { return "tranche.default." + b.topic + ".book" }
+func (b booking) group() string { return "tranche.local." + b.topic + ".book" }
 
 func (b booking) text(query string) (text string) {
 	require.NoError(b.t, b.db.conn.QueryRow(b.t.Context(), "SELECT string_agg(q::text, ' ') FROM ("+query+") q").Scan(&text))
@@ -186,6 +186,7 @@ func TestKafkasOwnToolShowsTheLag(t *testing.T) {
 	b.define(paymentFields, intoPayments)
 	b.pay(0, 8)
 	b.counts()
+	require.NotEqual(t, "[]", groupOffsets(t, b.group())())
 	b.pay(8, 1)
 	for _, step := range [][]string{{intoPayments}, {intoPayments, byTopic}} {
 		b.define(paymentFields, step...)
@@ -267,7 +268,7 @@ func TestRejectedMessagesAreKeptWholeAndReplayed(t *testing.T) {
 	}
 }
 
-func TestAnUndoneBookingIsReadAgain(t *testing.T) {
+func TestAnUndoOfABookingAsksFirst(t *testing.T) {
 	t.Parallel()
 	b := newBooking(t, 4)
 	b.define(paymentFields, byTopic, "writers: [{sql: {connection: db, table: payments, create: true, loadId: load}}]")
@@ -275,11 +276,11 @@ func TestAnUndoneBookingIsReadAgain(t *testing.T) {
 	b.counts()
 	b.pay(6, 5)
 	undo := []string{"--undo", "-o", "json", "--instance", b.run("-o", "json").Exits(0).Status().Instance}
-	code := b.run(undo...).Exits(1).Status().Failure.Confirm
-	b.run(append(undo, "--confirm", code)...).Exits(0)
+	refusal := b.run(undo...).Exits(1).Status().Failure
+	assert.Contains(t, refusal.Message, "may not be given the deleted records again")
+	b.run(append(undo, "--confirm", refusal.Confirm)...).Exits(0)
 	assert.Equal(t, []int64{5}, b.db.numbers("SELECT count(*) FROM payments"))
-	b.counts()
-	assert.Equal(t, []int64{10, 10}, b.db.numbers("SELECT count(*), count(DISTINCT id) FROM payments"))
+	assert.Zero(t, b.counts().Read, "the position stays")
 }
 
 func TestJobsThatCannotFollowATopicAreRefused(t *testing.T) {

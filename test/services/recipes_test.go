@@ -38,7 +38,7 @@ func TestEveryRecipeDoesWhatItShows(t *testing.T) {
 			db, recipe := newDatabase(t), manual.Read(t, page).Without("## On a cluster")
 			groups := func() string { return "" }
 			if strings.Contains(recipe.Text, "$BROKER") {
-				groups = offerBroker(t, "payments", "tranche.default.book-payments.book")
+				groups = offerBroker(t, "payments", "tranche.local.book-payments.book")
 			}
 			recipe.World = func() string { return fmt.Sprint(db.dump(), binary.Snapshot(t, server.Dir), calls.Load(), groups()) }
 			recipe.Follow(t, "SFTP="+server.URL, "SERVER="+server.Dir, "GNUPGHOME="+gnupg.New(t).Dir,
