@@ -46,6 +46,7 @@ JOBS ?= 1000
 TRIALS ?= 1000
 TABLE_TRIALS ?= $(TRIALS)
 CORRECTION_TRIALS ?= $(TRIALS)
+KAFKA_TRIALS ?= $(TRIALS)
 CLUSTER_TRIALS ?= 50
 SCHEDULES ?= 100000
 SEED ?= 0
@@ -96,8 +97,8 @@ conformance: ## Compare JOBS random jobs with Spring Batch; needs a JDK and Mave
 chaos: chaos-processes chaos-cluster ## Run the fault campaign; needs root and the cluster of e2e
 
 chaos-processes: $(KUBEBUILDER_ASSETS)/kube-apiserver
-	$(GO_TEST) -timeout 2h -v -parallel 6 -tags chaos ./test/chaos -trials $(TRIALS) -tables $(TABLE_TRIALS) -corrections $(CORRECTION_TRIALS) \
-		-people $(TRIALS) -scale $(TRIALS)
+	hack/servers/run kafka -- $(GO_TEST) -timeout 3h -v -parallel 6 -tags chaos ./test/chaos -trials $(TRIALS) -tables $(TABLE_TRIALS) \
+		-corrections $(CORRECTION_TRIALS) -kafka $(KAFKA_TRIALS) -people $(TRIALS) -scale $(TRIALS)
 
 chaos-cluster:
 	$(GO_TEST) -timeout 1h -v -tags e2e ./test/e2e -run FaultsOnTheCluster -trials $(CLUSTER_TRIALS)
@@ -118,8 +119,8 @@ bench: ## Run both benchmarks
 	$(MAKE) bench-data
 	$(MAKE) bench-cluster
 
-bench-data: $(DUCKDB) $(SLING) ## Time Tranche beside psql, DuckDB, Spring Batch, pgloader and Sling
-	PATH="$(subst / ,:,$(dir $(DUCKDB) $(SLING)) )$$PATH" hack/servers/run postgres mariadb -- go run ./bench $(BENCHFLAGS)
+bench-data: $(DUCKDB) $(SLING) ## Time Tranche beside psql, DuckDB, Spring Batch, pgloader, Sling and Kafka's producer
+	PATH="$(subst / ,:,$(dir $(DUCKDB) $(SLING)) )$$PATH" hack/servers/run postgres mariadb kafka -- go run ./bench $(BENCHFLAGS)
 
 # Only the command line can name a cluster, not a variable that the shell happens to have.
 CLUSTER :=

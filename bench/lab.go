@@ -45,7 +45,14 @@ func (l *lab) setUp(ctx context.Context, works []work) (_ string, err error) {
 	for _, peer := range []struct {
 		name  string
 		ready func(context.Context) (version string, err error)
-	}{{duckDB, duckDBVersion}, {gnuSort, gnuSortVersion}, {spring, l.buildSpring}, {pgloader, pgloaderVersion}, {sling, l.slingVersion}} {
+	}{
+		{duckDB, duckDBVersion},
+		{gnuSort, gnuSortVersion},
+		{spring, l.buildSpring},
+		{pgloader, pgloaderVersion},
+		{sling, l.slingVersion},
+		{kafkaProducer, kafkaVersion},
+	} {
 		if !slices.ContainsFunc(works, func(w work) bool {
 			return slices.ContainsFunc(w.contenders, func(c contender) bool { return c.name == peer.name })
 		}) {

@@ -95,6 +95,8 @@ var targets = slices.Concat([]target{
 			firstCommit).over(timeOf("resume", wholeJob)), atMost(0.05),
 	},
 	timeBeside("sort-10x", gnuSort, under(1)),
+	timeBeside("to-kafka", kafkaProducer, atMost(1)),
+	{"to-kafka", "Peak memory in MB", peakOf("to-kafka"), under(kafkaMemory)},
 }, parquetTargets("to-parquet"), parquetTargets("from-parquet"),
 	wholeInputTargets("sort"), wholeInputTargets("join"), wholeInputTargets("aggregate"))
 

@@ -33,6 +33,7 @@ func TestEveryRecordLandsOnce(t *testing.T) {
 	t.Run("loads", func(t *testing.T) { campaign(t, *trials, faults, lab.newTrial) })
 	t.Run("tables", func(t *testing.T) { campaign(t, *tableTrials, tableFaults(), lab.newTableTrial) })
 	t.Run("corrections", func(t *testing.T) { campaign(t, *correctionTrials, correctionFaults(), lab.newCorrectionTrial) })
+	t.Run("kafka", func(t *testing.T) { campaign(t, *kafkaTrials, kafkaFaults(), lab.newKafkaTrial) })
 }
 
 // campaign takes the faults in turn.

@@ -27,6 +27,8 @@ import (
 type target struct {
 	// query selects their rows as text, in any order.
 	query string
+	// topic, if set, takes the place of the tables.
+	topic string
 	// of returns those for the good records of the input file.
 	of func(records []string) []string
 	// source, if set, selects them where a job without a file reads them, and sourceRows is how many its first run reads.
@@ -105,7 +107,9 @@ func (t *trial) expect() (rows, rejects []string, counts v1alpha1.Counts) {
 }
 
 func (t *trial) check(run *v1alpha1.BatchJobRun) (damage []string) {
-	if t.toTable {
+	if t.target.topic != "" {
+		damage = compare("the topic", t.wantedRows(), t.messages())
+	} else if t.toTable {
 		damage = compare("the table", t.wantedRows(), t.texts(t.target.query))
 		damage = append(damage, t.texts("SELECT tablename || ' is left' FROM pg_tables "+
 			"WHERE schemaname = current_schema() AND tablename LIKE 'tranche_staging%'")...)
@@ -114,6 +118,11 @@ func (t *trial) check(run *v1alpha1.BatchJobRun) (damage []string) {
 		return append(damage, compareCounts(run, v1alpha1.Counts{Read: t.target.sourceRows, Write: t.target.sourceRows})...)
 	}
 	rows, rejects, counts := t.expect()
+	if t.sourceTopic != "" { // A message has no line.
+		for i, reject := range rejects {
+			rejects[i], _, _ = strings.Cut(reject, " ")
+		}
+	}
 	damage = append(damage, compareCounts(run, counts)...)
 
 	entries, err := os.ReadDir(t.out)
@@ -129,6 +138,14 @@ func (t *trial) check(run *v1alpha1.BatchJobRun) (damage []string) {
 			if discarded := t.fault.name == backupRestored && strings.Contains(entry.Name(), "Z-"); !discarded { // restartFrom renames those.
 				rejected = append(rejected, t.readRejects(path)...)
 			}
+		}
+	}
+	if t.sourceTopic != "" { // Nor has it a place among those of other partitions.
+		for i, reject := range rejected {
+			rejected[i], _, _ = strings.Cut(reject, " ")
+		}
+		for _, all := range [][]string{rows, written, rejects, rejected} {
+			slices.Sort(all)
 		}
 	}
 	if t.toFile {

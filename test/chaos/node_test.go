@@ -81,15 +81,26 @@ func (t *trial) start(pod *corev1.Pod, number int) *process {
 	server, err := url.Parse(operator.Server.Config.Host)
 	require.NoError(t, err)
 	p := &process{trial: t, pod: pod, number: number, ended: make(chan struct{}), seen: map[string]int{}}
-	p.api, p.database = newProxy(t.T, server.Host, func([]byte) verdict { return pass }), newProxy(t.T, t.lab.postgres, p.hearQuery)
+	p.api = newProxy(t.T, server.Host, func([]byte) verdict { return pass })
+	address := p.reachTarget()
 
 	kubeconfig := operator.Kubeconfig(t.T, "https://"+p.api.address, t.Namespace, pod.Spec.ServiceAccountName)
 
 	secret := v1alpha1.ValueSource{SecretKeyRef: &v1alpha1.KeyRef{Name: "db", Key: "uri"}}
 	p.cmd = exec.CommandContext(t.Context(), t.lab.runner, append(pod.Spec.Containers[0].Args, "--kubeconfig", kubeconfig)...)
-	p.cmd.Env = []string{secret.EnvName() + "=" + t.url(p.database.address)}
+	p.cmd.Env = []string{secret.EnvName() + "=" + address}
 	p.follow()
 	return p
+}
+
+// reachTarget returns a URL by which all that the process sends to its target is heard.
+func (p *process) reachTarget() string {
+	if p.target.topic != "" {
+		p.database = newBrokerProxy(p.T, p.hearRequest)
+		return "kafka://" + p.database.address
+	}
+	p.database = newProxy(p.T, p.lab.postgres, p.hearQuery)
+	return p.url(p.database.address)
 }
 
 // follow starts the process, and meets each boundary that it announces.

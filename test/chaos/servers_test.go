@@ -60,6 +60,8 @@ type proxy struct {
 	down    atomic.Bool
 	mu      sync.Mutex
 	open    []net.Conn
+	// answer copies what the server sends to the client.
+	answer func(p *proxy, client io.Writer, server io.Reader)
 }
 
 // verdict is what becomes of something that a client sends.
@@ -74,9 +76,13 @@ const (
 )
 
 func newProxy(t *testing.T, server string, judge func(sent []byte) verdict) *proxy {
+	return startProxy(t, server, judge, func(_ *proxy, client io.Writer, server io.Reader) { _, _ = io.Copy(client, server) })
+}
+
+func startProxy(t *testing.T, server string, judge func([]byte) verdict, answer func(*proxy, io.Writer, io.Reader)) *proxy {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	p := &proxy{address: listener.Addr().String()}
+	p := &proxy{address: listener.Addr().String(), answer: answer}
 	t.Cleanup(func() { listener.Close(); p.cut() })
 	go func() {
 		for {
@@ -102,7 +108,7 @@ func (p *proxy) relay(client net.Conn, address string, judge func([]byte) verdic
 	p.mu.Unlock()
 	answered := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(client, server) // It ends with either side.
+		p.answer(p, client, server) // It ends with either side.
 		client.Close()
 		close(answered)
 	}()

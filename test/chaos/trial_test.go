@@ -44,6 +44,8 @@ type trial struct {
 	in, out         string
 	toTable, toFile bool
 	target          target
+	// sourceTopic, if set, has the input file's records, and the job reads them there.
+	sourceTopic string
 
 	// The fault strikes at the nth of these events in a process, and may then wait for delay.
 	// If after is set, events count only once the process has sent the database that text.
@@ -108,15 +110,19 @@ func (l *lab) newTrial(test *testing.T, seed int, fault fault) *trial {
 	t.toFile = !t.toTable || random.IntN(3) > 0
 	t.aim(random)
 	t.writeInput(random, math.MaxInt)
-	if fault.smallDisk {
-		t.toFile = true
-		require.NoError(t, syscall.Mount("tmpfs", t.out, "tmpfs", 0, fmt.Sprintf("size=%dk", 4+4*random.IntN(3))))
-		t.Cleanup(func() { t.working.Wait(); assert.NoError(t, syscall.Unmount(t.out, syscall.MNT_DETACH)) })
-	}
+	t.shrinkDisk(random)
 	t.createUser(t.user())
 	t.execAs(t.user(), payments)
 	t.createJob(random, "")
 	return t
+}
+
+func (t *trial) shrinkDisk(random *rand.Rand) {
+	if t.fault.smallDisk {
+		t.toFile = true
+		require.NoError(t, syscall.Mount("tmpfs", t.out, "tmpfs", 0, fmt.Sprintf("size=%dk", 4+4*random.IntN(3))))
+		t.Cleanup(func() { t.working.Wait(); assert.NoError(t, syscall.Unmount(t.out, syscall.MNT_DETACH)) })
+	}
 }
 
 // payments has no key that could hide a repeated row.

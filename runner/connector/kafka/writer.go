@@ -100,7 +100,8 @@ func (w *Writer) inspect(ctx context.Context, topic string) error {
 	if err != nil {
 		limit = defaultMessageLimit
 	}
-	if strings.Contains(settings["cleanup.policy"], "compact") && w.options.Key == "" {
+	w.messages.compacted = strings.Contains(settings["cleanup.policy"], "compact")
+	if w.messages.compacted && w.options.Key == "" {
 		return lasting{fmt.Errorf("the topic %s is compacted, so its messages need a key", topic)}
 	}
 	w.state, w.messages.limit = writerState{topic, hex.EncodeToString(found.id[:])}, min(limit, largestBatch)

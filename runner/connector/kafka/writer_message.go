@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -23,10 +24,11 @@ const batchOverhead, headerOverhead = 100, 10
 type messageMaker struct {
 	topic string
 	// limit is the most bytes that the topic takes in a batch.
-	limit int
+	limit     int
+	compacted bool
 
 	fields     *fieldspec.Selection
-	key, text  record.TextFunc
+	key, text  bytesFunc
 	headers    []headerMaker
 	deleteWhen record.Func
 	scratch    []byte
@@ -34,7 +36,39 @@ type messageMaker struct {
 
 type headerMaker struct {
 	name  string
-	value record.TextFunc
+	value bytesFunc
+}
+
+// bytesFunc gives a key, a value or a header.
+type bytesFunc func(context.Context, record.Record) ([]byte, error)
+
+// compileBytes compiles a template. One that is a single insertion keeps bytes as they are, and gives nil for null.
+func compileBytes(c *templates.Compiler, option string, source options.Template) bytesFunc {
+	render := c.Template(option, source)
+	asText := func(ctx context.Context, item record.Record) ([]byte, error) {
+		text, err := render(ctx, item)
+		return []byte(text), err
+	}
+	inner, opens := strings.CutPrefix(string(source), "$(")
+	inner, closes := strings.CutSuffix(inner, ")")
+	if !opens || !closes {
+		return asText
+	}
+	evaluate, err := c.Env.Expression(options.Expression(inner), c.Item)
+	if err != nil { // It has several insertions.
+		return asText
+	}
+	evaluate = templates.Add(c, option, evaluate, nil)
+	return func(ctx context.Context, item record.Record) ([]byte, error) {
+		switch value, err := evaluate(ctx, item); {
+		case err != nil || value.IsNull():
+			return nil, err
+		case value.Type() == record.Bytes:
+			return value.Bytes(), nil
+		default:
+			return value.AppendText([]byte{}), nil
+		}
+	}
 }
 
 func newMessageMaker(topic string, o options.KafkaWriter, item *record.Schema, env connector.Env) (m messageMaker, err error) {
@@ -43,16 +77,16 @@ func newMessageMaker(topic string, o options.KafkaWriter, item *record.Schema, e
 	m.fields, err = fieldspec.NewSelection(item, o.Fields)
 	c.Check("fields", err)
 	if o.Key != "" {
-		m.key = c.Template("key", o.Key)
+		m.key = compileBytes(c, "key", o.Key)
 	}
 	if o.Text != "" {
-		m.text = c.Template("text", o.Text)
+		m.text = compileBytes(c, "text", o.Text)
 	}
 	if o.DeleteWhen != "" {
 		m.deleteWhen = c.Expression("deleteWhen", o.DeleteWhen)
 	}
 	for _, header := range o.Headers {
-		m.headers = append(m.headers, headerMaker{string(header.Name), c.Template(fmt.Sprintf("header %q", header.Name), header.Value)})
+		m.headers = append(m.headers, headerMaker{string(header.Name), compileBytes(c, fmt.Sprintf("header %q", header.Name), header.Value)})
 	}
 	return m, c.Err
 }
@@ -73,17 +107,16 @@ func (m *messageMaker) of(ctx context.Context, items []record.Record) ([]*kgo.Re
 func (m *messageMaker) fill(ctx context.Context, message *kgo.Record, item record.Record) (err error) {
 	message.Topic = m.topic
 	if m.key != nil {
-		key, err := m.key(ctx, item)
-		if err != nil {
+		if message.Key, err = m.key(ctx, item); err != nil {
 			return err
 		}
-		if key == "" { // Compaction would keep only the last of all the items that lack one.
-			return runner.BadItem(errors.New("key: it is empty"))
-		}
-		message.Key = []byte(key)
 	}
 	if message.Value, err = m.value(ctx, item); err != nil {
 		return err
+	}
+	// Of all the items with an empty key, compaction would keep one.
+	if len(message.Key) == 0 && (m.compacted || message.Value == nil) {
+		return runner.BadItem(errors.New("key: it is empty, and a tombstone or a compacted topic needs one"))
 	}
 	size := batchOverhead + len(message.Key) + len(message.Value)
 	for _, header := range m.headers {
@@ -91,7 +124,7 @@ func (m *messageMaker) fill(ctx context.Context, message *kgo.Record, item recor
 		if err != nil {
 			return err
 		}
-		message.Headers = append(message.Headers, kgo.RecordHeader{Key: header.name, Value: []byte(value)})
+		message.Headers = append(message.Headers, kgo.RecordHeader{Key: header.name, Value: value})
 		size += headerOverhead + len(header.name) + len(value)
 	}
 	if size > m.limit {
@@ -107,7 +140,10 @@ func (m *messageMaker) value(ctx context.Context, item record.Record) ([]byte, e
 	}
 	if m.text != nil {
 		text, err := m.text(ctx, item)
-		return append([]byte{}, text...), err
+		if text == nil {
+			text = []byte{}
+		}
+		return text, err
 	}
 	m.scratch = m.fields.Of(item).AppendJSON(m.scratch[:0])
 	return bytes.Clone(m.scratch), nil
