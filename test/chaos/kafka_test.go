@@ -60,7 +60,7 @@ func (l *lab) newKafkaTrial(test *testing.T, seed int, fault fault) *trial {
 	reader, partition, source := fmt.Sprintf("csv: {path: %s/in.csv, %s}", t.in, fields), "lines: {count: 3}", ""
 	if route.fromTopic {
 		t.fillTopic(random)
-		reader, partition = fmt.Sprintf("kafka: {connection: source, topic: %s, %s}", t.sourceTopic, fields), "kafka: {}"
+		reader, partition = fmt.Sprintf("kafka: {connection: source, topic: %s, %s}", t.sourceTopic, fields), "topic: {}"
 		source = fmt.Sprintf(`{name: source, url: "%s"}`, kafka.URL(t))
 	}
 	writers := "{sql: {connection: db, table: payments}}"

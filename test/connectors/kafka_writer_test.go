@@ -5,6 +5,7 @@ package connectors_test
 import (
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -111,18 +112,15 @@ func kafkaMistakes(t *testing.T, s server) {
 
 // The first of two stores keeps the checkpoint, and the other gets its items without a transaction.
 func kafkaSeveralWriters(t *testing.T, s server) {
-	table := "sql: {connection: gate, table: t, create: true}"
-	for _, writers := range []string{"{%s}, {" + table + "}", "{" + table + "}, {%s}"} {
-		topic := kafka.Topic(t, 1, "max.message.bytes=600")
+	const table = "{sql: {connection: db, table: t, create: true}}"
+	for _, writers := range []string{"writers: [{%s}, " + table + "]", "writers: [" + table + ", {%s}]"} {
+		topic, database := kafka.Topic(t, 1, "max.message.bytes=600"), "sqlite:"+filepath.Join(t.TempDir(), "shop.db")
 		j := s.job(t, from("{id: 1, text: a}, {id: 2, text: "+strings.Repeat("x", 600)+"}, {id: 3, text: c}"), skipping,
-			"writers: ["+fmt.Sprintf(writers, toTopic(topic, "fields: [text]"))+"]").with("--connection", "gate=sqlite:shop.db")
+			fmt.Sprintf(writers, toTopic(topic, "fields: [text]")))
+		j.Write("job.yaml", strings.Replace(j.Read("job.yaml"), `gate, url: "http://127.0.0.1"`, `db, url: "`+database+`"`, 1))
 		assert.EqualValues(t, "AtLeastOnce", j.succeeds().Status().Steps[0].Guarantee)
 		assert.Equal(t, []string{`{"text":"a"}`, `{"text":"c"}`}, sent(t, topic))
-		j.Write("job.yaml", strings.Replace(j.Read("job.yaml"), "- name: step", "- name: check\n      "+
-			reading("sql: {connection: gate, query: SELECT id FROM t, keys: [id]}")+"\n      "+toFile+"\n    - name: step", 1))
-		j.Write("job.yaml", strings.Split(strings.Replace(j.Read("job.yaml"), j.name(), unique(), 1), "    - name: step")[0])
-		j.succeeds()
-		assert.Equal(t, []string{`{"id":1}`, `{"id":3}`}, j.lines("out.jsonl"))
+		assert.Equal(t, []string{`{"id":1}`, `{"id":3}`}, server{"sqlite", database}.read(t, "sql: {connection: s, query: SELECT id FROM t, keys: [id]}"))
 	}
 }
 
@@ -147,11 +145,7 @@ func kafkaCorrections(t *testing.T, s server) {
 	lostLedger.succeeds()
 	assert.Equal(t, []string{"a", "b"}, sent(t, topic))
 
-	for _, flags := range [][]string{{"--undo"}, {"--restart-from", "step"}} {
-		run := j.with(flags...).command()
-		assert.Error(t, run.Run())
-		t.Log(flags, run.Out.String()+run.Log.String())
-	}
+	j.with("--undo").fails("nothing was changed, because .* has sent messages to the topic " + topic)
 	assert.Equal(t, []string{"a", "b"}, sent(t, topic))
 }
 
@@ -164,7 +158,10 @@ func kafkaLostTopic(t *testing.T, s server) {
 	kafka.Create(t, topic, 1)
 	j.Write("in.csv", "id\n1\n2\n")
 	j.fails("has been deleted with what the step had sent.*restartFrom: step")
-	j.with("--restart-from", "step").succeeds()
+	j = j.with("--restart-from", "step")
+	refusal := j.command().Exits(1).Status().Failure
+	assert.Contains(t, refusal.Message, `written again: what step "step" wrote to the topic `+topic)
+	j.with("--confirm", refusal.Confirm).succeeds()
 	assert.Equal(t, []string{`{"id":1}`, `{"id":2}`}, sent(t, topic))
 }
 
