@@ -74,7 +74,7 @@ func (l *lab) newKafkaTrial(test *testing.T, seed int, fault fault) *trial {
 		t.execAs(t.user(), payments)
 	}
 	if t.toFile {
-		writers += `, {csv: {path: "` + t.out + `/out$(step.partition).csv"}}`
+		writers += `, {csv: {path: "` + t.out + `/out-$(run.instance)$(step.partition).csv"}}`
 	}
 	if partition = "partition: {" + partition + ", parallelism: 2},"; random.IntN(3) > 0 {
 		partition = ""
