@@ -116,7 +116,7 @@ func (e *execution) enter(ctx context.Context, i *Instance, n *node, at cursor) 
 	if record.Status == Completed {
 		*record = StepRecord{
 			Name: n.Name, Visit: record.Visit + 1, Starts: record.Starts, Execution: i.Execution,
-			Earlier: record.Total(), Files: record.Files,
+			Earlier: record.Total(), Files: record.Files, Slots: record.Slots,
 		}
 	} else if looped {
 		i.Attempt++ // It resumes, and must not share staged files with its failed try.

@@ -120,6 +120,18 @@ type BatchJobStatus struct {
 	// Unfinished lists the latest of them, newest first.
 	// +kubebuilder:validation:MaxItems=20
 	Unfinished []UnfinishedInstance `json:"unfinished,omitempty"`
+	// Slots hold the latest report on each replication slot.
+	// +kubebuilder:validation:MaxItems=128
+	Slots []JobSlot `json:"slots,omitempty"`
+}
+
+// JobSlot is a replication slot that a job reads, or did.
+type JobSlot struct {
+	Slot `json:",inline"`
+	// Step made the report.
+	Step string `json:"step"`
+	// AfterSeconds is how long its run had worked by then.
+	AfterSeconds int64 `json:"afterSeconds,omitempty"`
 }
 
 // UnfinishedInstance is a failed or stopped instance.

@@ -98,10 +98,23 @@ type StepStatus struct {
 	// Notes say what else it did, such as adding a column. The log has those that do not fit.
 	// +kubebuilder:validation:MaxItems=51
 	Notes []string `json:"notes,omitempty"`
+	// Slots are the replication slots that it reads.
+	// +kubebuilder:validation:MaxItems=16
+	Slots []Slot `json:"slots,omitempty"`
 	// StartTime is when it last started.
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// EndTime is when it last ended.
 	EndTime *metav1.Time `json:"endTime,omitempty"`
+}
+
+// Slot is a step's report on a replication slot.
+type Slot struct {
+	// Name is the slot's.
+	Name string `json:"name"`
+	// HeldBytes is how much log the source kept for it.
+	HeldBytes int64 `json:"heldBytes"`
+	// Time is when that was.
+	Time metav1.Time `json:"time"`
 }
 
 // Failure says what went wrong, and where.

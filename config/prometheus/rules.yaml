@@ -34,6 +34,18 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $labels.namespace }}/{{ $labels.batchjob }} has been unable to start its next tick for an hour."
+        - alert: TrancheSlotHoldsMuchLog
+          expr: max by (namespace, batchjob, step, slot) (tranche_slot_held_bytes) > 5 * 2^30
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: The slot {{ $labels.slot }} of {{ $labels.namespace }}/{{ $labels.batchjob }} holds back {{ $value | humanize1024 }}B of its source's log.
+        - alert: TrancheSlotUnread
+          expr: time() - max by (namespace, batchjob, step, slot) (tranche_slot_due_timestamp_seconds) > 3600
+          labels: {severity: critical}
+          annotations:
+            summary: No run of {{ $labels.namespace }}/{{ $labels.batchjob }} reads the slot {{ $labels.slot }}, so its source's disk is filling.
+            description: Get the job running again, or drop the slot with tranche slots --drop.
         - alert: TrancheNamespaceUnserved
           expr: max by (namespace) (tranche_namespace_unserved) == 1
           for: 10m

@@ -19,6 +19,8 @@ import (
 type resolution struct {
 	job    *v1alpha1.BatchJob
 	frozen runtime.RawExtension
+	// whole is nil unless the job and its children are there and valid.
+	whole *definition.Definition
 	// missing names a BatchJob that may yet be applied.
 	missing  string
 	problems error
@@ -49,6 +51,7 @@ func resolveFrom(name string, get func(string) (*v1alpha1.BatchJob, error)) (res
 	if _, invalid := errors.AsType[definition.Problems](err); invalid {
 		r.problems, err = err, nil
 	} else if err == nil {
+		r.whole = &resolved
 		r.frozen, r.problems = freeze(resolved)
 	}
 	return r, err

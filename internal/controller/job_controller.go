@@ -66,7 +66,7 @@ func moreThanProgress(e event.UpdateEvent) bool {
 		}
 		return false
 	}
-	return !working(e.ObjectOld) || !working(e.ObjectNew)
+	return !working(e.ObjectOld) || !working(e.ObjectNew) || !equality.Semantic.DeepEqual(slotsOf(e.ObjectOld), slotsOf(e.ObjectNew))
 }
 
 // allowsOverlap holds for the runs and ledgers of a job whose runs never wait for a turn. Their events
@@ -96,7 +96,7 @@ func (r *jobReconciler) Reconcile(ctx context.Context, req reconcile.Request) (r
 	if s == nil || err != nil {
 		return reconcile.Result{}, err
 	}
-	p := planJob(s)
+	p, slots := planJob(s), s.job.Status.Slots
 	err = r.apply(ctx, s.job, p)
 	if rejected, ok := errors.AsType[*rejection](err); ok {
 		s.rejected = rejected
@@ -117,6 +117,7 @@ func (r *jobReconciler) Reconcile(ctx context.Context, req reconcile.Request) (r
 		r.recorder.Eventf(s.job, run, corev1.EventTypeNormal, "Scheduled", "Scheduled", "created run %s", run.Name)
 	}
 	measureJob(s)
+	measureSlots(s.job, slots)
 	if p.wake.IsZero() {
 		return reconcile.Result{}, nil
 	}

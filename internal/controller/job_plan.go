@@ -51,6 +51,7 @@ func planJob(s *jobSnapshot) *jobPlan {
 	p.passTurn()
 	p.tick()
 	p.recordResults()
+	p.recordSlots()
 	p.pruneRuns()
 	p.pruneLedgers()
 	p.listUnfinished()

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,7 +15,7 @@ import (
 	"github.com/tranche-dev/tranche/runner"
 )
 
-// Every series belongs to a BatchJob and goes with it. None names a run, a step or an exit code.
+// Every series belongs to a BatchJob and goes with it. None names a run or an exit code.
 var (
 	runsByStatus = gauge("runs", "BatchJobRuns that exist.", "status")
 	jobReady     = gauge("job_ready", "1 if the BatchJob's definition is valid.")
@@ -24,6 +25,10 @@ var (
 	nextTick     = gauge("schedule_next_timestamp_seconds", "The next tick, which is in the past while it waits.")
 	lastMissed   = gauge("schedule_last_missed_timestamp_seconds", "The latest tick that got no run.")
 	missedTicks  = gauge("schedule_missed_ticks", "Ticks that got no run, since the BatchJob has had a schedule.")
+
+	slotHeld     = gauge("slot_held_bytes", "Log that a replication slot held back at its latest report.", "step", "slot")
+	slotReported = gauge("slot_report_timestamp_seconds", "When that report was made.", "step", "slot")
+	slotDue      = gauge("slot_due_timestamp_seconds", "When the next report is expected.", "step", "slot")
 
 	executions = counter("executions_total", "Launches and restarts that ended.", "status")
 	items      = counter("items_total", "Items in committed chunks.", "outcome")
@@ -99,6 +104,23 @@ func measureJob(s *jobSnapshot) {
 	stamp(lastMissed, progress.LastMissedTime)
 	missedTicks.WithLabelValues(namespace, name).Set(float64(progress.Missed))
 	unfinished.WithLabelValues(namespace, name).Set(float64(ptr.Deref(status.UnfinishedCount, 0)))
+}
+
+// measureSlots takes the slots that the status had before, to end the series of those that it has dropped.
+func measureSlots(job *v1alpha1.BatchJob, before []v1alpha1.JobSlot) {
+	labels := func(slot v1alpha1.JobSlot) []string { return []string{job.Namespace, job.Name, slot.Step, slot.Name} }
+	for _, slot := range before {
+		if !slices.ContainsFunc(job.Status.Slots, sameSlot(slot)) {
+			for _, vec := range []*prometheus.GaugeVec{slotHeld, slotReported, slotDue} {
+				vec.DeleteLabelValues(labels(slot)...)
+			}
+		}
+	}
+	for _, slot := range job.Status.Slots {
+		slotHeld.WithLabelValues(labels(slot)...).Set(float64(slot.HeldBytes))
+		slotReported.WithLabelValues(labels(slot)...).Set(float64(slot.Time.Unix()))
+		slotDue.WithLabelValues(labels(slot)...).Set(float64(nextReport(job, slot).Unix()))
+	}
 }
 
 // measureRun counts what a stored change of a run's status adds.

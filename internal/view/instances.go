@@ -43,6 +43,7 @@ func Instances(all []Instance) string {
 		}, "\t"))
 	}
 	_ = table.Flush() // A Builder takes everything.
+	out.WriteString(latestSlots(all))
 	for _, i := range all {
 		if i.Next == (Advice{}) {
 			continue

@@ -79,6 +79,7 @@ func stepStatus(step *runner.StepRecord) v1alpha1.StepStatus {
 		Counts:      v1alpha1.Counts(step.Total()),
 		Progress:    progress(step),
 		Notes:       step.Notes,
+		Slots:       slots(step),
 		StartTime:   apiTime(step.Started),
 		EndTime:     apiTime(step.Ended),
 	}

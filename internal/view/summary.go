@@ -31,6 +31,9 @@ func Summary(run *v1alpha1.BatchJobRun) string {
 			for _, note := range step.Notes {
 				fmt.Fprintf(out, "%s: %s\n", step.Name, Printable(note))
 			}
+			for _, slot := range step.Slots {
+				fmt.Fprintf(out, "%s: %s\n", step.Name, Printable(describeSlot(slot)))
+			}
 		}
 		fmt.Fprintln(out)
 	}

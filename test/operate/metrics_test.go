@@ -13,12 +13,14 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/ledger"
 	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/internal/testenv/operator"
 	"github.com/tranche-dev/tranche/runner"
@@ -71,6 +73,9 @@ func TestPrometheusSeesWhatTheRulesAndTheDashboardAskFor(t *testing.T) {
 	query := d.startPrometheus()
 	job := d.Create("BatchJob", "load", operator.OneStep, `schedule: {cron: "* * * * * *"}`)
 	first := d.Schedule(1)
+	first.Slots = []ledger.Slot{
+		{Name: "tranche_full", HeldBytes: 6 << 30, Time: time.Now()}, {Name: "tranche_unread", HeldBytes: 1, Time: time.Now().Add(-2 * time.Hour)},
+	}
 	require.NoError(t, first.Record(runner.Started, 1))
 	d.Await(first.Ledger.Spec.Holder.Name, v1alpha1.Started, "Running")
 	d.Eventually(func(c *assert.CollectT) {
@@ -98,6 +103,11 @@ func TestPrometheusSeesWhatTheRulesAndTheDashboardAskFor(t *testing.T) {
 			`ALERTS{namespace="$namespace",alertname="TrancheInstanceUnfinished"}`:            "1",
 		} {
 			assert.Equal(c, []string{want}, query(c, expression), expression)
+		}
+		for alert, slot := range map[string]string{"TrancheSlotHoldsMuchLog": "tranche_full", "TrancheSlotUnread": "tranche_unread"} {
+			selector := `ALERTS{namespace="$namespace",step="copy",alertname="` + alert + `",slot`
+			assert.NotEmpty(c, query(c, selector+`="`+slot+`"}`), alert)
+			assert.Empty(c, query(c, selector+`!="`+slot+`"}`), alert)
 		}
 		for _, panel := range dashboard.Panels {
 			assert.NotEmpty(c, query(c, "count("+panel.Targets[0].Expr+")"), panel.Targets[0].Expr)

@@ -900,6 +900,31 @@ spec:
                           - mended
                           - remaining
                           type: object
+                        slots:
+                          description: Slots are the replication slots that it reads.
+                          items:
+                            description: Slot is a step's report on a replication
+                              slot.
+                            properties:
+                              heldBytes:
+                                description: HeldBytes is how much log the source
+                                  kept for it.
+                                format: int64
+                                type: integer
+                              name:
+                                description: Name is the slot's.
+                                type: string
+                              time:
+                                description: Time is when that was.
+                                format: date-time
+                                type: string
+                            required:
+                            - heldBytes
+                            - name
+                            - time
+                            type: object
+                          maxItems: 16
+                          type: array
                         startTime:
                           description: StartTime is when it last started.
                           format: date-time

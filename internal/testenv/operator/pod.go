@@ -16,11 +16,14 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/kubeledger"
+	"github.com/tranche-dev/tranche/internal/ledger"
 	"github.com/tranche-dev/tranche/runner"
 )
 
 // Pod plays the Job controller, the kubelet and the runner for one attempt.
 type Pod struct {
+	// Slots are what [Pod.Record] reports.
+	Slots []ledger.Slot
 	Space
 	Resource *corev1.Pod
 	Ledger   v1alpha1.BatchLedger
@@ -81,6 +84,7 @@ func (p *Pod) Record(status runner.BatchStatus, commits int64) error {
 		Steps: []runner.StepRecord{{
 			Name: "copy", Status: status, Visible: commits > 0, Progress: runner.Progress{Done: commits, Total: 4},
 			Counts: runner.Counts{Read: 10 * commits, Write: 9 * commits, WriteSkip: commits, Commit: commits},
+			Slots:  p.Slots,
 		}},
 	}
 	if !status.Running() {
