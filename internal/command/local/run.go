@@ -27,7 +27,7 @@ import (
 
 // Commands returns the commands.
 func Commands(a *base.App) []*cobra.Command {
-	return []*cobra.Command{nextCommand(a), runCommand(a), validateCommand(a), initCommand(a), graphCommand(a)}
+	return []*cobra.Command{nextCommand(a), runCommand(a), validateCommand(a), initCommand(a), graphCommand(a), slotsCommand(a)}
 }
 
 const defaultState = ".tranche"
