@@ -27,7 +27,7 @@ const selectOwnSlots = `SELECT name::text,
 	coalesce(active, false), coalesce(wal_status = 'lost', false), plugin IS NULL
 FROM (SELECT slot_name AS name, * FROM pg_replication_slots WHERE database = current_database()) slots
 FULL JOIN (SELECT pubname AS name FROM pg_publication) publications USING (name)
-WHERE name ~ '^tranche_.+_[0-9a-f]{5,}$' AND (plugin IS NULL OR plugin = 'pgoutput' AND NOT temporary) ORDER BY 1`
+WHERE name ~ '^tranche_.+_[0-9a-f]{10}$' AND (plugin IS NULL OR plugin = 'pgoutput' AND NOT temporary) ORDER BY 1`
 
 // Slots lists Tranche's slots in the database at a URL.
 func Slots(ctx context.Context, url string) (slots []Slot, err error) {
