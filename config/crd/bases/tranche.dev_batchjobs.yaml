@@ -10356,6 +10356,37 @@ spec:
                 - cron
                 - through
                 type: object
+              slots:
+                description: Slots hold the latest report on each replication slot.
+                items:
+                  description: JobSlot is a replication slot that a job reads, or did.
+                  properties:
+                    afterSeconds:
+                      description: AfterSeconds is how long its run had worked by then.
+                      format: int64
+                      type: integer
+                    heldBytes:
+                      description: HeldBytes is how much log the source kept for it.
+                      format: int64
+                      type: integer
+                    name:
+                      description: Name is the slot's.
+                      type: string
+                    step:
+                      description: Step made the report.
+                      type: string
+                    time:
+                      description: Time is when that was.
+                      format: date-time
+                      type: string
+                  required:
+                  - heldBytes
+                  - name
+                  - step
+                  - time
+                  type: object
+                maxItems: 128
+                type: array
               turn:
                 description: Turn names the run that may work.
                 properties:
