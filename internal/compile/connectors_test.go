@@ -48,6 +48,8 @@ func (a *audit) builder(scheme string) *builder {
 	url := scheme + "://host/place"
 	if scheme == "sqlite" || scheme == "file" {
 		url = scheme + ":" + a.TempDir() + "/place"
+	} else if scheme == "kafka" { // Its URL has no path.
+		url = "kafka://host"
 	}
 	frozen := &definition.Definition{}
 	frozen.Job.Spec.Connections = []v1alpha1.Connection{{Name: "c", URL: url}}
