@@ -182,7 +182,7 @@ func TestEachDisagreementIsFound(t *testing.T) {
 		"Writer and its ExactlyOneOf":             func() { published = strings.ReplaceAll(published, "has(self.geode)", "false") },
 		"the API and the catalog":                 func() { row("log").Key = "orc" },
 		"Reader and the constructors":             func() { delete(constructors, "list") },
-		"Writer and the constructors":             func() { constructors["kafka"] = constructors["mail"] },
+		"Writer and the constructors":             func() { constructors["unknown"] = constructors["mail"] },
 		"xml: interface conversion":               func() { constructors["xml"] = constructors["json"] },
 		"jms: its reader and its row differ on Q": func() { row("jms").Queue = false },
 		"csv: its reader and its row differ on F": func() { row("csv").Files = false },
