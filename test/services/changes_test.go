@@ -65,6 +65,13 @@ func TestChangesGivesEachChangeOnceWithAllOfItsRow(t *testing.T) {
 		"ALTER TABLE orders ADD region int DEFAULT 7"))
 }
 
+func TestChangesDoesNotTakeADroppedColumnForANewOneOfItsName(t *testing.T) {
+	f := follow(t, onPostgres, auditStep)
+	f.audited("id", "CREATE TABLE orders (id int PRIMARY KEY)", "INSERT INTO orders VALUES (1)")
+	assert.Equal(t, "update 1 5, update 1", f.audited("id, paid", "ALTER TABLE orders ADD paid int", "UPDATE orders SET paid = 5",
+		"ALTER TABLE orders DROP paid", "ALTER TABLE orders ADD paid int"))
+}
+
 func TestChangesJoinsAnInterruptedCopyToTheLog(t *testing.T) {
 	f := follow(t, onPostgres, upsertWords)
 	interruptedCopy(f)

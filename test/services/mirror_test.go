@@ -159,6 +159,59 @@ func TestAMirrorKeepsTheOrderThatConstraintsNeed(t *testing.T) {
 	assert.Contains(t, f.fails(), "the foreign keys of users lead back to it")
 }
 
+func TestAMirrorCopiesATableAgainBetweenThoseThatConstraintsTieItTo(t *testing.T) {
+	f := follow(t, onPostgres, mirrorStep)
+	f.shop.exec("CREATE TABLE days (id int PRIMARY KEY) PARTITION BY LIST (id)", "CREATE TABLE early PARTITION OF days FOR VALUES IN (1, 2)")
+	f.db.exec("CREATE TABLE days (id int PRIMARY KEY)")
+	for _, db := range []witness{f.shop, f.db} {
+		db.exec("CREATE TABLE visits (day int REFERENCES days)", "ALTER TABLE visits REPLICA IDENTITY FULL")
+	}
+	for _, statements := range [][]string{
+		{"INSERT INTO days VALUES (1), (2)", "INSERT INTO visits VALUES (1), (2)"},
+		{"DELETE FROM visits WHERE day = 1", "DELETE FROM days WHERE id = 1"},
+		{"CREATE TABLE late PARTITION OF days FOR VALUES IN (3)", "INSERT INTO days VALUES (3)", "INSERT INTO visits VALUES (3)"},
+	} {
+		f.shop.exec(statements...)
+		f.command().Exits(0)
+		require.Empty(t, contents{"days": f.shop.rows("days"), "visits": f.shop.rows("visits")}.differences(f.db.contents()), statements)
+	}
+}
+
+func TestAMirrorNoticesAlterationsThatLeaveLittleTrace(t *testing.T) {
+	f := follow(t, onPostgres, mirrorStep)
+	f.equalAfter("CREATE TABLE a (id int PRIMARY KEY, x int, twice int GENERATED ALWAYS AS (2 * x) STORED)", "INSERT INTO a VALUES (1, 1)")
+	f.equalAfter("ALTER TABLE a ALTER id TYPE int USING id + 100")
+	f.equalAfter("INSERT INTO a VALUES (2, 2)", "ALTER TABLE a ALTER twice DROP EXPRESSION")
+	f.equalAfter("ALTER TABLE a RENAME x TO y", "UPDATE a SET y = 5", "ALTER TABLE a RENAME y TO x")
+	f.equalAfter("ALTER TABLE a ADD y int", "UPDATE a SET y = 6", "ALTER TABLE a RENAME y TO z")
+	assert.Zero(t, f.equalAfter())
+	f.shop.exec("CREATE TABLE b (x int, id int GENERATED ALWAYS AS (2 * x) STORED PRIMARY KEY)")
+	assert.Contains(t, f.fails(), "the key of public.b has a generated column")
+}
+
+func TestAMirrorGoesOnAfterAKeyOfACompositeType(t *testing.T) {
+	f := follow(t, onPostgres, mirrorStep+"\nchunkSize: 1")
+	for _, db := range []witness{f.shop, f.db} {
+		db.exec("CREATE TYPE pair AS (a int, b text)", "CREATE TABLE a (id pair PRIMARY KEY, n int)")
+	}
+	f.shop.exec("INSERT INTO a VALUES ('(1,a)', 1), ('(1,b)', 2)")
+	f.db.exec("ALTER TABLE a ADD CONSTRAINT halfway CHECK (n <> 2)")
+	assert.Contains(t, f.fails(), "halfway")
+	f.equalAfter("UPDATE a SET n = n + 2")
+}
+
+func TestAMirrorOfAnotherDatabaseSaysWhereItsSlotIs(t *testing.T) {
+	f := follow(t, onPostgres, mirrorStep)
+	f.equalAfter("CREATE TABLE a (id int PRIMARY KEY)", "INSERT INTO a VALUES (1)")
+	moved := f
+	moved.shop = postgresWitness(t)
+	moved.shop.exec("CREATE TABLE a (id int PRIMARY KEY)", "INSERT INTO a VALUES (2)")
+	assert.Contains(t, moved.fails(), "restartFrom: copy")
+	assert.Contains(t, moved.fails("--restart-from", "copy"), "tranche slots --drop "+f.slots()[0])
+	f.dropSlot()
+	moved.equalAfter()
+}
+
 // interruptedCopy has the first copy stop halfway, and changes rows on both sides of that point and across it.
 func interruptedCopy(f following) {
 	const table = `CREATE TABLE words (word text COLLATE "und-x-icu", n int, scan text, PRIMARY KEY (word, n))`
@@ -200,7 +253,9 @@ func TestFollowingDoesTheSourceNoHarm(t *testing.T) {
 	f.shop.exec("UPDATE b SET id = 2", "ALTER TABLE b REPLICA IDENTITY FULL")
 	assert.Empty(t, append(f.slots(), published()...))
 
-	world := func() string { return fmt.Sprint(f.db.contents(), published(), f.shop.query("SELECT confirmed_flush_lsn FROM pg_replication_slots WHERE database = current_database()")) }
+	world := func() string {
+		return fmt.Sprint(f.db.contents(), published(), f.shop.query("SELECT confirmed_flush_lsn FROM pg_replication_slots WHERE database = current_database()"))
+	}
 	f.command("--abandon").Exits(0)
 	assert.EqualValues(t, 2, f.command("--dry-run").ChangesNothing(world).Exits(0).Items().Write)
 	f.equalAfter()

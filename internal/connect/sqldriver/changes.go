@@ -107,6 +107,8 @@ type Member struct {
 	Columns int    `json:"columns"`
 	Shape   string `json:"shape"`
 	Stamp   string `json:"stamp"`
+	// KeyStamp is the same for the key's columns alone.
+	KeyStamp string `json:"keyStamp"`
 	// File changes when it is rewritten.
 	File uint32 `json:"file"`
 }

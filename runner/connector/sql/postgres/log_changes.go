@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pglogrepl"
 
+	"github.com/tranche-dev/tranche/internal/connect/mapping"
 	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
 	"github.com/tranche-dev/tranche/runner/record"
 )
@@ -17,6 +18,8 @@ type layout struct {
 	fields []loggedField
 	// retyped says that a column had another type, and keyed that the log has the old key of each row that changes it.
 	retyped, keyed bool
+	// renamed says that the columns had other names, which the catalog need not show any more.
+	renamed bool
 }
 
 type loggedField struct {
@@ -38,6 +41,9 @@ func (f *feed) layOut(relation *pglogrepl.RelationMessage) {
 		l.retyped = l.retyped || field.at >= 0 && relation.Columns[field.at].DataType != field.OID
 		l.keyed = l.keyed && (!field.key || field.at >= 0 && relation.Columns[field.at].Flags&1 != 0)
 		l.fields = append(l.fields, field)
+	}
+	if m := f.present[relation.RelationID]; m != nil {
+		l.renamed = !m.logs(mapping.Each(relation.Columns, func(c *pglogrepl.RelationMessageColumn) string { return c.Name }))
 	}
 	if f.layouts == nil {
 		f.layouts = map[uint32]*layout{}
@@ -100,6 +106,8 @@ func (f *feed) changesOf(ctx context.Context, message pglogrepl.Message) (first 
 	case len(of.Key) == 0 && m.operation != sqldriver.Insert:
 		f.copyAgain(ctx, index, "has no key to find a changed row by")
 		return nil, change, nil
+	case l.renamed && (mark.Pass != sqldriver.Update || mark.After != nil):
+		mark.Shape, f.again = "", true // The next feed takes it for altered.
 	}
 	change = f.decode(l, m)
 	change.Table = index

@@ -29,6 +29,8 @@ type feed struct {
 	end uint64
 	// again is set if another feed must follow.
 	again bool
+	// tidy says that no table which is yet to be copied has old rows that refer to others. emptied is set once one was truncated for that.
+	tidy, emptied bool
 
 	// session decodes, and asks what the log does not say.
 	session *session
@@ -51,7 +53,7 @@ type feed struct {
 func (f *feed) Held() int64 { return f.held }
 
 // InTransaction also holds during a copy, so that a small table is never seen half filled.
-func (f *feed) InTransaction() bool { return f.at.Given > 0 || f.Mirrors && f.copying }
+func (f *feed) InTransaction() bool { return f.at.Given > 0 || f.emptied || f.Mirrors && f.copying }
 
 func (f *feed) Place() (sqldriver.Place, error) {
 	if f.pass == nil || f.pass.last == nil {
@@ -94,16 +96,31 @@ func (f *feed) endStream() {
 
 func (f *feed) Next(ctx context.Context) (change sqldriver.Change, err error) {
 	for found := false; !found && err == nil; {
-		if f.stream != nil {
-			change, found, err = f.fromLog(ctx)
-		} else {
+		switch {
+		case f.stream == nil:
 			change, found, err = f.fromSnapshot(ctx)
+		case f.tidy:
+			change, found, err = f.fromLog(ctx)
+		default:
+			change = f.emptyChildren()
+			found, f.emptied = change.Tables != nil, f.emptied || change.Tables != nil
 		}
 	}
 	if err == nil && change.Values != nil {
 		f.Tables[change.Table].Empty = false
 	}
 	return change, err
+}
+
+// emptyChildren truncates the tables that are yet to be copied and refer to others, whose rows the log may delete before then.
+func (f *feed) emptyChildren() (change sqldriver.Change) {
+	for i := range f.Tables {
+		if child := &f.Tables[i]; child.Parents != nil && !child.Empty && f.at.Tables[child.Label] == nil {
+			change.Operation, change.Tables, child.Empty = sqldriver.Truncate, append(change.Tables, i), true
+		}
+	}
+	f.tidy = true
+	return change
 }
 
 // fromLog takes one message.

@@ -128,6 +128,11 @@ func (f *feed) reconcile(ctx context.Context) error {
 			f.copyAgain(ctx, i, why)
 		}
 	}
+	for _, m := range f.members { // The log may have rows that refer to those which are yet to be copied.
+		if mark := f.markOf(m.OID); mark == nil || mark.Pass == sqldriver.Insert {
+			f.copyChildrenAgain(ctx, m.Root)
+		}
+	}
 	return nil
 }
 
@@ -147,6 +152,8 @@ func (f *feed) reconcileTable(ctx context.Context, index int) (why string, _ err
 		switch {
 		case now.Identity != was.Identity:
 			return "has another key or has been out of the publication", nil
+		case now.KeyStamp != was.KeyStamp && (now.File != was.File || was.After != nil):
+			return "has had its key's columns altered", nil
 		case len(m.Key) == 0 && (altered || was.Pass != ""):
 			return "has no key by which to go on", nil
 		case altered && was.Pass == sqldriver.Insert && f.Mirrors:
@@ -171,7 +178,7 @@ func (f *feed) reconcileTable(ctx context.Context, index int) (why string, _ err
 	return why, err
 }
 
-// copyAgain forgets a mirrored table, and those that refer to it. They are truncated when their copies begin.
+// copyAgain forgets a mirrored table, and those that refer to it. They are truncated by the time their copies begin.
 func (f *feed) copyAgain(ctx context.Context, index int, why string) {
 	followed := f.Tables[index]
 	if f.at.Tables[followed.Label] == nil {
@@ -181,9 +188,14 @@ func (f *feed) copyAgain(ctx context.Context, index int, why string) {
 		runner.Note(ctx, fmt.Sprintf("%s %s, so it is copied again", followed.Name(), why))
 	}
 	delete(f.at.Tables, followed.Label)
+	f.tidy = false
+	f.copyChildrenAgain(ctx, index)
+}
+
+func (f *feed) copyChildrenAgain(ctx context.Context, index int) {
 	for child := range f.Tables {
 		if slices.Contains(f.Tables[child].Parents, index) {
-			f.copyAgain(ctx, child, "refers to "+followed.Name().String())
+			f.copyAgain(ctx, child, "refers to "+f.Tables[index].Name().String())
 		}
 	}
 }

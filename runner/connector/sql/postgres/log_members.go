@@ -22,13 +22,16 @@ const findMembers = `SELECT root.at::int - 1, c.oid, nspname::text, relname::tex
   coalesce(pg_relation_filenode(c.oid), 0), coalesce(r.oid, 0),
   r.oid IS NULL OR pubinsert AND pubupdate AND pubdelete AND pubtruncate
     AND to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL,
-  a.names, a.types, a.stamps, a.filled
+  relreplident = 'f' AND current_setting('server_version_num')::int >= 180000 AND EXISTS (SELECT FROM pg_catalog.pg_attribute
+    WHERE attrelid = c.oid AND NOT attisdropped AND (attgenerated = 'v' OR attgenerated = 's'
+      AND EXISTS (SELECT FROM pg_catalog.pg_publication own WHERE pubname = $2 AND to_jsonb(own) ->> 'pubgencols' <> 's'))),
+  a.names, a.types, a.stamps, a.filled, a.generated
 FROM unnest($1::oid[]) WITH ORDINALITY root(oid, at)
 CROSS JOIN LATERAL (SELECT root.oid UNION SELECT relid::oid FROM pg_partition_tree(root.oid::regclass)) leaf(oid)
 JOIN pg_catalog.pg_class c ON c.oid = leaf.oid AND relkind <> 'p' JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 CROSS JOIN LATERAL (SELECT array_agg(attname::text ORDER BY attnum), array_agg(atttypid ORDER BY attnum),
-    array_agg(xmin::text ORDER BY attnum), array_agg(atthasmissing ORDER BY attnum)
-  FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0) a(names, types, stamps, filled)
+    array_agg(xmin::text ORDER BY attnum), array_agg(atthasmissing ORDER BY attnum), array_agg(attgenerated <> '' ORDER BY attnum)
+  FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0) a(names, types, stamps, filled, generated)
 LEFT JOIN (pg_catalog.pg_publication_rel r JOIN pg_catalog.pg_publication p ON p.oid = prpubid AND pubname = $2) ON prrelid = c.oid
 ORDER BY 1, 2`
 
@@ -45,12 +48,15 @@ type member struct {
 	// Entry is zero unless it is published, and Whole says that the publication leaves nothing out.
 	Entry uint32
 	Whole bool
+	// Unpublishable says that it is Full and has a generated column which the log leaves out. From version 18, it cannot be updated then.
+	Unpublishable bool
 	// These describe each column that it has ever had. A dropped one has the type zero.
 	Names  []string
 	Types  []uint32
 	Stamps []string
 	// Filled says that the column was added with a value for the rows that were there.
-	Filled []bool
+	Filled    []bool
+	Generated []bool
 }
 
 func (m *member) name() sqldriver.TableName {
@@ -77,6 +83,12 @@ func (m *member) unfit() error {
 	switch {
 	case !m.Logged:
 		return fmt.Errorf("%s is a view, or a foreign or unlogged table, so its changes are not in the log", m.name())
+	case slices.ContainsFunc(m.Key, func(name string) bool { return m.Generated[slices.Index(m.Names, name)] }):
+		return fmt.Errorf("the key of %s has a generated column, which the log leaves out; "+
+			"choose another with ALTER TABLE %s REPLICA IDENTITY USING INDEX", m.name(), m.name().Quoted())
+	case m.Unpublishable:
+		return fmt.Errorf("%s has REPLICA IDENTITY FULL and a generated column that the log leaves out, so following it would make its updates "+
+			"and deletes fail; give it a primary key with REPLICA IDENTITY DEFAULT, or have the column stored and published", m.name())
 	case len(m.Key) == 0 && !m.Full:
 		return fmt.Errorf("the log cannot name the rows of %s, so following it would make its updates and deletes fail; "+
 			"give it a primary key that is not deferrable, with REPLICA IDENTITY DEFAULT, or run: ALTER TABLE %s REPLICA IDENTITY FULL",
@@ -110,6 +122,20 @@ func (m *member) fits(of *table) bool {
 	})
 }
 
+// logs reports whether a row of the log has the member's columns, except perhaps for the last that were added.
+func (m *member) logs(names []string) bool {
+	for at, name := range m.Names {
+		switch {
+		case len(names) == 0 || m.Types[at] == 0:
+		case names[0] == name:
+			names = names[1:]
+		case !m.Generated[at]:
+			return false
+		}
+	}
+	return len(names) == 0
+}
+
 func digest[T any](values []T) string { return ledger.Digest(fmt.Sprintf("%#v", values))[:12] }
 
 // mark describes the member as it is now.
@@ -118,11 +144,12 @@ func (m *member) mark(pass sqldriver.Operation, after []string) *sqldriver.Membe
 	return &sqldriver.Member{
 		Pass: pass, After: after, Identity: digest(append(key, fmt.Sprint(m.Entry))),
 		Columns: len(m.Names), Shape: m.shape(len(m.Names)), Stamp: digest(m.Stamps), File: m.File,
+		KeyStamp: digest(mapping.Each(m.Key, func(name string) string { return m.Stamps[slices.Index(m.Names, name)] })),
 	}
 }
 
 func (m *member) shape(columns int) string {
-	return digest([]string{strings.Join(m.Names[:columns], "\x00"), fmt.Sprint(m.Types[:columns])})
+	return digest([]string{strings.Join(m.Names[:columns], "\x00"), fmt.Sprint(m.Types[:columns], m.Generated[:columns])})
 }
 
 // altered reports whether the member's rows may have other values than they had, though the log says nothing of it.
@@ -130,7 +157,7 @@ func (m *member) altered(was *sqldriver.Member, mirrors bool) bool {
 	if len(m.Names) < was.Columns || m.shape(was.Columns) != was.Shape {
 		return true
 	}
-	// A mirror keeps a dropped column with its values, and a new one may have that name.
-	added, stale := m.Filled[was.Columns:], mirrors && slices.Contains(m.Types, 0)
+	// A new column may have the name of a dropped one, whose values are still in the log, or in a mirror.
+	added, stale := m.Filled[was.Columns:], slices.Contains(m.Types[was.Columns:], 0) || mirrors && slices.Contains(m.Types, 0)
 	return slices.Contains(added, true) || len(added) > 0 && stale || m.File != was.File && digest(m.Stamps) != was.Stamp
 }

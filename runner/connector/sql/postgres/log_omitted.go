@@ -63,7 +63,7 @@ func (s *session) fillIn(ctx context.Context, of *sqldriver.Followed, values []r
 		return false, err
 	}
 	wanted := quotedList(mapping.Each(places, func(place int) string { return of.Fields[place] }))
-	query := "SELECT " + wanted + " FROM " + of.OwnRows() + " WHERE (" + quotedList(of.Key) + ") = (" + placeholders(1, len(key)) + ")"
+	query := "SELECT " + wanted + " FROM " + of.OwnRows() + " WHERE (" + quotedList(of.Key) + ") = (" + keyPlaceholders(of, 1) + ")"
 	return s.selectInto(ctx, query, key, values, places)
 }
 

@@ -21,7 +21,8 @@ const (
 	findSlot = `SELECT current_setting('wal_level'), pg_is_in_recovery(), current_user::text,
   CASE WHEN pg_is_in_recovery() THEN 0 ELSE (pg_current_wal_flush_lsn() - '0/0')::int8 END,
   EXISTS (SELECT FROM pg_catalog.pg_publication WHERE pubname = $1), slot_name IS NOT NULL, coalesce(wal_status = 'lost', false),
-  coalesce(active_pid, 0), coalesce(confirmed_flush_lsn - '0/0', 0)::int8, coalesce(restart_lsn - '0/0', 0)::int8
+  coalesce(active_pid, 0), coalesce(confirmed_flush_lsn - '0/0', 0)::int8, coalesce(restart_lsn - '0/0', 0)::int8,
+  coalesce((SELECT database::text FROM pg_catalog.pg_replication_slots WHERE slot_name = $1 AND database <> current_database()), '')
 FROM (SELECT) one LEFT JOIN pg_catalog.pg_replication_slots ON slot_name = $1 AND database = current_database()`
 
 	findPublished = `SELECT prrelid, prrelid::regclass::text FROM pg_catalog.pg_publication_rel
@@ -48,6 +49,8 @@ type slotState struct {
 	Reader int32
 	// Confirmed is the earliest place that it can be read from, and Restart that from which it holds the log.
 	Confirmed, Restart uint64
+	// Elsewhere is another database of the server that has a slot of that name, which they cannot both have.
+	Elsewhere string
 }
 
 func (d *driver) slotState(ctx context.Context, name string) (slotState, error) {
@@ -73,6 +76,8 @@ func (s slotState) check(at sqldriver.Place) error {
 		return errors.New("the source is a standby; connect to its primary")
 	case s.Level != "logical":
 		return fmt.Errorf("the source has wal_level = %s; have an administrator run ALTER SYSTEM SET wal_level = logical, and restart it", s.Level)
+	case at.LSN == 0 && s.Elsewhere != "":
+		return fmt.Errorf("the step's slot is that of the database %s, which was its source; drop it there with tranche slots --drop %s", s.Elsewhere, at.Slot)
 	case at.LSN == 0:
 		return nil
 	case !s.Exists:
@@ -181,7 +186,13 @@ func (d *driver) publish(ctx context.Context, name string, exists bool, members 
 		}
 	}
 	if !exists {
-		statements = append(statements, "CREATE PUBLICATION "+name)
+		// From version 18, a table with REPLICA IDENTITY FULL cannot be updated while its generated columns are not published.
+		with, err := ask[oneText](ctx, d, "SELECT CASE WHEN current_setting('server_version_num')::int >= 180000 "+
+			"THEN ' WITH (publish_generated_columns = stored)' ELSE '' END")
+		if err != nil {
+			return err
+		}
+		statements = append(statements, "CREATE PUBLICATION "+name+with[0].Text)
 	}
 	for verb, tables := range map[string][]string{"ADD": added, "DROP": dropped} {
 		if tables != nil {

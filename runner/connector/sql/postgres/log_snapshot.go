@@ -55,10 +55,19 @@ func quotedList(names []string) string {
 	return strings.Join(mapping.Each(names, sqldriver.Quote), ", ")
 }
 
-func placeholders(from, count int) string {
+func placeholders(count int) string {
 	list := make([]string, count)
 	for i := range list {
-		list[i] = "$" + strconv.Itoa(from+i)
+		list[i] = "$" + strconv.Itoa(i+1)
+	}
+	return strings.Join(list, ", ")
+}
+
+// keyPlaceholders names their types, which the server cannot infer for a composite one.
+func keyPlaceholders(of *sqldriver.Followed, from int) string {
+	list := make([]string, len(of.Key))
+	for i, name := range of.Key {
+		list[i] = fmt.Sprintf("CAST($%d AS %s)", from+i, columnOf(of, name).Declared)
 	}
 	return strings.Join(list, ", ")
 }
@@ -92,7 +101,7 @@ func (s *session) beginPass(ctx context.Context, of *sqldriver.Followed, m *memb
 	}
 	query := "SELECT " + quotedList(of.Fields) + from
 	if mark.After != nil {
-		query += " WHERE (" + quotedList(of.Key) + ") > (" + placeholders(1, len(of.Key)) + ")"
+		query += " WHERE (" + quotedList(of.Key) + ") > (" + keyPlaceholders(of, 1) + ")"
 	}
 	if len(of.Key) > 0 {
 		query += " ORDER BY " + quotedList(of.Key)
@@ -118,12 +127,12 @@ func (s *session) isCopied(ctx context.Context, of *sqldriver.Followed, after []
 	if err != nil {
 		return false, err
 	}
-	query := "SELECT FROM " + typedRow(of, of.Key) + " WHERE (" + quotedList(of.Key) + ") <= (" + placeholders(len(key)+1, len(key)) + ")"
+	query := "SELECT FROM " + typedRow(of, of.Key) + " WHERE (" + quotedList(of.Key) + ") <= (" + keyPlaceholders(of, len(key)+1) + ")"
 	rows, err := s.query(ctx, query, append(key, params(after...)...)...)
 	return len(rows) > 0, err
 }
 
 // typedRow is a table of one row, in which the first arguments have the types and collations of some columns.
 func typedRow(of *sqldriver.Followed, columns []string) string {
-	return "(SELECT " + quotedList(columns) + " FROM " + of.OwnRows() + " WHERE false UNION ALL SELECT " + placeholders(1, len(columns)) + ") given"
+	return "(SELECT " + quotedList(columns) + " FROM " + of.OwnRows() + " WHERE false UNION ALL SELECT " + placeholders(len(columns)) + ") given"
 }
