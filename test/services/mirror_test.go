@@ -308,6 +308,28 @@ func TestAMirrorThatHasLostChangesFailsWithTheWayOn(t *testing.T) {
 	}
 }
 
+// After a crash, a slot can be where it was some runs ago. After a restore, the log from there on is another.
+func TestAMirrorTellsACrashedSourceFromARestoredOne(t *testing.T) {
+	f := follow(t, onPostgres, mirrorStep)
+	f.equalAfter("CREATE TABLE a (id int PRIMARY KEY)", "INSERT INTO a VALUES (1)")
+	slot := f.slots()[0]
+	copySlot := func(from, to string) {
+		f.shop.exec("SELECT pg_copy_logical_replication_slot('" + from + "', '" + to + "')")
+	}
+	moveBack := func() {
+		f.shop.exec("SELECT pg_drop_replication_slot('" + slot + "')")
+		copySlot(slot+"_old", slot)
+	}
+	copySlot(slot, slot+"_old")
+	f.equalAfter("INSERT INTO a VALUES (2)", "INSERT INTO a VALUES (3)")
+	moveBack()
+	assert.EqualValues(t, 1, f.equalAfter("INSERT INTO a VALUES (4)"))
+	moveBack()
+	f.db.exec(`UPDATE tranche_checkpoints SET data = regexp_replace(data, '"lastTime":1', '"lastTime":2', 'g')`)
+	f.shop.exec("INSERT INTO a VALUES (5)")
+	assert.Regexp(t, "as when the source was restored.*restartFrom: copy", f.fails())
+}
+
 func TestAMirrorNoticesWhatWasNotPublished(t *testing.T) {
 	f := follow(t, onPostgres, mirrorStep)
 	f.equalAfter("CREATE TABLE a (id int PRIMARY KEY)", "INSERT INTO a VALUES (1), (2)")

@@ -89,6 +89,9 @@ type Place struct {
 	// LSN is where in the log the first commit may lie that has not been given whole. Given counts what was given of one that lies just there.
 	LSN   uint64 `json:"lsn,omitempty"`
 	Given int64  `json:"given,omitempty"`
+	// Last is where the latest commit lies that was read, and LastTime is its time. If the log was passed over up to there, that is zero.
+	Last     uint64 `json:"last,omitempty"`
+	LastTime int64  `json:"lastTime,omitempty"`
 	// Tables holds, by their labels, those whose copy has begun. Each has its partitions, or else itself, by their numbers.
 	Tables map[string]map[uint32]*Member `json:"tables,omitempty"`
 }

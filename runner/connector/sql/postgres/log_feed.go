@@ -136,6 +136,7 @@ func (f *feed) fromLog(ctx context.Context) (change sqldriver.Change, found bool
 			f.endStream()
 		}
 	case *pglogrepl.BeginMessage:
+		f.at.Last, f.at.LastTime = uint64(message.FinalLSN), message.CommitTime.UnixMicro()
 		if f.step = 0; uint64(message.FinalLSN) != f.at.LSN {
 			f.at.LSN, f.at.Given = uint64(message.FinalLSN), 0
 		}

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
+
+	"github.com/jackc/pglogrepl"
 
 	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
 	"github.com/tranche-dev/tranche/runner"
@@ -232,17 +235,55 @@ func (f *feed) findEnd(ctx context.Context) (err error) {
 // beginStream asks for the log, unless there is none that matters.
 func (f *feed) beginStream(ctx context.Context) error {
 	if len(f.at.Tables) == 0 || f.at.LSN >= f.end {
-		f.endStream()
+		if f.endStream(); len(f.at.Tables) == 0 {
+			f.at.Last, f.at.LastTime = f.at.LSN, 0
+		}
 		return nil
 	}
 	return f.startStream(ctx, f.end)
 }
 
 func (f *feed) startStream(ctx context.Context, end uint64) (err error) {
-	if f.stream, err = startStream(ctx, f.conn, f.at, end); err != nil {
+	if f.stream, err = startStream(ctx, f.conn, f.at.Slot, cmp.Or(f.at.Last, f.at.LSN), end); err != nil {
 		return err
 	}
 	// The server passes over what the slot has been moved beyond, without a word. Now nobody else can move it.
 	slot, err := f.driver.slotState(ctx, f.at.Slot)
-	return cmp.Or(err, slot.check(f.at))
+	if err = cmp.Or(err, slot.check(f.at)); err != nil {
+		return err
+	}
+	return f.reread(ctx, f.at.LastTime != 0 && slot.Confirmed <= f.at.Last)
+}
+
+// reread takes the stream to the place. If the slot is behind that, the log must have the last commit that was read and no other.
+// Otherwise the source was restored with its slot, and has written another log since.
+func (f *feed) reread(ctx context.Context, wantsLast bool) error {
+	for {
+		message, err := f.stream.peek(ctx)
+		if err != nil {
+			return err
+		}
+		var commit uint64
+		switch message := message.(type) {
+		case nil:
+			commit = math.MaxUint64
+		case *pglogrepl.BeginMessage:
+			commit = uint64(message.FinalLSN)
+			if wantsLast && commit == f.at.Last && message.CommitTime.UnixMicro() == f.at.LastTime {
+				wantsLast = false
+			} else if commit < f.at.LSN {
+				wantsLast, commit = true, math.MaxUint64
+			}
+		case *pglogrepl.RelationMessage:
+			f.layOut(message)
+		}
+		switch {
+		case commit < f.at.LSN:
+			_, _ = f.stream.next(ctx) // It was peeked at.
+		case wantsLast:
+			return &sqldriver.LostError{Why: "the log behind the slot " + f.at.Slot + " is not what has been read of it, as when the source was restored"}
+		default:
+			return nil
+		}
+	}
 }

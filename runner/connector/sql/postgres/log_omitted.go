@@ -176,7 +176,7 @@ func (f *feed) findOutdated(ctx context.Context) (bool, error) {
 func (m rowMessage) omits() (places []uint16) {
 	for at := 0; m.row != nil && at < len(m.row.Columns); at++ {
 		if m.row.Columns[at].DataType == pglogrepl.TupleDataTypeToast {
-			places = append(places, uint16(at)) //nolint:gosec // A table has at most 1,600 columns.
+			places = append(places, uint16(at))
 		}
 	}
 	return places

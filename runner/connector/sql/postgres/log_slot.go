@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -65,7 +66,7 @@ func (s slotState) held() int64 {
 	if s.Restart == 0 {
 		return 0
 	}
-	return int64(s.End - min(s.Restart, s.End)) //nolint:gosec // It is a difference of two int8.
+	return int64(s.End - min(s.Restart, s.End))
 }
 
 // check fails unless the log can be read from a place.
@@ -95,12 +96,10 @@ func (s slotState) check(at sqldriver.Place) error {
 // replicationConn connects in the protocol that makes and reads slots.
 func (d *driver) replicationConn(ctx context.Context, user string) (*pgconn.PgConn, error) {
 	config := d.pool.Config().ConnConfig.Config.Copy()
-	for name, value := range map[string]string{
+	maps.Copy(config.RuntimeParams, map[string]string{
 		"replication": "database", "extra_float_digits": "3", "bytea_output": "hex", "statement_timeout": "0",
 		"idle_in_transaction_session_timeout": "0", "wal_sender_timeout": "5min",
-	} {
-		config.RuntimeParams[name] = value
-	}
+	})
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	switch {
 	case err == nil:

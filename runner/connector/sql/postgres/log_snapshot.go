@@ -23,7 +23,7 @@ func (d *driver) exactSnapshot(ctx context.Context, user string) (*session, uint
 	if err != nil {
 		return nil, 0, err
 	}
-	defer conn.Close(context.WithoutCancel(ctx)) //nolint:errcheck // The slot ends with the connection, however that ends.
+	defer conn.Close(context.WithoutCancel(ctx)) // The slot ends with the connection, however that ends.
 	created, err := createSlot(ctx, conn, "tranche_snapshot_"+checkpoint.RandomName(), true)
 	if err != nil {
 		return nil, 0, err

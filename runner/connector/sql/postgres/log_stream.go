@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
 	"github.com/tranche-dev/tranche/runner"
 )
 
@@ -22,14 +21,15 @@ type stream struct {
 	end  uint64
 	// open says that a transaction has begun and not ended.
 	open   bool
+	ended  bool
 	peeked pglogrepl.Message
 	spoke  time.Time
 	stop   func() bool
 }
 
-func startStream(ctx context.Context, conn *pgconn.PgConn, from sqldriver.Place, end uint64) (*stream, error) {
-	err := pglogrepl.StartReplication(ctx, conn, from.Slot, pglogrepl.LSN(from.LSN), pglogrepl.StartReplicationOptions{
-		PluginArgs: []string{"proto_version '1'", "publication_names '" + from.Slot + "'"},
+func startStream(ctx context.Context, conn *pgconn.PgConn, slot string, from, end uint64) (*stream, error) {
+	err := pglogrepl.StartReplication(ctx, conn, slot, pglogrepl.LSN(from), pglogrepl.StartReplicationOptions{
+		PluginArgs: []string{"proto_version '1'", "publication_names '" + slot + "'"},
 	})
 	if err != nil {
 		return nil, classifyReplication(ctx, conn, err)
@@ -47,8 +47,9 @@ func (s *stream) next(ctx context.Context) (pglogrepl.Message, error) {
 }
 
 func (s *stream) peek(ctx context.Context) (_ pglogrepl.Message, err error) {
-	if s.peeked == nil {
+	if s.peeked == nil && !s.ended {
 		s.peeked, err = s.receive(ctx)
+		s.ended = s.peeked == nil && err == nil
 	}
 	return s.peeked, classifyReplication(ctx, s.conn, err)
 }
