@@ -131,7 +131,8 @@ func kafkaCorrections(t *testing.T, s server) {
 	traces := func() string {
 		admin := kafka.Admin(t)
 		all := slices.Concat(must(admin.ListTopics(t.Context())).Names(), must(admin.ListTransactions(t.Context(), nil, nil)).TransactionalIDs())
-		return fmt.Sprint(slices.DeleteFunc(all, func(name string) bool { return !strings.Contains(name, j.name()) }), must(admin.ListEndOffsets(t.Context(), topic)))
+		own := slices.DeleteFunc(all, func(name string) bool { return !strings.Contains(name, j.name()) })
+		return fmt.Sprint(own, must(admin.ListEndOffsets(t.Context(), topic)))
 	}
 	dry := j.with("--dry-run").command().ChangesNothing(traces).Exits(0)
 	assert.Contains(t, dry.Out.String(), "passed over: sending to the topic "+topic)
@@ -199,7 +200,8 @@ func kafkaRights(t *testing.T, _ server) {
 	j := guest.job(t, from("{id: 1}"), to(toTopic(topic)))
 	prefix := "tranche.local." + j.name()
 	allow := func(rule *kadm.ACLBuilder, rights ...kadm.ACLOperation) {
-		results := must(admin.CreateACLs(t.Context(), rule.Allow("User:guest").AllowHosts().ResourcePatternType(kadm.ACLPatternPrefixed).Operations(rights...)))
+		rule.Allow("User:guest").AllowHosts().ResourcePatternType(kadm.ACLPatternPrefixed).Operations(rights...)
+		results := must(admin.CreateACLs(t.Context(), rule))
 		require.NoError(t, results[0].Err)
 	}
 	j.fails("the user needs .*Create, DescribeConfigs, Read and Write on " + prefix)

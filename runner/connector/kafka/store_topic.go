@@ -82,7 +82,7 @@ func (t *checkpointTopic) prepare(ctx context.Context) error {
 }
 
 func (t *checkpointTopic) create(ctx context.Context, client *kgo.Client, brokers int) error {
-	replicas := int16(min(brokers, 3)) //nolint:gosec // It is small. A cluster's default is one, whatever its size.
+	replicas := int16(min(brokers, 3)) // A cluster's default is one, whatever its size.
 	if replicas < 2 {
 		replicas = -1
 	}
@@ -155,7 +155,7 @@ func (t *checkpointTopic) keepIndex(ctx context.Context) {
 	if t.view == nil || t.view.scan.settled() < max(t.view.root.Before+indexEvery, t.indexFrom) {
 		return
 	}
-	t.indexFrom = t.view.scan.next + rand.N[int64](indexEvery) //nolint:gosec // Jitter keeps a step's pods from all trying at once.
+	t.indexFrom = t.view.scan.next + rand.N[int64](indexEvery) // Jitter keeps a step's pods from all trying at once.
 	if err := t.reindex(ctx, t.view.root.Before > 0); errors.Is(err, errCompacted) {
 		_ = t.reindex(ctx, false)
 	}

@@ -105,7 +105,7 @@ func (w *Writer) inspect(ctx context.Context, topic string) error {
 		return lasting{fmt.Errorf("the topic %s is compacted, so its messages need a key", topic)}
 	}
 	w.state, w.messages.limit = writerState{topic, hex.EncodeToString(found.id[:])}, min(limit, largestBatch)
-	w.cluster.store.setBatchLimit(topic, int32(w.messages.limit)) //nolint:gosec // It is at most largestBatch.
+	w.cluster.store.setBatchLimit(topic, int32(w.messages.limit))
 	return nil
 }
 
