@@ -42,8 +42,7 @@ type source[I, O any] struct {
 	weigher  Weigher
 	quoter   Quoter
 	replayer replayer
-	// grouped is nil unless chunks are adaptive.
-	grouped transacting
+	grouped  transacting
 	// cut and consumed describe the reader where the last chunk ended.
 	cut      State
 	consumed int64
@@ -64,9 +63,7 @@ func newSource[I, O any](ctx context.Context, r *chunkRun[I, O]) *source[I, O] {
 	s.weigher, _ = As[Weigher](r.reader)
 	s.quoter, _ = As[Quoter](r.reader)
 	s.replayer, _ = As[replayer](r.reader)
-	if r.sizer.adaptive {
-		s.grouped, _ = As[transacting](r.reader)
-	}
+	s.grouped, _ = As[transacting](r.reader)
 	if len(r.listeners) > 0 || r.s.hasBeforeChunk() {
 		s.items = listenedReader[I, O]{s}
 	}
@@ -138,7 +135,7 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 	}
 	for spare := room; len(c.skips) < maxSkipsInChunk; {
 		hasRoom := len(c.in) < size && (c.empty() || room > 0 && !overdue.Load() && s.flowing(ctx))
-		if !hasRoom && (s.grouped == nil || room <= -spare || !s.grouped.InTransaction()) {
+		if !hasRoom && (s.grouped == nil || !s.sizer.adaptive || room <= -spare || !s.grouped.InTransaction()) {
 			break
 		}
 		if err := ctx.Err(); err != nil {

@@ -62,7 +62,7 @@ func TestEachMistakeIsNamedWithItsField(t *testing.T) {
 
 		{`steps: [{name: a, reader: {sql: {connection: db, query: q, incremental: {cursor: c}}}, UPSERT}]DB`, "steps[0].reader.sql.incremental", "keys"},
 		{`steps: [{name: a, reader: {sql: {connection: db, query: q, keys: [k], incremental: {cursor: c, from: today}}}, UPSERT}]DB`, "steps[0].reader.sql.incremental", "from must be"},
-		{`steps: [{name: a, reader: CHANGES, writers: [{sql: {connection: db, table: t, mode: Replace}}]}]DB`, "steps[0].writers[0].sql.mode", "only the rows that have changed"},
+		{`steps: [{name: a, reader: CHANGES, writers: [{sql: {connection: db, table: t, mode: Replace}}]}]DB`, "steps[0].writers[0].sql.mode", "only what is new since the last run"},
 		{`steps: [{name: a, reader: CHANGES, writers: [{csv: {path: out/o.csv}}]}]DB`, "steps[0].writers[0].csv.path", "$(run.name)"},
 		{`steps: [{name: a, reader: CHANGES, LOG}]DB`, "steps[0].reader.sql.incremental", "in seen"},
 		{`steps: [{name: a, reader: {sql: {connection: db, query: q, keys: [k], incremental: {cursor: c, seen: {file: f}}}}, UPSERT}]DB`, "steps[0].reader.sql.incremental.seen", "does nothing"},
