@@ -43,12 +43,6 @@ func (l *lab) changes() work {
 	}
 }
 
-func changesTargets() []target {
-	peak := memory("changes")
-	peak.bound = under(150)
-	return []target{timeBeside("changes", subscription, atMost(1.5)), peak}
-}
-
 func (b *backlog) tranche(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, b.program, "run", "-f", "-", "--state", b.Path(b.source.name),
 		"--connection", "source="+b.source.url, "--connection", "target="+b.target.url)

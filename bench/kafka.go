@@ -22,7 +22,6 @@ import (
 
 const (
 	kafkaProducer = "Kafka's producer test"
-	kafkaMemory   = 150
 	// kafkaPayloads has some of the trades as JSON. The producer test keeps them in memory, and sends them at random.
 	kafkaPayloads = "payloads.jsonl"
 )

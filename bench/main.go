@@ -34,7 +34,7 @@ func main() {
 func (l *lab) works() []work {
 	return slices.Concat([]work{
 		l.load(), l.transform(), l.export(), l.smallChunks(), l.upsert(), l.refusedRows(), l.copyFromPostgres(), l.copyFromMariaDB(),
-		l.loadTenfold(), l.transformTenfold(), l.resume(), l.toKafka(),
+		l.loadTenfold(), l.transformTenfold(), l.resume(), l.toKafka(), l.changes(),
 	}, l.parquetWorks(l.toParquet), l.parquetWorks(l.fromParquet), l.wholeInput(l.sort), l.wholeInput(l.join), l.wholeInput(l.aggregate))
 }
 

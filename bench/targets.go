@@ -96,7 +96,9 @@ var targets = slices.Concat([]target{
 	},
 	timeBeside("sort-10x", gnuSort, under(1)),
 	timeBeside("to-kafka", kafkaProducer, atMost(1)),
-	{"to-kafka", "Peak memory in MB", peakOf("to-kafka"), under(kafkaMemory)},
+	logMemory("to-kafka"),
+	timeBeside("changes", subscription, atMost(1.5)),
+	logMemory("changes"),
 }, parquetTargets("to-parquet"), parquetTargets("from-parquet"),
 	wholeInputTargets("sort"), wholeInputTargets("join"), wholeInputTargets("aggregate"))
 
@@ -116,6 +118,10 @@ func threeTimesAsFast(work, peer string) target {
 }
 
 func memory(work string) target { return target{work, "Peak memory in MB", peakOf(work), under(100)} }
+
+func logMemory(work string) target {
+	return target{work, "Peak memory in MB", peakOf(work), under(150)}
+}
 
 func timeGrowth(work, base string) target {
 	return target{work, "Time, to that for a tenth of the rows", timeOf(work, tranche).over(timeOf(base, tranche)), atMost(11)}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
+	"github.com/tranche-dev/tranche/internal/connect/kafkaitem"
+	"github.com/tranche-dev/tranche/internal/connect/keyvalue"
 	"github.com/tranche-dev/tranche/internal/connect/queue"
 	"github.com/tranche-dev/tranche/internal/file/tree"
 	"github.com/tranche-dev/tranche/internal/file/typed"
@@ -132,6 +134,33 @@ func checkMail(o options.MailWriter) error {
 		if attachment.Connection != "" && attachment.File == "" {
 			return &OptionError{fmt.Sprintf("attachments[%d].connection", i), "does nothing without file"}
 		}
+	}
+	return nil
+}
+
+func redisSchema(o options.RedisReader) (*record.Schema, error) { return keyvalue.Schema(o) }
+
+func checkRedis(o options.RedisWriter) error {
+	if o.Type == options.RedisHash && o.Text != "" {
+		return &OptionError{"text", "does nothing with type: Hash"}
+	}
+	if _, err := keyvalue.Expiry(o); err != nil {
+		return &OptionError{"expireAfter", err.Error()}
+	}
+	return nil
+}
+
+func kafkaSchema(o options.KafkaReader) (*record.Schema, error) {
+	decoder, err := kafkaitem.NewDecoder(o)
+	if err != nil {
+		return nil, err
+	}
+	return decoder.Schema(), nil
+}
+
+func checkKafka(o options.KafkaWriter) error {
+	if o.DeleteWhen != "" && o.Key == "" {
+		return &OptionError{"deleteWhen", "needs a key, which says what is deleted"}
 	}
 	return nil
 }

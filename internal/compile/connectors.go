@@ -20,12 +20,14 @@ import (
 	"github.com/tranche-dev/tranche/runner/connector/jms"
 	"github.com/tranche-dev/tranche/runner/connector/json"
 	"github.com/tranche-dev/tranche/runner/connector/jsonl"
+	"github.com/tranche-dev/tranche/runner/connector/kafka"
 	"github.com/tranche-dev/tranche/runner/connector/list"
 	"github.com/tranche-dev/tranche/runner/connector/log"
 	"github.com/tranche-dev/tranche/runner/connector/mail"
 	"github.com/tranche-dev/tranche/runner/connector/mongo"
 	"github.com/tranche-dev/tranche/runner/connector/neo4j"
 	"github.com/tranche-dev/tranche/runner/connector/parquet"
+	"github.com/tranche-dev/tranche/runner/connector/redis"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
 	"github.com/tranche-dev/tranche/runner/connector/sql/mysql"
 	"github.com/tranche-dev/tranche/runner/connector/sql/postgres"
@@ -62,8 +64,8 @@ var constructors = map[string]struct {
 	"mongo":   {readsFrom(client(mongo.Open), mongo.NewReader), writesTo(client(mongo.Open), newMongoWriter)},
 	"neo4j":   {readsFrom(client(neo4j.Open), newNeo4jReader), writesTo(client(neo4j.Open), newNeo4jWriter)},
 	"geode":   {writer: writesTo(address, geode.NewWriter)},
-	"redis":   {redisReader, redisWriter},
-	"kafka":   {kafkaReader, kafkaWriter},
+	"redis":   {readsFrom(address, redis.NewReader), writesTo(address, redis.NewWriter)},
+	"kafka":   {followsFrom(client(kafka.Open), kafka.NewReader), writesTo(client(kafka.Open), newKafkaWriter)},
 	"amqp":    {readsFrom(address, amqp.NewReader), writesTo(address, amqp.NewWriter)},
 	"jms":     {readsFrom(address, jms.NewReader), writesTo(address, jms.NewWriter)},
 	"http":    {readsFrom(address, http.NewReader), writesTo(address, http.NewWriter)},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/catalog"
 	"github.com/tranche-dev/tranche/internal/connect/bookmark"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
@@ -40,6 +41,9 @@ func (c *checker) bookmark(field string, step *v1alpha1.Step) {
 	if step.Join != nil && step.Join.Kind == options.FullJoin {
 		c.Add(field+".join.kind", "the matches of the rows that have not changed would count as unmatched; use Left or Inner")
 	}
+	if step.Reader.Changes != nil {
+		c.changesInOrder(field, step)
+	}
 	_, _, hasFolder := definition.OutputFolder(step)
 	// Whether other databases keep a checkpoint shows only when the step runs.
 	mayStore := slices.ContainsFunc(step.Writers, func(w v1alpha1.Writer) bool { return w.Mongo != nil || w.Neo4j != nil || w.Custom != nil })
@@ -51,5 +55,25 @@ func (c *checker) bookmark(field string, step *v1alpha1.Step) {
 		c.Add(at+".seen", "does nothing, as the step keeps its position in the database that it writes to")
 	case !c.ignores(definition.File{Path: string(seen.File)}, "run", "step", "context", "state"):
 		c.Add(at+".seen.file", "must be the same file in every run")
+	}
+}
+
+// changesInOrder refuses to reorder a row's changes, or to drop its last, for a writer in which the last one counts.
+func (c *checker) changesInOrder(field string, step *v1alpha1.Step) {
+	if !slices.ContainsFunc(step.Writers, func(w v1alpha1.Writer) bool {
+		inserts := w.SQL != nil && w.SQL.Table != "" && w.SQL.Mode != options.Upsert
+		return !inserts && w.Log == nil && !catalog.Of(&w).Files
+	}) {
+		return
+	}
+	const why = "the writers could end with an earlier version of a row; "
+	if step.Sort != nil {
+		c.Add(field+".sort", why+"remove it, or write only files and inserts")
+	}
+	if step.Join != nil {
+		c.Add(field+".join", why+"use a lookup")
+	}
+	if step.Distinct != nil && step.Distinct.Keep != options.KeepLast {
+		c.Add(field+".distinct", why+"set keep: Last")
 	}
 }

@@ -110,7 +110,7 @@ func (c Commands) remedy(failure *v1alpha1.Failure, purpose v1alpha1.Purpose) Ad
 	case runner.ReasonSkipLimitExceeded:
 		return Advice{"Mend the records, or raise the step's skip.limit. Then " + c.Resuming + ".", c.Again}
 	case runner.ReasonInputChanged, runner.ReasonDefinitionChanged, runner.ReasonCheckpointLost:
-		return Advice{"Change it back and " + c.Resuming + ". Or add --restart-from " + cmp.Or(failure.Step, "with the first step") +
+		return Advice{"If that can be changed back, do so and " + c.Resuming + ". Or add --restart-from " + cmp.Or(failure.Step, "with the first step") +
 			", which deletes the rows that have a loadId and asks before it writes any other record again.", c.Again}
 	case runner.ReasonNotRestartable, runner.ReasonStartLimitReached, v1alpha1.ReasonAbandoned:
 		return Advice{"This instance cannot go on. A new instanceKey runs these parameters again, and adds to what is there.", c.Anew}

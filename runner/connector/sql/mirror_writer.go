@@ -67,7 +67,7 @@ func (w *mirrorWriter) Write(ctx context.Context, changes []change) error {
 	w.batches, w.touched, w.ordered = nil, nil, nil
 	if runner.IsBadItem(err) { // A copy that left out a change would never be equal again.
 		return fmt.Errorf("%s; mend the target's table and restart; or, if its rows were changed by others, copy the tables again with restartFrom: %s",
-			err.Error(), runner.StepFrom(ctx).Name)
+			strings.Replace(err.Error(), sqldriver.ErrLosesDigits.Error(), "it would lose digits", 1), runner.StepFrom(ctx).Name)
 	}
 	return err
 }

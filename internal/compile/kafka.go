@@ -4,12 +4,11 @@ import (
 	"context"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/connect/kafkaitem"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/kafka"
 	"github.com/tranche-dev/tranche/runner/record"
 )
-
-var kafkaWriter = writesTo(client(kafka.Open), newKafkaWriter)
 
 func newKafkaWriter(cluster *kafka.Cluster, o options.KafkaWriter, items record.Source, env connector.Env) (Writer, error) {
 	return kafka.NewWriter(cluster, o, items, env), nil
@@ -26,4 +25,15 @@ func (b *builder) topicHasMessages(ctx context.Context, writer *options.KafkaWri
 		return false, err
 	}
 	return using(b, writer.Connection, client(kafka.Open), func(c *kafka.Cluster) (bool, error) { return c.HasMessages(ctx, topic) })
+}
+
+// kafkaParser reads a rejected message's value.
+func kafkaParser(o options.KafkaReader) textParser {
+	return func(header, text string) (record.Record, error) {
+		decoder, err := kafkaitem.NewDecoder(o)
+		if err != nil {
+			return record.Record{}, err
+		}
+		return decoder.Parse(header, text)
+	}
 }
