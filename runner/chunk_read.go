@@ -133,11 +133,8 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 	if s.sizer.adaptive {
 		defer time.AfterFunc(maxReadTime, func() { overdue.Store(true) }).Stop()
 	}
-	for spare := room; len(c.skips) < maxSkipsInChunk; {
-		hasRoom := len(c.in) < size && (c.empty() || room > 0 && !overdue.Load() && s.flowing(ctx))
-		if !hasRoom && (s.grouped == nil || !s.sizer.adaptive || room <= -spare || !s.grouped.InTransaction()) {
-			break
-		}
+	fits := func() bool { return len(c.in) < size && (c.empty() || room > 0 && !overdue.Load() && s.flowing(ctx)) }
+	for spare := room; len(c.skips) < maxSkipsInChunk && (fits() || s.stretches(room+spare)); {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -174,6 +171,11 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 		c.progress.Done, c.progress.Total = s.meter.Progress()
 	}
 	return s.readers.save(ctx, c.states)
+}
+
+// stretches reports whether a full chunk should take another item, to end with a transaction.
+func (s *source[I, O]) stretches(room int) bool {
+	return s.grouped != nil && s.sizer.adaptive && room > 0 && s.grouped.InTransaction()
 }
 
 // misread skips the record that the reader has just refused, if it may.

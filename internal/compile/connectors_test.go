@@ -46,9 +46,10 @@ func (a *audit) same(what string, first, second []string) {
 // builder has a connection c of that scheme, which nothing connects to.
 func (a *audit) builder(scheme string) *builder {
 	url := scheme + "://host/place"
-	if scheme == "sqlite" || scheme == "file" {
+	switch scheme {
+	case "sqlite", "file":
 		url = scheme + ":" + a.TempDir() + "/place"
-	} else if scheme == "kafka" { // Its URL has no path.
+	case "kafka": // Its URL has no path.
 		url = "kafka://host"
 	}
 	frozen := &definition.Definition{}

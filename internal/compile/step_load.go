@@ -239,32 +239,32 @@ func (b *builder) addTargets(to *targets, spec *v1alpha1.Step) {
 func (c *compilation) history() *runner.History {
 	history := &runner.History{Request: definition.Request(&c.definition.Job, c.Parameters, c.InstanceKey, c.Run)}
 	for _, child := range c.definition.Jobs()[1:] {
-		for _, step := range child.Spec.Steps {
-			var connections []options.Name
-			for _, writer := range step.Writers {
-				if writer.SQL != nil {
-					connections = append(connections, writer.SQL.Connection)
-				}
-				if writer.Kafka == nil || len(connections) > 0 {
-					continue
-				}
-				if cluster, err := client(kafka.Open)(c.builder(child, nil), writer.Kafka.Connection); err == nil {
-					history.Stores = append(history.Stores, c.builder(child, nil).rehearsed(cluster.Store()))
-				}
-			}
-			if step.CopyTables != nil {
-				connections = append(connections, step.CopyTables.To)
-			}
-			if step.SQL != nil && !isSource(child, step.SQL.Connection) && step.SQL.Transaction == nil {
-				connections = append(connections, step.SQL.Connection)
-			}
-			if len(connections) == 0 {
-				continue
-			}
-			if db, err := database(c.builder(child, nil), connections[0]); err == nil { // The child reports its own errors.
-				history.Stores = append(history.Stores, db)
+		for i := range child.Spec.Steps {
+			if store, err := c.builder(child, nil).firstStore(&child.Spec.Steps[i]); store != nil && err == nil { // The child reports its own errors.
+				history.Stores = append(history.Stores, store)
 			}
 		}
 	}
 	return history
+}
+
+// firstStore returns the first database or cluster that a step writes to, if any.
+func (b *builder) firstStore(step *v1alpha1.Step) (runner.Store, error) {
+	for _, writer := range step.Writers {
+		switch {
+		case writer.SQL != nil:
+			return database(b, writer.SQL.Connection)
+		case writer.Kafka != nil:
+			return using(b, writer.Kafka.Connection, client(kafka.Open), func(c *kafka.Cluster) (runner.Store, error) {
+				return b.rehearsed(c.Store()), nil
+			})
+		}
+	}
+	switch {
+	case step.CopyTables != nil:
+		return database(b, step.CopyTables.To)
+	case step.SQL != nil && !isSource(b.job, step.SQL.Connection) && step.SQL.Transaction == nil:
+		return database(b, step.SQL.Connection)
+	}
+	return nil, nil
 }

@@ -51,7 +51,7 @@ func kafkaMessages(t *testing.T, s server) {
 	run := s.job(t, from(`{id: 1, note: "ä", gone: false}, {id: 2, note: b, gone: true}, {id: null, note: null, gone: false}`),
 		"writers: [{"+toTopic(objects, `key: "$(item.id)"`, "fields: [note]", "deleteWhen: item.gone",
 			`headers: [{name: z, value: "n$(item.id)"}, {name: a, value: "$(b'\\xff')"}]`)+"}, {"+toTopic(texts, `text: "$(item.note)"`)+"}]").succeeds()
-	assert.EqualValues(t, "ExactlyOnce", run.Status().Steps[0].Guarantee)
+	assert.Equal(t, "ExactlyOnce", run.Status().Steps[0].Guarantee)
 
 	got := kafka.Committed(t, objects)
 	require.Len(t, got, 3)
@@ -118,7 +118,7 @@ func kafkaSeveralWriters(t *testing.T, s server) {
 		j := s.job(t, from("{id: 1, text: a}, {id: 2, text: "+strings.Repeat("x", 600)+"}, {id: 3, text: c}"), skipping,
 			fmt.Sprintf(writers, toTopic(topic, "fields: [text]")))
 		j.Write("job.yaml", strings.Replace(j.Read("job.yaml"), `gate, url: "http://127.0.0.1"`, `db, url: "`+database+`"`, 1))
-		assert.EqualValues(t, "AtLeastOnce", j.succeeds().Status().Steps[0].Guarantee)
+		assert.Equal(t, "AtLeastOnce", j.succeeds().Status().Steps[0].Guarantee)
 		assert.Equal(t, []string{`{"text":"a"}`, `{"text":"c"}`}, sent(t, topic))
 		assert.Equal(t, []string{`{"id":1}`, `{"id":3}`}, server{"sqlite", database}.read(t, "sql: {connection: s, query: SELECT id FROM t, keys: [id]}"))
 	}
