@@ -71,9 +71,14 @@ var insertion = regexp.MustCompile(`\$\((?:[^()]|\([^()]*\))*\)`)
 
 // usedTarget describes a table with rows, or a file, that only an earlier run of the step would account for.
 func (b *builder) usedTarget(ctx context.Context, step *v1alpha1.Step) (string, error) {
+	// Steps that follow it have yet to run. If they were excused too, two with one target would each excuse the other.
+	var later []options.Name
+	if flow := definition.MainFlow(&b.job.Spec); slices.Contains(flow, step.Name) {
+		later = flow[slices.Index(flow, step.Name):]
+	}
 	var others targets
 	for i := range b.job.Spec.Steps {
-		if other := &b.job.Spec.Steps[i]; other.Name != step.Name {
+		if other := &b.job.Spec.Steps[i]; other.Name != step.Name && !slices.Contains(later, other.Name) {
 			b.addTargets(&others, other)
 		}
 	}

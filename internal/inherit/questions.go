@@ -43,6 +43,12 @@ func Confirm(ctx context.Context, reason failure.Reason, message, facts string) 
 	return Ask(ctx, reason, message, facts)
 }
 
+// ConfirmOnce is [Confirm] for facts that would be the same if the thing happened again. Its code holds for one instance.
+func ConfirmOnce(ctx context.Context, reason failure.Reason, message, facts string) error {
+	key := checkpoint.ClaimFrom(ctx).Key
+	return Confirm(ctx, reason, message, facts+key.Job+key.Instance)
+}
+
 // Ask is [Confirm] for what has happened since the user could have answered.
 func Ask(ctx context.Context, reason failure.Reason, message, facts string) error {
 	code := codeOf(ctx, facts)

@@ -183,7 +183,7 @@ func (k *Keeper[P]) checkUnused(ctx context.Context) error {
 	if used == "" || err != nil {
 		return err
 	}
-	return inherit.Confirm(ctx, runner.ReasonCheckpointLost, "the step finds no position, though "+used+", so it could write items twice; "+
+	return inherit.ConfirmOnce(ctx, runner.ReasonCheckpointLost, "the step finds no position, though "+used+", so it could write items twice; "+
 		"if the job's name or the step's writers were edited, undo that; if what it would read is not there yet", k.ends.Source+k.open.Target)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tranche-dev/tranche/internal/inherit"
 	"github.com/tranche-dev/tranche/runner"
@@ -83,6 +84,9 @@ func (r *Reader) settle(ctx context.Context) (begins bool, err error) {
 	if at.Topic != "" && other == "" && !moved {
 		at.identity, at.From = now, r.opts.From
 		return false, nil
+	}
+	if moved && r.decoder.From.After(time.Now()) { // The step would begin at the end, and read what comes before that time.
+		return false, fmt.Errorf("from: %s has yet to come; run the job from then on, or give an earlier time", r.opts.From)
 	}
 	start, facts := "its oldest message", fmt.Sprint(at.identity, at.Next, now, r.opts.From)
 	if moved {

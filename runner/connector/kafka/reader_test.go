@@ -550,6 +550,10 @@ func TestFromSaysWhereToBegin(t *testing.T) {
 		messages[i].Timestamp = time.Date(2020, 1, day, 0, 0, 0, 0, time.UTC)
 	}
 	broker.Produce(t, f.topic, messages...)
+	f.opts.From = "2999-01-01"
+	early := f.run(f.launch())
+	require.Equal(t, runner.Failed, early.Status)
+	assert.Contains(t, early.Failure.Message, "from: 2999-01-01 has yet to come")
 	f.opts.From = "2020-01-02"
 	f.completes(f.launch())
 	f.completes(f.launch())

@@ -109,7 +109,7 @@ func (r *IncrementalReader) checkUnused(ctx context.Context) error {
 	if used == "" || err != nil {
 		return err
 	}
-	return inherit.Confirm(ctx, runner.ReasonCheckpointLost, "the step finds no position, though "+used+", so it could write rows twice; "+
+	return inherit.ConfirmOnce(ctx, runner.ReasonCheckpointLost, "the step finds no position, though "+used+", so it could write rows twice; "+
 		"if the job's name or the step's writers were edited, undo that; to begin at some value of the cursor, give that as "+
 		"incremental.from; if the rows that it would read are not there yet", r.at.Basis.Source+r.at.Basis.Target+r.opts.From)
 }
