@@ -27,6 +27,7 @@ func (b *builder) bookmarked(step *v1alpha1.Step) (*v1alpha1.Reader, connector.E
 	url, _ := address(b, catalog.Of(reader).Connection) // The reader gives any error.
 	ends := connector.Ends{Source: definition.Place(url)}
 	var filled []table
+	var topics []*options.KafkaWriter
 	for _, writer := range step.Writers {
 		if catalog.Of(&writer).Files { // Each run has its own, and another folder has another position.
 			continue
@@ -36,7 +37,13 @@ func (b *builder) bookmarked(step *v1alpha1.Step) (*v1alpha1.Reader, connector.E
 				ends.Target += fmt.Sprintf("%q", setting.Text)
 			}
 		}
-		if writer.SQL == nil || writer.SQL.Table == "" || writer.When != "" || writer.ForEach != "" {
+		if writer.When != "" || writer.ForEach != "" {
+			continue
+		}
+		if writer.Kafka != nil && !insertion.MatchString(string(writer.Kafka.Topic)) { // Otherwise each run may have its own.
+			topics = append(topics, writer.Kafka)
+		}
+		if writer.SQL == nil || writer.SQL.Table == "" {
 			continue
 		}
 		if db, err := database(b, writer.SQL.Connection); err == nil { // The writer reports the error.
@@ -47,6 +54,11 @@ func (b *builder) bookmarked(step *v1alpha1.Step) (*v1alpha1.Reader, connector.E
 		for _, table := range filled {
 			if empty, err := sql.Empty(ctx, table.db, table.name); empty || err != nil {
 				return empty, err
+			}
+		}
+		for _, topic := range topics {
+			if used, err := b.topicHasHadMessages(ctx, topic); !used || err != nil {
+				return !used, err
 			}
 		}
 		return false, nil
@@ -84,8 +96,8 @@ func (b *builder) usedTarget(ctx context.Context, step *v1alpha1.Step) (string, 
 	}
 	for _, writer := range step.Writers {
 		if writer.Kafka != nil && !slices.Contains(others.names, b.topicTarget(writer.Kafka)) {
-			if used, err := b.topicHasMessages(ctx, writer.Kafka); used || err != nil {
-				return b.topicTarget(writer.Kafka) + " has messages", err
+			if used, err := b.topicHasHadMessages(ctx, writer.Kafka); used || err != nil {
+				return b.topicTarget(writer.Kafka) + " has had messages", err
 			}
 		}
 		if writer.SQL == nil || writer.SQL.Table == "" || slices.Contains(others.names, tableTarget(writer.SQL.Table)) {

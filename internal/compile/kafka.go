@@ -19,12 +19,12 @@ func (b *builder) topicTarget(writer *options.KafkaWriter) string {
 	return "the topic " + b.known(options.Setting{Kind: options.IsTemplate, Text: string(writer.Topic)})
 }
 
-func (b *builder) topicHasMessages(ctx context.Context, writer *options.KafkaWriter) (bool, error) {
+func (b *builder) topicHasHadMessages(ctx context.Context, writer *options.KafkaWriter) (bool, error) {
 	topic, err := b.env().Text(ctx, writer.Topic)
 	if err != nil {
 		return false, err
 	}
-	return using(b, writer.Connection, client(kafka.Open), func(c *kafka.Cluster) (bool, error) { return c.HasMessages(ctx, topic) })
+	return using(b, writer.Connection, client(kafka.Open), func(c *kafka.Cluster) (bool, error) { return c.HasHadMessages(ctx, topic) })
 }
 
 // kafkaParser reads a rejected message's value.

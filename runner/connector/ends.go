@@ -7,7 +7,7 @@ import "context"
 type Ends struct {
 	// Source and Target spell the server that is read, and the places that are written to.
 	Source, Target string
-	// Empty reports whether a table that gets every item has no rows.
+	// Empty reports whether a table that gets every item has no rows, or such a topic has never had a message.
 	Empty func(context.Context) (bool, error)
 	// Used says which of the targets holds something that an earlier run may have written, if any does.
 	Used func(context.Context) (string, error)

@@ -57,3 +57,16 @@ func TestKafkaLostPosition(t *testing.T) {
 		asksOnceRenamed(j)
 	})
 }
+
+func TestKafkaTargetCreatedAgainBetweenRuns(t *testing.T) {
+	t.Parallel()
+	source, target, admin := kafka.Topic(t, 1), kafka.Topic(t, 1), kafka.Admin(t)
+	kafka.Produce(t, source, kgo.StringRecord("a"))
+	j := named(t, "kafka").job(t, reading("kafka: {connection: s, topic: "+source+"}"), to(toTopic(target, `text: "$(item.body)"`)))
+	j.succeeds()
+	must(admin.DeleteTopic(t.Context(), target))
+	kafka.Create(t, target, 1)
+	j.fails("topic that is now empty.*restartFrom: step")
+	j.with("--restart-from", "step").succeeds()
+	assert.Equal(t, []string{"a"}, sent(t, target))
+}

@@ -180,7 +180,7 @@ func kafkaMemory(t *testing.T, s server) {
 	assert.Equal(t, "\xff\x00", string(got[1].Key))
 
 	must(kafka.Admin(t).DeleteTopic(t.Context(), "tranche.local."+j.name()))
-	j.fails("finds no position, though the topic " + target + " has messages")
+	j.fails("finds no position, though the topic " + target + " has had messages")
 }
 
 func kafkaLogins(t *testing.T, _ server) {

@@ -142,7 +142,7 @@ func (k *Keeper[P]) load(ctx context.Context, state runner.State, hasParts bool)
 	return err
 }
 
-const tableEmptied = "the step has written to a table that is now empty"
+const tableEmptied = "the step has written to a table or topic that is now empty"
 
 func (k *Keeper[P]) beginAgain(ctx context.Context, because string) {
 	runner.Note(ctx, because+", so it reads from the beginning again")

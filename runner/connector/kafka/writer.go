@@ -164,22 +164,21 @@ func (w *Writer) Close() error {
 	return nil
 }
 
-// HasMessages reports whether a topic holds any, committed or not. One that does not exist has none.
-func (c *Cluster) HasMessages(ctx context.Context, topic string) (bool, error) {
+// HasHadMessages reports whether any were sent to a topic, committed or not. Those that have expired
+// count, since its consumers have had them. One that does not exist has had none.
+func (c *Cluster) HasHadMessages(ctx context.Context, topic string) (bool, error) {
 	client, err := c.common()
 	if err != nil {
 		return false, err
 	}
-	admin := kadm.NewClient(client)
-	starts, err := admin.ListStartOffsets(ctx, topic)
-	ends, endErr := admin.ListEndOffsets(ctx, topic)
-	if err := errors.Join(err, endErr, starts.Error(), ends.Error()); errors.Is(err, kerr.UnknownTopicOrPartition) {
+	ends, err := kadm.NewClient(client).ListEndOffsets(ctx, topic)
+	if err := errors.Join(err, ends.Error()); errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return false, nil
 	} else if err != nil {
 		return false, c.classify(fmt.Errorf("the topic %s: %w", topic, err))
 	}
-	for partition, end := range ends[topic] {
-		if end.Offset > starts[topic][partition].Offset {
+	for _, end := range ends[topic] {
+		if end.Offset > 0 {
 			return true, nil
 		}
 	}

@@ -29,7 +29,7 @@ type basis struct {
 }
 
 const (
-	tableEmptied = "the step has written to a table that is now empty"
+	tableEmptied = "the step has written to a table or topic that is now empty"
 	orBeginAgain = "to read again from some value of the cursor, give that as incremental.from"
 )
 
