@@ -2,7 +2,6 @@ version: "2"
 
 run:
   build-tags: [services, e2e, conformance, chaos, proof]
-  timeout: 15m
 
 linters:
   default: standard
