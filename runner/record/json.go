@@ -28,55 +28,93 @@ func JSONValue(text string) (Value, error) {
 // DecodeJSON takes JSON apart. A number becomes an [Int] or an exact [Decimal],
 // an array a [List], and an object an [Object] with its keys in order.
 func DecodeJSON(text string) (Value, error) {
-	if _, err := JSONValue(text); err != nil {
+	compact, err := JSONValue(text)
+	if err != nil {
 		return Value{}, err
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	return decodeValue(decoder, 0)
+	rest := validJSON(compact.text)
+	return rest.value(0)
 }
 
-func decodeValue(decoder *json.Decoder, depth int) (Value, error) {
-	token, err := decoder.Token()
-	switch token := token.(type) {
-	case string:
-		return QuotedValue(token), nil
-	case bool:
-		return BoolValue(token), nil
-	case json.Number:
-		d, err := ParseDec(token.String())
+// validJSON is what is left of JSON that has been checked, and has no spacing. The library's tokens take several times as long.
+type validJSON string
+
+func (j *validJSON) take(length int) string {
+	taken := string((*j)[:length])
+	*j = (*j)[length:]
+	return taken
+}
+
+func (j *validJSON) value(depth int) (Value, error) {
+	switch first := (*j)[0]; first {
+	case '"':
+		text, err := j.text()
+		return QuotedValue(text), err
+	case '{', '[':
+		if depth == MaxDepth {
+			return Value{}, fmt.Errorf("JSON may nest at most %d levels deep", MaxDepth)
+		}
+		j.take(1)
+		return j.members(first == '{', depth+1)
+	}
+	length := strings.IndexAny(string(*j), ",]}")
+	if length < 0 {
+		length = len(*j)
+	}
+	switch word := j.take(length); word {
+	case "null":
+		return Value{}, nil
+	case "true", "false":
+		return BoolValue(word == "true"), nil
+	default:
+		d, err := ParseDec(word)
 		if n, fits := d.Coefficient(); err == nil && fits && d.scale == 0 {
 			return IntValue(n), nil
 		}
 		return DecimalValue(d), err
-	case json.Delim:
-		if depth == MaxDepth {
-			return Value{}, fmt.Errorf("JSON may nest at most %d levels deep", MaxDepth)
-		}
-		return decodeMembers(decoder, token == '{', depth+1)
 	}
-	return Value{}, err
 }
 
-func decodeMembers(decoder *json.Decoder, named bool, depth int) (Value, error) {
+// text returns a copy, so that a short string does not keep a long document in memory.
+func (j *validJSON) text() (string, error) {
+	end, escaped := 1, false
+	for ; (*j)[end] != '"'; end++ {
+		if (*j)[end] == '\\' {
+			end, escaped = end+1, true
+		}
+	}
+	quoted := j.take(end + 1)
+	if !escaped {
+		return strings.Clone(quoted[1:end]), nil
+	}
+	var text string
+	err := json.Unmarshal([]byte(quoted), &text)
+	return text, err
+}
+
+func (j *validJSON) members(named bool, depth int) (Value, error) {
 	var fields []Field
 	var values []Value
-	for decoder.More() {
+	for (*j)[0] != '}' && (*j)[0] != ']' {
+		if len(values) > 0 {
+			j.take(len(","))
+		}
 		if named {
-			key, err := decodeValue(decoder, depth)
+			key, err := j.text()
 			if err != nil {
 				return Value{}, err
 			}
-			fields = append(fields, Field{Name: key.text, Type: Dynamic})
+			j.take(len(":"))
+			fields = append(fields, Field{Name: key, Type: Dynamic})
 		}
-		value, err := decodeValue(decoder, depth)
+		value, err := j.value(depth)
 		if err != nil {
 			return Value{}, err
 		}
 		values = append(values, value)
 	}
-	if _, err := decoder.Token(); err != nil || !named {
-		return ListValue(values), err
+	if j.take(1); !named {
+		return ListValue(values), nil
 	}
 	schema := NewSchema(fields...)
 	for i, field := range fields {

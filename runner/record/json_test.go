@@ -1,0 +1,28 @@
+package record_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/runner/record"
+)
+
+func FuzzDecodeJSON(f *testing.F) {
+	for _, seed := range []string{` { "a" : [ 1 , -2.50e1 , {} , [] , null ] , "\u00e9\\" : "\",]}" } `, `[true,false,""]`, `0`, `"é"`, `[1,`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		value, err := record.DecodeJSON(text)
+		if err != nil {
+			return
+		}
+		require.True(t, json.Valid([]byte(text)))
+		var want, got any
+		if json.Unmarshal([]byte(text), &want) == nil { // A number may be too large for a float.
+			require.NoError(t, json.Unmarshal(value.AppendJSON(nil), &got))
+			require.Equal(t, want, got)
+		}
+	})
+}
