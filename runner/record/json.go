@@ -87,9 +87,19 @@ func (j *validJSON) text() (string, error) {
 	if !escaped {
 		return strings.Clone(quoted[1:end]), nil
 	}
-	var text string
-	err := json.Unmarshal([]byte(quoted), &text)
-	return text, err
+	return UnquoteJSON(quoted)
+}
+
+// UnquoteJSON returns the text of a JSON string. It refuses half of a surrogate pair, which the library would replace without a word.
+func UnquoteJSON(quoted string) (text string, _ error) {
+	if err := json.Unmarshal([]byte(quoted), &text); err != nil || !strings.ContainsRune(text, utf8.RuneError) {
+		return text, err
+	}
+	spelt := strings.NewReplacer(`\\`, "", `\ufffd`, "\ufffd").Replace(strings.ToLower(quoted))
+	if strings.Count(text, "\ufffd") > strings.Count(spelt, "\ufffd") {
+		return "", errors.New(`a string has an escape from \ud800 to \udfff without its other half, as when text is cut within a character`)
+	}
+	return text, nil
 }
 
 func (j *validJSON) members(named bool, depth int) (Value, error) {

@@ -26,3 +26,13 @@ func FuzzDecodeJSON(f *testing.F) {
 		}
 	})
 }
+
+func TestHalfACharacterIsNotReplaced(t *testing.T) {
+	text, err := record.UnquoteJSON(`"\ud83d\ude8b \uFFFD ` + "\ufffd" + ` \\ud83d"`)
+	require.NoError(t, err)
+	require.Equal(t, "🚋 \ufffd \ufffd \\ud83d", text)
+	for _, cut := range []string{`"\ud83d"`, `{"\ude8b": 1}`, `["\\ufffd \ud83d."]`} {
+		_, err := record.DecodeJSON(cut)
+		require.ErrorContains(t, err, "without its other half", cut)
+	}
+}

@@ -162,3 +162,15 @@ func TestChangesUpsertsRowsWhoseLargeValuesHaveGoneSince(t *testing.T) {
 	f.equalAfter("UPDATE words SET n = 1", "DELETE FROM words WHERE word = 'a'", "UPDATE words SET word = 'd' WHERE word = 'b'",
 		"UPDATE words SET word = 'e' WHERE word = 'd'", "UPDATE words SET scan = 's' WHERE word = 'c'")
 }
+
+func TestChangesKeepsItsSlotThroughARenamingAndANewCopy(t *testing.T) {
+	f := follow(t, onPostgres, upsertWords)
+	const table = "CREATE TABLE words (word text PRIMARY KEY, n int, scan text)"
+	f.db.exec(table)
+	f.equalAfter(table, "INSERT INTO words VALUES ('a')")
+	f.Write("job.yaml", strings.Replace(f.Read("job.yaml"), "name: copy", "name: renamed", 1))
+	assert.EqualValues(t, 1, f.equalAfter("INSERT INTO words VALUES ('b')"))
+	f.db.exec("TRUNCATE words")
+	assert.EqualValues(t, 2, f.equalAfter())
+	assert.Len(t, f.slots(), 1)
+}

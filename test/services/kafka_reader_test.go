@@ -71,8 +71,8 @@ func (b booking) run(more ...string) *binary.Process {
 	return b.Command(append([]string{"run", "-f", "job.yaml", "--connection", "db=" + b.db.url.String()}, more...)...)
 }
 
-func (b booking) counts(more ...string) v1alpha1.Counts {
-	return b.run(append(more, "-o", "json")...).Exits(0).Items()
+func (b booking) counts() v1alpha1.Counts {
+	return b.run("-o", "json").Exits(0).Items()
 }
 
 func (b booking) group() string { return "tranche.local." + b.topic + ".book" }

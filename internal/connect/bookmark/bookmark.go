@@ -22,6 +22,9 @@ var ErrReplaces = errors.New("the reader gives only what is new since the last r
 // Keeper makes the reader that embeds it a [runner.Heir] and a [runner.InputLog]. P is a place, whose zero is the beginning.
 // The reader must be a [runner.Archiver] that calls [Keeper.Landed].
 type Keeper[P any] struct {
+	// Forgotten is the place that Restore has given up, if it began again.
+	Forgotten P
+
 	seen *options.SeenFile
 	ends connector.Ends
 	env  connector.Env
@@ -146,6 +149,9 @@ const tableEmptied = "the step has written to a table or topic that is now empty
 
 func (k *Keeper[P]) beginAgain(ctx context.Context, because string) {
 	runner.Note(ctx, because+", so it reads from the beginning again")
+	if k.open.Place != nil {
+		k.Forgotten = *k.open.Place
+	}
 	k.open = mark[P]{Target: ledger.Digest(k.ends.Target), Revision: k.open.Revision}
 }
 
@@ -171,7 +177,7 @@ func (k *Keeper[P]) checkTarget(ctx context.Context, appends, emptied bool) (err
 		k.beginAgain(ctx, tableEmptied)
 	default:
 		k.open.Drained = true
-		return inherit.Confirm(ctx, runner.ReasonCheckpointLost, tableEmptied+again+"; if another program takes the rows out", "drained")
+		return inherit.ConfirmOnce(ctx, runner.ReasonCheckpointLost, tableEmptied+again+"; if another program takes the rows out", "drained")
 	}
 	return nil
 }

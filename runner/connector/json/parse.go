@@ -50,7 +50,8 @@ func (p *Parser) value(depth int) (node tree.Node, err error) {
 	p.skip()
 	switch p.text[0] {
 	case '"':
-		return tree.Node{Kind: tree.String, Text: p.quoted(), Quoted: true}, nil
+		text, err := p.quoted()
+		return tree.Node{Kind: tree.String, Text: text, Quoted: true}, err
 	case '{':
 		return p.children(tree.Object, depth+1)
 	case '[':
@@ -75,7 +76,7 @@ func literalEnd(text string) int {
 	return len(text)
 }
 
-func (p *Parser) quoted() string {
+func (p *Parser) quoted() (string, error) {
 	end, escaped := 1, false
 	for ; p.text[end] != '"'; end++ {
 		if p.text[end] == '\\' {
@@ -85,11 +86,9 @@ func (p *Parser) quoted() string {
 	literal := p.text[:end+1]
 	p.text = p.text[end+1:]
 	if !escaped {
-		return literal[1:end]
+		return literal[1:end], nil
 	}
-	var text string
-	_ = stdjson.Unmarshal([]byte(literal), &text) // It is valid.
-	return text
+	return record.UnquoteJSON(literal)
 }
 
 func (p *Parser) children(kind tree.Kind, depth int) (tree.Node, error) {
@@ -100,10 +99,14 @@ func (p *Parser) children(kind tree.Kind, depth int) (tree.Node, error) {
 	first := len(p.stack)
 	for p.skip(); p.text[0] != '}' && p.text[0] != ']'; p.skip() {
 		var name string
+		var child tree.Node
+		var err error
 		if kind == tree.Object {
-			name = p.quoted()
+			name, err = p.quoted()
 		}
-		child, err := p.value(depth)
+		if err == nil {
+			child, err = p.value(depth)
+		}
 		if err != nil {
 			return child, err
 		}

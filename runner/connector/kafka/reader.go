@@ -168,11 +168,12 @@ func (r *Reader) find(ctx context.Context) error {
 			r.index, r.name, r.batches, u.batch = r.index+1, "", nil, nil
 		case u.batch != nil && u.left > 0:
 			m, size, err := u.next()
-			if err != nil {
+			switch {
+			case err != nil:
 				return fmt.Errorf("topic %s: partition %d: %w", at.Topic, at.number(r.index), err)
-			} else if m.Offset >= end {
+			case m.Offset >= end:
 				r.pass(end)
-			} else if m.Offset >= next {
+			case m.Offset >= next:
 				r.ahead, r.size = m, size
 			}
 		case u.batch != nil:

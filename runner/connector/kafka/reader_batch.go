@@ -56,7 +56,7 @@ func committedBatches(data []byte, abortions []abortion) (batches []kmsg.RecordB
 		if data[magicAt] != 2 {
 			return nil, errors.New("the messages are in a format from before Kafka 0.11, which cannot be read; begin after them with from")
 		}
-		if b.ReadFrom(data[:size]) != nil || uint32(b.CRC) != crc32.Checksum(data[checksumEnd:size], crc32.MakeTable(crc32.Castagnoli)) { //nolint:gosec // They are the same bits.
+		if b.ReadFrom(data[:size]) != nil || uint32(b.CRC) != crc32.Checksum(data[checksumEnd:size], crc32.MakeTable(crc32.Castagnoli)) {
 			return nil, fmt.Errorf("the batch at offset %d is damaged", b.FirstOffset)
 		}
 		starts := aborted[b.ProducerID]

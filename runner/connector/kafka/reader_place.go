@@ -30,7 +30,7 @@ type place struct {
 	Length int64   `json:"length,omitempty"`
 }
 
-func (p *place) number(index int) int32 { return p.First + int32(index) } //nolint:gosec // Kafka counts partitions in 32 bits.
+func (p *place) number(index int) int32 { return p.First + int32(index) }
 
 // left counts the offsets up to the ends.
 func (p *place) left() (left int64) {

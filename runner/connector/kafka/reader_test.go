@@ -80,11 +80,11 @@ func (f follower) anew(t *testing.T, toFiles bool) *follower {
 }
 
 // eachWay runs a test for a table and for files, whole and in parts.
-func eachWay(t *testing.T, partitions int32, test func(*testing.T, *follower)) {
+func eachWay(t *testing.T, test func(*testing.T, *follower)) {
 	for _, way := range []string{"table", "files", "table in parts", "files in parts"} {
 		t.Run(way, func(t *testing.T) {
 			t.Parallel()
-			f := newFollower(t, partitions).anew(t, strings.HasPrefix(way, "files"))
+			f := newFollower(t, 2).anew(t, strings.HasPrefix(way, "files"))
 			f.parted = strings.HasSuffix(way, "parts")
 			test(t, f)
 		})
@@ -281,12 +281,12 @@ func TestTheReaderResumesAfterAnyMessage(t *testing.T) {
 	commit(true)
 	f.settled()
 	items := runnertest.Reader(t, func() runner.Reader[record.Record] { return f.reader() })
-	assert.Equal(t, `[{"body":"m0"} {"body":"m1"} {"body":"m4"} {"body":"m5"} {"body":"m2"} {"body":"m3"}]`, fmt.Sprint(items))
+	assert.Equal(t, "m0 m1 m4 m5 m2 m3", strings.NewReplacer(`{"body":"`, "", `"}`, "", "[", "", "]", "").Replace(fmt.Sprint(items)))
 }
 
 func TestAFollowerSurvivesAFaultAnywhere(t *testing.T) {
 	t.Parallel()
-	eachWay(t, 2, func(t *testing.T, f *follower) {
+	eachWay(t, func(t *testing.T, f *follower) {
 		f.send(3, 1)
 		setUp := func(t *testing.T) runnertest.Trial {
 			f := f.anew(t, f.folder != "")
@@ -303,7 +303,7 @@ func TestAFollowerSurvivesAFaultAnywhere(t *testing.T) {
 // The run that comes next is another instance's, with or without parts. The one that died is restarted after it.
 func TestAnyRunGoesOnFromOneThatDiedAnywhere(t *testing.T) {
 	t.Parallel()
-	eachWay(t, 2, func(t *testing.T, first *follower) {
+	eachWay(t, func(t *testing.T, first *follower) {
 		first.send(3, 1)
 		for i, parted := range []bool{false, true} {
 			for boundary, struck := 1+i%*boundaryStride, true; struck; boundary += *boundaryStride {
@@ -344,7 +344,7 @@ func TestAPartThatBeginsAfterItsRunWasOvertakenWritesNothing(t *testing.T) {
 
 func TestPartsMayBeSwitchedOnAndOffWhileTheTopicGrows(t *testing.T) {
 	t.Parallel()
-	eachWay(t, 2, func(t *testing.T, f *follower) {
+	eachWay(t, func(t *testing.T, f *follower) {
 		f.send(3, 1)
 		assert.EqualValues(t, 4, f.catchesUp())
 		files := f.files()
@@ -392,7 +392,7 @@ func TestPartsInPodsGoOnAndAskAsOthersDo(t *testing.T) {
 
 func TestARunEndsWhereTheTopicDidWhenItBegan(t *testing.T) {
 	t.Parallel()
-	eachWay(t, 2, func(t *testing.T, f *follower) {
+	eachWay(t, func(t *testing.T, f *follower) {
 		f.send(3, 3)
 		launch := f.breaksOff()
 		f.send(2, 2)
@@ -432,7 +432,7 @@ func TestOnlyCommittedMessagesAreRead(t *testing.T) {
 
 func TestDeletedOffsetsAreNeverPassedSilently(t *testing.T) {
 	t.Parallel()
-	eachWay(t, 2, func(t *testing.T, f *follower) {
+	eachWay(t, func(t *testing.T, f *follower) {
 		f.send(2, 1)
 		f.deleteBefore(0, 1)
 		f.sent[0] = f.sent[2]
@@ -457,7 +457,7 @@ func TestDeletedOffsetsAreNeverPassedSilently(t *testing.T) {
 
 func TestOffsetsThatAreDeletedUnderAnUnfinishedRunFailIt(t *testing.T) {
 	t.Parallel()
-	eachWay(t, 2, func(t *testing.T, f *follower) {
+	eachWay(t, func(t *testing.T, f *follower) {
 		f.send(4, 4)
 		launch := f.breaksOff()
 		f.deleteBefore(0, 3)
@@ -491,7 +491,7 @@ func (f *follower) recreate(partitions int32) {
 
 func TestAnotherTopicDoesNotGetTheOffsets(t *testing.T) {
 	t.Parallel()
-	eachWay(t, 2, func(t *testing.T, f *follower) {
+	eachWay(t, func(t *testing.T, f *follower) {
 		f.send(2, 1)
 		f.catchesUp()
 		f.recreate(1)

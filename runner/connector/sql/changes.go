@@ -74,7 +74,7 @@ func (r *ChangesReader) describe(ctx context.Context) (following sqldriver.Follo
 	following.Tables = []sqldriver.Followed{followed}
 	if runner.StepFrom(ctx).Effects != (runner.Effects{Overwrites: true}) {
 		following.Doubt = func(ctx context.Context, why string) error {
-			return inherit.Confirm(ctx, runner.ReasonInputChanged, why+"; to give this run's changes the present value or null", "omitted values")
+			return inherit.ConfirmOnce(ctx, runner.ReasonInputChanged, why+"; to give this run's changes the present value or null", "omitted values")
 		}
 	}
 	return following, err
@@ -90,7 +90,7 @@ func (r *ChangesReader) askToBeginAgain(ctx context.Context, lost *sqldriver.Los
 	if r.ends.Used != nil {
 		used, err := r.ends.Used(ctx)
 		if used != "" && err == nil {
-			err = inherit.Confirm(ctx, runner.ReasonCheckpointLost, "every row is to come as an insert again, but "+used+
+			err = inherit.ConfirmOnce(ctx, runner.ReasonCheckpointLost, "every row is to come as an insert again, but "+used+
 				", where rows would be repeated or stay though they were deleted; empty it; if that does no harm", "begin again")
 		}
 		if err != nil {
@@ -154,7 +154,7 @@ func (r *ChangesReader) passOverTruncation(ctx context.Context, change sqldriver
 		what, option = "a partition of "+r.table.String()+" was truncated, detached or dropped", "Ignore"
 	}
 	if r.opts.IfTruncated != options.Ignore {
-		err := inherit.Confirm(ctx, runner.ReasonInputChanged, what+", and the log does not name the rows that have gone; set ifTruncated to "+
+		err := inherit.ConfirmOnce(ctx, runner.ReasonInputChanged, what+", and the log does not name the rows that have gone; set ifTruncated to "+
 			option+"; or, once the writers' targets are rid of those rows or if they are to keep them", what)
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,9 +55,7 @@ func (f *follower) Open(ctx context.Context, state runner.State) (err error) {
 	if f.at, err = f.Restore(ctx, state); err != nil {
 		return err
 	}
-	if f.at.Slot == "" {
-		f.at.Slot = f.slotName(ctx)
-	}
+	f.at.Slot = cmp.Or(f.at.Slot, f.Forgotten.Slot, f.slotName(ctx))
 	f.following, err = f.plan(ctx)
 	return err
 }
