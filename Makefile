@@ -59,8 +59,9 @@ packages = $(patsubst $(CURDIR)/%,./%/,$(shell go list -f '{{.Dir}}' ./...))
 GOROUTINE := ^[[:space:]]*go [[:alpha:]]|\.Go\(|time\.AfterFunc\(
 matching = $(dir $(shell grep -rlE --include='*.go' --exclude-dir={bin,test,testenv} '$(1)' .))
 tested = $(dir $(wildcard $(1:=*_test.go)))
-raced = $(if $(CC_FOUND),$(sort $(foreach p,$(sort $(call matching,$(GOROUTINE))), \
-	$(or $(call tested,$p),$(call tested,$(call matching,/tranche/$(p:./%/=%)"))))))
+# The packages in UNRACED run without it.
+raced = $(if $(CC_FOUND),$(filter-out $(UNRACED),$(sort $(foreach p,$(sort $(call matching,$(GOROUTINE))), \
+	$(or $(call tested,$p),$(call tested,$(call matching,/tranche/$(p:./%/=%)")))))))
 CC_FOUND := $(shell command -v "$$(go env CC)")
 RACE_TEST := CGO_ENABLED=1 $(GO_TEST) -race
 # $(call manifests,IMAGE) prints everything that installs the operator.
