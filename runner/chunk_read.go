@@ -160,17 +160,22 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 		if s.weigher == nil && s.sizer.adaptive {
 			room -= weightOf(&c.in[len(c.in)-1])
 		}
-		if s.quoter != nil {
-			c.quotes = append(c.quotes, s.quoter.Quote())
-		}
-		if s.replayer != nil {
-			c.ids = append(c.ids, s.replayer.Replayed())
-		}
+		s.noteOrigin(c)
 	}
 	if s.meter != nil {
 		c.progress.Done, c.progress.Total = s.meter.Progress()
 	}
 	return s.readers.save(ctx, c.states)
+}
+
+// noteOrigin keeps what the last item's reject would need.
+func (s *source[I, O]) noteOrigin(c *chunk[I, O]) {
+	if s.quoter != nil {
+		c.quotes = append(c.quotes, s.quoter.Quote())
+	}
+	if s.replayer != nil {
+		c.ids = append(c.ids, s.replayer.Replayed())
+	}
 }
 
 // stretches reports whether a full chunk should take another item, to end with a transaction.

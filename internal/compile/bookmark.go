@@ -50,24 +50,26 @@ func (b *builder) bookmarked(step *v1alpha1.Step) (*v1alpha1.Reader, connector.E
 			filled = append(filled, table{db, writer.SQL.Table})
 		}
 	}
-	ends.Empty = func(ctx context.Context) (bool, error) {
-		for _, table := range filled {
-			if empty, err := sql.Empty(ctx, table.db, table.name); empty || err != nil {
-				return empty, err
-			}
-		}
-		for _, topic := range topics {
-			if used, err := b.topicHasHadMessages(ctx, topic); !used || err != nil {
-				return !used, err
-			}
-		}
-		return false, nil
-	}
+	ends.Empty = func(ctx context.Context) (bool, error) { return b.anyEmpty(ctx, filled, topics) }
 	// With one writer, from says what the user takes to be there already.
 	if reader.SQL == nil || reader.SQL.Incremental.From == "" || len(step.Writers) > 1 {
 		ends.Used = func(ctx context.Context) (string, error) { return b.usedTarget(ctx, step) }
 	}
 	return reader, ends
+}
+
+func (b *builder) anyEmpty(ctx context.Context, tables []table, topics []*options.KafkaWriter) (bool, error) {
+	for _, table := range tables {
+		if empty, err := sql.Empty(ctx, table.db, table.name); empty || err != nil {
+			return empty, err
+		}
+	}
+	for _, topic := range topics {
+		if used, err := b.topicHasHadMessages(ctx, topic); !used || err != nil {
+			return !used, err
+		}
+	}
+	return false, nil
 }
 
 // newSQLReader is incremental if the options say so.
@@ -111,6 +113,10 @@ func (b *builder) usedTarget(ctx context.Context, step *v1alpha1.Step) (string, 
 			return "the table " + writer.SQL.Table + " has rows", err
 		}
 	}
+	return b.usedFile(ctx, step)
+}
+
+func (b *builder) usedFile(ctx context.Context, step *v1alpha1.Step) (string, error) {
 	for _, output := range definition.WriterFiles("", step) {
 		if output.Connection == "" && strings.HasPrefix(output.Path, "$(") {
 			continue // It could be anywhere.

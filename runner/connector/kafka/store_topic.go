@@ -43,7 +43,7 @@ var (
 
 // checkpointTopicName also begins the job's transactional ids, so that one prefix gives a namespace its rights.
 func checkpointTopicName(key runner.Key) string {
-	if len(key.Namespace) <= 63 && len(key.Job) <= 150 && plainNames.MatchString(key.Namespace + " " + key.Job) {
+	if len(key.Namespace) <= 63 && len(key.Job) <= 150 && plainNames.MatchString(key.Namespace+" "+key.Job) {
 		return "tranche." + key.Namespace + "." + key.Job
 	}
 	return fmt.Sprintf("tranche.%.63s.%.100s-%s", unfit.ReplaceAllString(key.Namespace, "-"), unfit.ReplaceAllString(key.Job, "-"),
