@@ -25,9 +25,9 @@ func TestWhatAMessageBecomes(t *testing.T) {
 	const framing = "\x00\x00\x00\x00\x09"
 	byHeader := headers{{Name: "__value_schema_id", Value: []byte{1, 0xfe}}}
 	for _, c := range []struct {
-		opts
-		message
-		want string
+		opts    opts
+		message message
+		want    string
 	}{
 		{opts{}, message{Value: []byte{}}, `{"body":""}`},
 		{opts{KeyField: "k", TimeField: "t"}, message{}, `{"body":null,"k":null,"t":null}`},
