@@ -14,11 +14,15 @@ import (
 // +kubebuilder:printcolumn:name="Schedule",type=string,JSONPath=`.spec.schedule.cron`
 // +kubebuilder:printcolumn:name="Zone",type=string,priority=1,JSONPath=`.spec.schedule.timeZone`
 // +kubebuilder:printcolumn:name="Suspend",type=boolean,JSONPath=`.spec.schedule.suspend`
+// +kubebuilder:printcolumn:name="Active",type=integer,JSONPath=`.status.active`
+// +kubebuilder:printcolumn:name="Waiting",type=integer,JSONPath=`.status.waiting`
+// +kubebuilder:printcolumn:name="Late",type=integer,JSONPath=`.status.late`
 // +kubebuilder:printcolumn:name="Last Result",type=string,JSONPath=`.status.lastRun.batchStatus`
 // +kubebuilder:printcolumn:name="Last Run",type=date,JSONPath=`.status.lastRun.endTime`
 // +kubebuilder:printcolumn:name="Next Run",type=string,JSONPath=`.status.schedule.nextTime`
 // +kubebuilder:printcolumn:name="Missed",type=integer,priority=1,JSONPath=`.status.schedule.missed`
 // +kubebuilder:printcolumn:name="Unfinished",type=integer,JSONPath=`.status.unfinishedCount`
+// +kubebuilder:printcolumn:name="Waiting For",type=string,priority=1,JSONPath=`.status.waitingFor`
 // +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 52",message="a BatchJob's name may have at most 52 characters"
@@ -69,7 +73,22 @@ type BatchJobSpec struct {
 	// ConcurrencyPolicy says whether a run waits for another that works (Forbid,
 	// the default), works beside it (Allow) or stops it (Replace).
 	ConcurrencyPolicy ConcurrencyPolicy `json:"concurrencyPolicy,omitempty"`
-	// History bounds the scheduled runs and the ledgers that are kept.
+	// After makes a run wait until these jobs have completed an instance whose identifying parameters agree with its own.
+	// Without a schedule, it also creates that run.
+	// +listType=map
+	// +listMapKey=job
+	// +kubebuilder:validation:MaxItems=32
+	After []Dependency `json:"after,omitempty"`
+	// Pools make a run wait until it has a slot in each.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=8
+	Pools []Pool `json:"pools,omitempty"`
+	// AutoRestart restarts a failed run.
+	AutoRestart *AutoRestart `json:"autoRestart,omitempty"`
+	// DueWithin is how long after run.time a run must have completed. Then it and the job are Late.
+	DueWithin options.Duration `json:"dueWithin,omitempty"`
+	// History bounds the runs and the ledgers that are kept.
 	History *History `json:"history,omitempty"`
 	// Pod describes the pod that runs the steps.
 	Pod *Pod `json:"pod,omitempty"`
@@ -102,13 +121,26 @@ type Parameter struct {
 type BatchJobStatus struct {
 	// ObservedGeneration is the generation that the conditions describe.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions hold Ready, which names any mistake in the definition.
+	// Conditions hold Ready, which names any mistake in the definition, and Late.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=8
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// Schedule is how far the schedule has come.
 	Schedule *ScheduleStatus `json:"schedule,omitempty"`
+	// After is how long the job has followed each of the others.
+	// +kubebuilder:validation:MaxItems=32
+	After []DependencyStatus `json:"after,omitempty"`
+	// Active counts the runs at work.
+	Active *int32 `json:"active,omitempty"`
+	// Waiting counts the runs that wait to start or to restart.
+	Waiting *int32 `json:"waiting,omitempty"`
+	// WaitingFor says what the first of them waits for, or a run that is yet to be created.
+	WaitingFor string `json:"waitingFor,omitempty"`
+	// Late counts the runs that are overdue, with those that are yet to be created.
+	Late *int32 `json:"late,omitempty"`
+	// PendingSince is the earliest run.time of the work that has yet to complete.
+	PendingSince *metav1.Time `json:"pendingSince,omitempty"`
 	// Turn names the run that may work.
 	Turn *Turn `json:"turn,omitempty"`
 	// LastRun is the run that ended last.

@@ -90,12 +90,18 @@ type BatchJobRunStatus struct {
 	Instance string `json:"instance,omitempty"`
 	// Parameters are the values in effect, defaults included.
 	Parameters map[string]string `json:"parameters,omitempty"`
+	// LaunchedBy is the schedule, the jobs that it follows, or the user or program that created the run.
+	LaunchedBy string `json:"launchedBy,omitempty"`
+	// Resumed is the earlier run whose unfinished instance this one took up.
+	Resumed string `json:"resumed,omitempty"`
+	// NextRestartTime is when the operator restarts the failed run.
+	NextRestartTime *metav1.Time `json:"nextRestartTime,omitempty"`
 	// Duration is the time taken so far, for people.
 	Duration string `json:"duration,omitempty"`
 	// Executions are the latest launches and restarts, oldest first.
 	// +kubebuilder:validation:MaxItems=10
 	Executions []ExecutionStatus `json:"executions,omitempty"`
-	// Conditions hold Finished, true for any ending, and Ready, Reconciling and Stalled.
+	// Conditions hold Finished, true for any ending, and Ready, Reconciling, Stalled and Late.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=8
@@ -112,6 +118,15 @@ type ExecutionStatus struct {
 	RestartFrom options.Name `json:"restartFrom,omitempty"`
 	// Abandon is set if it only clears away what the instance had staged.
 	Abandon bool `json:"abandon,omitempty"`
+	// AutoRestarts counts the restarts by autoRestart that led to it.
+	AutoRestarts int32 `json:"autoRestarts,omitempty"`
+	// Definition is a digest of the BatchJob that it could not start with.
+	Definition string `json:"definition,omitempty"`
+	// Pools are those in which it wants a slot.
+	// +kubebuilder:validation:MaxItems=256
+	Pools []options.Name `json:"pools,omitempty"`
+	// Admitted is set once it has those slots. It keeps them until it ends.
+	Admitted bool `json:"admitted,omitempty"`
 	// Attempts counts the pods asked for. More than one means that it was recovered.
 	Attempts int32 `json:"attempts"`
 	// BatchStatus is its state.
@@ -130,7 +145,7 @@ const ReasonSuspended = "Suspended"
 // ReasonAbandoned is that of a run whose instance was given up. In a ledger's execution.fail, it asks the runner to do that.
 const ReasonAbandoned = "Abandoned"
 
-// The types of condition. A BatchJob has only Ready, Stalled and Warning.
+// The types of condition. A BatchJob has only Ready, Stalled, Warning and Late.
 const (
 	// ConditionFinished is true for any ending.
 	ConditionFinished = "Finished"
@@ -142,6 +157,8 @@ const (
 	ConditionStalled = "Stalled"
 	// ConditionWarning is present while a valid BatchJob probably does not do what was meant.
 	ConditionWarning = "Warning"
+	// ConditionLate is present on a run that did not complete within dueWithin, and on its job until it has.
+	ConditionLate = "Late"
 )
 
 // BatchJobRunList is a list of BatchJobRuns.

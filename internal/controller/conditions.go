@@ -36,7 +36,7 @@ const (
 	reasonSuspended  = v1alpha1.ReasonSuspended
 	reasonRecovering = "Recovering"
 	reasonStarting   = "Starting"
-	reasonWaiting    = "WaitingForTurn"
+	reasonWaiting    = v1alpha1.ReasonWaitingForTurn
 	reasonReplaced   = "Replaced"
 )
 
