@@ -239,7 +239,7 @@ spec:
                 type: string
               conditions:
                 description: Conditions hold Finished, true for any ending, and Ready,
-                  Reconciling and Stalled.
+                  Reconciling, Stalled and Late.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -363,9 +363,18 @@ spec:
                       description: Abandon is set if it only clears away what the
                         instance had staged.
                       type: boolean
+                    admitted:
+                      description: Admitted is set once it has those slots. It keeps
+                        them until it ends.
+                      type: boolean
                     attempts:
                       description: Attempts counts the pods asked for. More than one
                         means that it was recovered.
+                      format: int32
+                      type: integer
+                    autoRestarts:
+                      description: AutoRestarts counts the restarts by autoRestart
+                        that led to it.
                       format: int32
                       type: integer
                     batchStatus:
@@ -379,6 +388,10 @@ spec:
                       - FAILED
                       - ABANDONED
                       type: string
+                    definition:
+                      description: Definition is a digest of the BatchJob that it
+                        could not start with.
+                      type: string
                     endTime:
                       description: EndTime is when it ended.
                       format: date-time
@@ -387,6 +400,15 @@ spec:
                       description: Number counts the run's executions from 1.
                       format: int32
                       type: integer
+                    pools:
+                      description: Pools are those in which it wants a slot.
+                      items:
+                        description: Name names a step or a connection.
+                        maxLength: 63
+                        pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                        type: string
+                      maxItems: 256
+                      type: array
                     reason:
                       description: Reason is the kind of its failure, Suspended if
                         spec.suspend stopped it, or Replaced.
@@ -456,6 +478,15 @@ spec:
               instance:
                 description: Instance identifies the job instance.
                 type: string
+              launchedBy:
+                description: LaunchedBy is the schedule, the jobs that it follows,
+                  or the user or program that created the run.
+                type: string
+              nextRestartTime:
+                description: NextRestartTime is when the operator restarts the failed
+                  run.
+                format: date-time
+                type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that the status
                   describes.
@@ -488,6 +519,10 @@ spec:
                 - mended
                 - remaining
                 type: object
+              resumed:
+                description: Resumed is the earlier run whose unfinished instance
+                  this one took up.
+                type: string
               skipped:
                 description: Skipped sums the three skip counts.
                 format: int64

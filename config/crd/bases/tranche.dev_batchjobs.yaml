@@ -32,6 +32,15 @@ spec:
     - jsonPath: .spec.schedule.suspend
       name: Suspend
       type: boolean
+    - jsonPath: .status.active
+      name: Active
+      type: integer
+    - jsonPath: .status.waiting
+      name: Waiting
+      type: integer
+    - jsonPath: .status.late
+      name: Late
+      type: integer
     - jsonPath: .status.lastRun.batchStatus
       name: Last Result
       type: string
@@ -48,6 +57,10 @@ spec:
     - jsonPath: .status.unfinishedCount
       name: Unfinished
       type: integer
+    - jsonPath: .status.waitingFor
+      name: Waiting For
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1
@@ -86,6 +99,43 @@ spec:
                 maximum: 31536000
                 minimum: 1
                 type: integer
+              after:
+                description: |-
+                  After makes a run wait until these jobs have completed an instance whose identifying parameters agree with its own.
+                  Without a schedule, it also creates that run.
+                items:
+                  description: Dependency is a job that must have completed first.
+                  properties:
+                    job:
+                      description: Job is a BatchJob of the namespace.
+                      maxLength: 52
+                      minLength: 1
+                      type: string
+                  required:
+                  - job
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - job
+                x-kubernetes-list-type: map
+              autoRestart:
+                description: AutoRestart restarts a failed run.
+                properties:
+                  backoff:
+                    description: Backoff is the first wait, which doubles each time, up to an hour. Default 1m.
+                    maxLength: 32
+                    pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                  limit:
+                    description: Limit is how many restarts may follow a launch, or a restart by hand.
+                    format: int32
+                    maximum: 1000
+                    minimum: 0
+                    type: integer
+                required:
+                - limit
+                type: object
               concurrencyPolicy:
                 description: |-
                   ConcurrencyPolicy says whether a run waits for another that works (Forbid,
@@ -197,8 +247,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              dueWithin:
+                description: DueWithin is how long after run.time a run must have completed. Then it and the job are Late.
+                maxLength: 32
+                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                type: string
               history:
-                description: History bounds the scheduled runs and the ledgers that are kept.
+                description: History bounds the runs and the ledgers that are kept.
                 properties:
                   completed:
                     description: Completed is how many completed runs of the schedule are kept. Default 3.
@@ -2106,6 +2161,30 @@ spec:
                     maxItems: 64
                     type: array
                 type: object
+              pools:
+                description: Pools make a run wait until it has a slot in each.
+                items:
+                  description: Pool caps the runs that work at once under a name, in a namespace.
+                  properties:
+                    name:
+                      description: Name is shared by the jobs that use the pool.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                      type: string
+                    size:
+                      description: Size is how many runs may work at once. If jobs disagree, the smallest holds.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                  required:
+                  - name
+                  - size
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               restartable:
                 description: |-
                   Restartable false refuses to resume a failed or stopped instance. A lost
@@ -10230,8 +10309,30 @@ spec:
               observedGeneration: -1
             description: BatchJobStatus has conditions about the definition alone, and a summary of the runs.
             properties:
+              active:
+                description: Active counts the runs at work.
+                format: int32
+                type: integer
+              after:
+                description: After is how long the job has followed each of the others.
+                items:
+                  description: DependencyStatus is how long a job has followed another.
+                  properties:
+                    job:
+                      description: Job is the one that it follows.
+                      type: string
+                    since:
+                      description: Since is the time from which that job's completions get a run.
+                      format: date-time
+                      type: string
+                  required:
+                  - job
+                  - since
+                  type: object
+                maxItems: 32
+                type: array
               conditions:
-                description: Conditions hold Ready, which names any mistake in the definition.
+                description: Conditions hold Ready, which names any mistake in the definition, and Late.
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:
@@ -10320,10 +10421,18 @@ spec:
                 description: LastSuccessTime is when a run last completed.
                 format: date-time
                 type: string
+              late:
+                description: Late counts the runs that are overdue, with those that are yet to be created.
+                format: int32
+                type: integer
               observedGeneration:
                 description: ObservedGeneration is the generation that the conditions describe.
                 format: int64
                 type: integer
+              pendingSince:
+                description: PendingSince is the earliest run.time of the work that has yet to complete.
+                format: date-time
+                type: string
               schedule:
                 description: Schedule is how far the schedule has come.
                 properties:
@@ -10445,6 +10554,13 @@ spec:
                 description: UnfinishedCount is the number of failed or stopped instances that a run could resume.
                 format: int32
                 type: integer
+              waiting:
+                description: Waiting counts the runs that wait to start or to restart.
+                format: int32
+                type: integer
+              waitingFor:
+                description: WaitingFor says what the first of them waits for, or a run that is yet to be created.
+                type: string
             type: object
         required:
         - spec
