@@ -41,8 +41,12 @@ type AutoRestart struct {
 	Backoff options.Duration `json:"backoff,omitempty"`
 }
 
-// AnnotationLaunchedBy on a run says who created it, for its status.launchedBy.
-const AnnotationLaunchedBy = "tranche.dev/launched-by"
+const (
+	// CommandLine is the field manager of the runs that the commands create, and begins their status.launchedBy.
+	CommandLine = "tranche"
+	// AnnotationLaunchedBy on such a run names the command and its user.
+	AnnotationLaunchedBy = "tranche.dev/launched-by"
+)
 
 // The reasons of the Ready condition of a run that waits, and has no pod.
 const (

@@ -11,8 +11,10 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,12 +38,14 @@ const (
 type Client struct {
 	rest      *rest.RESTClient
 	namespace string
+	// Command is the one that creates runs, such as "start", for their status.launchedBy.
+	Command string
 }
 
 // New returns a client, without connecting.
 func New(config *rest.Config, namespace string) (*Client, error) {
 	client, err := REST(config)
-	return &Client{client, namespace}, err
+	return &Client{rest: client, namespace: namespace}, err
 }
 
 // REST returns a client for Tranche's kinds. It has no rate limit, since its users make one call at a time.
@@ -93,9 +97,25 @@ func (c *Client) Names(ctx context.Context, resource string) ([]string, error) {
 	return names, err
 }
 
-// Create creates a run, and fills in what the server added.
+// Create creates a run, which the job's history will prune, and fills in what the server added.
 func (c *Client) Create(ctx context.Context, run *v1alpha1.BatchJobRun) error {
-	return c.request("POST", runs).Param("fieldManager", "tranche").Body(run).Do(ctx).Into(run)
+	launcher := strings.TrimSpace(v1alpha1.CommandLine + " " + c.Command)
+	if user := c.user(ctx); user != "" {
+		launcher += ", for " + user
+	}
+	metav1.SetMetaDataAnnotation(&run.ObjectMeta, v1alpha1.AnnotationLaunchedBy, launcher)
+	return c.request("POST", runs).Param("fieldManager", v1alpha1.CommandLine).Body(run).Do(ctx).Into(run)
+}
+
+// user is the name that the API server knows the caller by, or empty if it does not say.
+func (c *Client) user(ctx context.Context) string {
+	var review authenticationv1.SelfSubjectReview
+	text, err := c.rest.Post().AbsPath("/apis/authentication.k8s.io/v1/selfsubjectreviews").
+		SetHeader("Content-Type", "application/json").Body([]byte("{}")).DoRaw(ctx)
+	if err != nil || json.Unmarshal(text, &review) != nil {
+		return ""
+	}
+	return review.Status.UserInfo.Username
 }
 
 // Observer is shown each version of a run, until it returns true.

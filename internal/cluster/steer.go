@@ -118,6 +118,6 @@ func (c *Client) steer(ctx context.Context, name string, decide func(*v1alpha1.B
 			return err
 		}
 		return c.rest.Patch(types.MergePatchType).Namespace(c.namespace).Resource(runs).Name(name).
-			Param("fieldManager", "tranche").Body(body).Do(ctx).Error()
+			Param("fieldManager", v1alpha1.CommandLine).Body(body).Do(ctx).Error()
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/cluster"
 	"github.com/tranche-dev/tranche/internal/command/base"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/view"
@@ -85,6 +86,12 @@ func (b *backfill) run(ctx context.Context, r *remote) error {
 	if job.Spec.ConcurrencyPolicy == v1alpha1.Replace && len(runs) > 1 {
 		return fmt.Errorf("job %s has concurrencyPolicy Replace, so each run would stop the one before; set Forbid for the backfill", job.Name)
 	}
+	var before *v1alpha1.BatchJobRunList
+	if r.wait {
+		if before, err = r.RunsOf(ctx, job.Name); err != nil {
+			return err
+		}
+	}
 	for i, run := range runs {
 		outcome := "would be created"
 		if !b.dryRun {
@@ -100,7 +107,7 @@ func (b *backfill) run(ctx context.Context, r *remote) error {
 	if !r.wait || b.dryRun {
 		return nil
 	}
-	return r.awaitAll(ctx, runs)
+	return r.awaitAll(ctx, before, runs)
 }
 
 // runName is the schedule's own, so that no tick has two runs, unless the flags ask for other work.
@@ -140,20 +147,40 @@ func (b *backfill) ticks(job *v1alpha1.BatchJob, now time.Time) (ticks []time.Ti
 	return ticks, nil
 }
 
-func (r *remote) awaitAll(ctx context.Context, runs []*v1alpha1.BatchJobRun) (result error) {
-	for _, created := range runs {
-		run, err := r.await(ctx, created.Name)
-		if err != nil {
-			return err
+// awaitAll prints each run's ending, in the order of the runs.
+func (r *remote) awaitAll(ctx context.Context, before *v1alpha1.BatchJobRunList, runs []*v1alpha1.BatchJobRun) error {
+	latest, progress := map[string]*v1alpha1.BatchJobRun{}, r.newProgress()
+	defer progress.clear()
+	var result error
+	err := r.FollowJob(ctx, before, runs, func(changed *v1alpha1.BatchJobRun) bool {
+		latest[changed.Name] = changed
+		for ; len(runs) > 0; runs = runs[1:] {
+			switch run := latest[runs[0].Name]; {
+			case run == nil:
+				return false
+			case cluster.Finished(run):
+				progress.clear()
+				fmt.Fprintln(r.Stdout, endingLine(run))
+				if run.Status.BatchStatus != v1alpha1.Completed {
+					result = base.ExitFailed
+				}
+			case run.DeletionTimestamp != nil:
+				result = fmt.Errorf("run %s was deleted before its ending was seen; tranche status %s says how its instance stands", run.Name, r.name)
+				return true
+			default:
+				progress.show(run)
+				return false
+			}
 		}
-		line := run.Name + "  " + view.Ending(run.Status.BatchStatus, run.Status.ExitStatus)
-		if failure := run.Status.Failure; failure != nil {
-			line += "  " + view.Printable(failure.Message)
-		}
-		fmt.Fprintln(r.Stdout, line)
-		if run.Status.BatchStatus != v1alpha1.Completed {
-			result = base.ExitFailed
-		}
+		return true
+	})
+	return cmp.Or(err, result)
+}
+
+func endingLine(run *v1alpha1.BatchJobRun) string {
+	line := run.Name + "  " + view.Ending(run.Status.BatchStatus, run.Status.ExitStatus)
+	if failure := run.Status.Failure; failure != nil {
+		line += "  " + view.Printable(failure.Message)
 	}
-	return result
+	return line
 }

@@ -75,6 +75,7 @@ func newRemote(a *base.App, cmd *cobra.Command, resource string, run func(contex
 		if err := connect(); err != nil {
 			return err
 		}
+		r.Command = cmd.Name()
 		cmd.Flags().Visit(func(flag *pflag.Flag) {
 			if slices.Contains([]string{"kubeconfig", "context", "cluster", "user", "server", "namespace"}, flag.Name) {
 				r.where = append(r.where, "--"+flag.Name, flag.Value.String())

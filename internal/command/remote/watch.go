@@ -64,26 +64,44 @@ func (r *remote) watch(ctx context.Context, name string) error {
 
 // await shows a run on standard error until it has finished.
 func (r *remote) await(ctx context.Context, name string) (*v1alpha1.BatchJobRun, error) {
-	progress := view.NewRunProgress()
-	var shown []string
-	if r.Stderr.IsTerminal() {
-		defer r.Stderr.SetStatus("")
-	}
+	progress := r.newProgress()
+	defer progress.clear()
 	return r.Follow(ctx, name, func(run *v1alpha1.BatchJobRun) bool {
 		if cluster.Finished(run) {
 			return true
 		}
-		lines := progress.Lines(run, r.Now())
-		if r.Stderr.IsTerminal() {
-			r.Stderr.SetStatus(strings.Join(lines, "\n"))
-			return false
-		}
-		for _, line := range lines {
-			if !slices.Contains(shown, line) {
-				fmt.Fprintln(r.Stderr, line)
-			}
-		}
-		shown = lines
+		progress.show(run)
 		return false
 	})
+}
+
+// progress shows one run at a time on standard error.
+type progress struct {
+	app   *base.App
+	run   *view.RunProgress
+	shown []string
+}
+
+func (r *remote) newProgress() *progress { return &progress{app: r.App, run: view.NewRunProgress()} }
+
+func (p *progress) show(run *v1alpha1.BatchJobRun) {
+	lines := p.run.Lines(run, p.app.Now())
+	if p.app.Stderr.IsTerminal() {
+		p.app.Stderr.SetStatus(strings.Join(lines, "\n"))
+		return
+	}
+	for _, line := range lines {
+		if !slices.Contains(p.shown, line) {
+			fmt.Fprintln(p.app.Stderr, line)
+		}
+	}
+	p.shown = lines
+}
+
+// clear makes way for other output, or another run.
+func (p *progress) clear() {
+	if p.app.Stderr.IsTerminal() {
+		p.app.Stderr.SetStatus("")
+	}
+	p.run, p.shown = view.NewRunProgress(), nil
 }
