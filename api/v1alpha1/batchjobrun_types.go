@@ -120,7 +120,7 @@ type ExecutionStatus struct {
 	Abandon bool `json:"abandon,omitempty"`
 	// AutoRestarts counts the restarts by autoRestart that led to it.
 	AutoRestarts int32 `json:"autoRestarts,omitempty"`
-	// Definition is a digest of the BatchJob that it could not start with.
+	// Definition is a digest of the BatchJob that it began with.
 	Definition string `json:"definition,omitempty"`
 	// Pools are those in which it wants a slot.
 	// +kubebuilder:validation:MaxItems=256

@@ -45,7 +45,7 @@ const (
 
 // History bounds what a job leaves behind.
 type History struct {
-	// Completed is how many completed runs of the schedule are kept. Default 3.
+	// Completed is how many completed runs are kept, of the operator's and of the commands'. Default 3.
 	// +kubebuilder:validation:Minimum=0
 	Completed *int32 `json:"completed,omitempty"`
 	// Failed is how many of its failed, stopped and abandoned runs are kept. Default 3.

@@ -11,6 +11,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The last run of {{ $labels.namespace }}/{{ $labels.batchjob }} failed.
+        - alert: TrancheJobLate
+          expr: max by (namespace, batchjob) (tranche_late_runs) > 0
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.batchjob }} has work that did not complete within its dueWithin."
+            description: The BatchJob's Late condition names it, and status.waitingFor says what holds it up.
         - alert: TrancheInstanceUnfinished
           expr: max by (namespace, batchjob) (tranche_unfinished_instances) > 0
           for: 1d

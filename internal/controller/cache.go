@@ -21,13 +21,23 @@ import (
 const (
 	// jobIndex finds a job's runs and ledgers, runIndex a run's children, and partIndex the parts of a ledger's UID.
 	jobIndex, runIndex, partIndex = "job", "run", "partOf"
-	// awaitsIndex finds runs by the ledger that they follow and, until they have it, by anyJob and turnOf.
+	// awaitsIndex finds runs by the ledger that they follow and, until they have it, by anyJob, turnOf and upstreamOf.
 	awaitsIndex, anyJob = "awaits", "*"
 	// siblingIndex finds a job's ledgers by what may tie them to a new run.
 	siblingIndex = "siblingOf"
+	// afterIndex finds the jobs that follow one, and slotIndex the runs that have an open execution.
+	afterIndex, slotIndex = "after", "slot"
 )
 
-func turnOf(job string) string { return "turn/" + job }
+func turnOf(job string) string     { return "turn/" + job }
+func upstreamOf(job string) string { return "after/" + job }
+
+func followed(object client.Object) (names []string) {
+	for _, dependency := range object.(*v1alpha1.BatchJob).Spec.After {
+		names = append(names, dependency.Job)
+	}
+	return names
+}
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) (err error) {
 	add := func(index string, keys client.IndexerFunc, kinds ...client.Object) {
@@ -36,6 +46,8 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) (err error) {
 		}
 	}
 	add(awaitsIndex, awaits, &v1alpha1.BatchJobRun{})
+	add(slotIndex, slotKeys, &v1alpha1.BatchJobRun{})
+	add(afterIndex, followed, &v1alpha1.BatchJob{})
 	add(siblingIndex, siblingKeys, &v1alpha1.BatchLedger{})
 	add(partIndex, func(o client.Object) []string { return []string{partOf(o)} }, &v1alpha1.BatchLedger{})
 	add(jobIndex, func(o client.Object) []string { return []string{jobNameOf(o)} }, &v1alpha1.BatchJobRun{}, &v1alpha1.BatchLedger{})

@@ -38,7 +38,20 @@ const (
 	reasonStarting   = "Starting"
 	reasonWaiting    = v1alpha1.ReasonWaitingForTurn
 	reasonReplaced   = "Replaced"
+
+	reasonJobNotFound = "JobNotFound"
 )
+
+// podTooSlow begins the message of a PodCannotStart that came about by waiting.
+const podTooSlow = "no runner started within"
+
+// readyReason is the reason that a run's status gives for its state.
+func readyReason(run *v1alpha1.BatchJobRun) string {
+	if ready := meta.FindStatusCondition(run.Status.Conditions, v1alpha1.ConditionReady); ready != nil {
+		return ready.Reason
+	}
+	return ""
+}
 
 // note explains a state, to programs and to people.
 type note struct{ reason, message string }

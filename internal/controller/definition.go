@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,10 +27,23 @@ type resolution struct {
 	problems error
 }
 
-func resolve(ctx context.Context, reader client.Reader, namespace, name string) (resolution, error) {
-	return resolveFrom(name, func(name string) (*v1alpha1.BatchJob, error) {
+// resolve reads the jobs that one follows from the cache, as they may be many and only serve to check it.
+func resolve(ctx context.Context, reader, cache client.Reader, namespace, name string) (resolution, error) {
+	r, err := resolveFrom(name, func(name string) (*v1alpha1.BatchJob, error) {
 		return find[v1alpha1.BatchJob](ctx, reader, namespace, name)
 	})
+	r.checkDependencies(func(name string) *v1alpha1.BatchJob {
+		job, lookupErr := find[v1alpha1.BatchJob](ctx, cache, namespace, name, client.UnsafeDisableDeepCopy)
+		err = cmp.Or(err, lookupErr)
+		return job
+	})
+	return r, err
+}
+
+func (r *resolution) checkDependencies(lookup func(string) *v1alpha1.BatchJob) {
+	if r.whole != nil && r.problems == nil {
+		r.problems = validate.Dependencies(r.job, lookup).Err()
+	}
 }
 
 // resolveFrom takes a function that returns nil for a job that is not there.

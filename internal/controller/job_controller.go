@@ -9,12 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -29,7 +29,7 @@ type jobReconciler struct{ clients }
 func addJobReconciler(mgr manager.Manager) error {
 	r := &jobReconciler{clientsOf(mgr)}
 	b := builder.ControllerManagedBy(mgr).For(&v1alpha1.BatchJob{}).WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
-		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.parents),
+		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.dependents),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	jobOf := func(_ context.Context, object client.Object) []reconcile.Request {
 		if name := jobNameOf(object); name != "" {
@@ -40,11 +40,23 @@ func addJobReconciler(mgr manager.Manager) error {
 	for _, kind := range []client.Object{&v1alpha1.BatchJobRun{}, &v1alpha1.BatchLedger{}} {
 		b.Watches(kind, batching(jobOf, r.allowsOverlap), builder.WithPredicates(predicate.Funcs{UpdateFunc: moreThanProgress}))
 	}
+	followers := func(ctx context.Context, changed client.Object) (requests []reconcile.Request) {
+		for _, job := range r.followersOf(ctx, changed) {
+			requests = append(requests, request(job.Namespace, job.Name))
+		}
+		return requests
+	}
+	for _, kind := range []client.Object{&v1alpha1.BatchJob{}, &v1alpha1.BatchJobRun{}, &v1alpha1.BatchLedger{}} {
+		b.Watches(kind, batching(followers, func(context.Context, client.Object, client.Object) bool { return true }),
+			builder.WithPredicates(predicate.Funcs{UpdateFunc: moreThanProgress}))
+	}
 	return b.Complete(r)
 }
 
 func jobNameOf(object client.Object) string {
 	switch object := object.(type) {
+	case *v1alpha1.BatchJob:
+		return object.Name
 	case *v1alpha1.BatchJobRun:
 		return object.Spec.JobName
 	case *v1alpha1.BatchLedger:
@@ -76,15 +88,12 @@ func (r *jobReconciler) allowsOverlap(ctx context.Context, _, changed client.Obj
 	return job != nil && !takesTurns(job)
 }
 
-// parents returns the jobs that may run another as a step, directly or not.
-func (r *jobReconciler) parents(ctx context.Context, child client.Object) []reconcile.Request {
-	var jobs v1alpha1.BatchJobList
-	if err := r.client.List(ctx, &jobs, client.InNamespace(child.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
-		log.FromContext(ctx).Error(err, "listing BatchJobs")
-	}
-	var requests []reconcile.Request
-	for i := range jobs.Items {
-		if job := &jobs.Items[i]; slices.ContainsFunc(job.Spec.Steps, func(step v1alpha1.Step) bool { return step.Job != nil }) {
+// dependents returns the jobs that may run another as a step or follow it, directly or not.
+func (r *jobReconciler) dependents(ctx context.Context, changed client.Object) (requests []reconcile.Request) {
+	jobs, err := listJobs(ctx, r.client, changed.GetNamespace(), client.MatchingLabels{})
+	logListing(ctx, err)
+	for _, job := range jobs {
+		if len(job.Spec.After) > 0 || slices.ContainsFunc(job.Spec.Steps, func(step v1alpha1.Step) bool { return step.Job != nil }) {
 			requests = append(requests, request(job.Namespace, job.Name))
 		}
 	}
@@ -126,7 +135,7 @@ func (r *jobReconciler) Reconcile(ctx context.Context, req reconcile.Request) (r
 
 // observe returns nil if the job is gone or going.
 func (r *jobReconciler) observe(ctx context.Context, key client.ObjectKey) (*jobSnapshot, error) {
-	resolved, err := resolve(ctx, r.client, key.Namespace, key.Name)
+	resolved, err := resolve(ctx, r.client, r.client, key.Namespace, key.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -134,14 +143,16 @@ func (r *jobReconciler) observe(ctx context.Context, key client.ObjectKey) (*job
 		forget(map[string]string{"namespace": key.Namespace, "batchjob": key.Name})
 		return nil, nil
 	}
-	var runs v1alpha1.BatchJobRunList
-	var ledgers v1alpha1.BatchLedgerList
-	own := []client.ListOption{client.InNamespace(key.Namespace), client.MatchingFields{jobIndex: key.Name}, client.UnsafeDisableDeepCopy}
-	if err := errors.Join(r.client.List(ctx, &runs, own...), r.client.List(ctx, &ledgers, own...)); err != nil {
+	s := &jobSnapshot{resolution: resolved, now: time.Now(), followers: r.followersOf(ctx, resolved.job)}
+	// The job's own records are read first. A run that is gone from them was pruned after its marks were in the cache.
+	own, err := loadRecords(ctx, r.client, s.job)
+	if err != nil {
 		return nil, err
 	}
-	s := &jobSnapshot{resolution: resolved, now: time.Now(), runs: pointers(runs.Items), ledgers: pointers(ledgers.Items)}
-	s.ledgers = slices.DeleteFunc(s.ledgers, func(l *v1alpha1.BatchLedger) bool { return l.Spec.Execution.DryRun != nil })
+	s.runs, s.ledgers = own.runs, own.ledgers
+	if s.upstream, err = loadUpstream(ctx, r.client, s.job); err != nil {
+		return nil, err
+	}
 	return s, r.confirmTurn(ctx, s)
 }
 
@@ -159,7 +170,7 @@ func (r *jobReconciler) confirmTurn(ctx context.Context, s *jobSnapshot) error {
 }
 
 func (r *jobReconciler) apply(ctx context.Context, job *v1alpha1.BatchJob, p *jobPlan) error {
-	if len(p.create)+len(p.remove) == 0 {
+	if len(p.create)+len(p.remove)+len(p.marks) == 0 {
 		return nil
 	}
 	// A stale status could bring back a tick whose run has been pruned since.
@@ -177,10 +188,23 @@ func (r *jobReconciler) apply(ctx context.Context, job *v1alpha1.BatchJob, p *jo
 			return err
 		}
 	}
+	written := map[client.Object]string{}
+	// The next plan must see the runs, or it would take their work for done.
+	defer func() { awaitCache(ctx, r.client, written) }()
 	for _, run := range p.create {
 		if err := r.createRun(ctx, run); err != nil {
 			return creationError(run, err)
 		}
+		written[run] = ""
+	}
+	for _, m := range p.marks {
+		marked := m.ledger.DeepCopy()
+		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, markOf(job.Name), m.value)
+		err := r.client.Patch(ctx, marked, client.MergeFromWithOptions(m.ledger, client.MergeFromWithOptimisticLock{}))
+		if ignoreConflict(err) != nil {
+			return err
+		}
+		written[marked] = m.ledger.ResourceVersion
 	}
 	return nil
 }

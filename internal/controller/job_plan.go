@@ -24,6 +24,9 @@ type jobSnapshot struct {
 	now     time.Time
 	runs    []*v1alpha1.BatchJobRun
 	ledgers []*v1alpha1.BatchLedger
+	// upstream are the jobs that it follows, and followers those that follow it.
+	upstream  []*upstream
+	followers []*v1alpha1.BatchJob
 	// rejected is set when a first plan's runs could not be created.
 	rejected *rejection
 }
@@ -33,6 +36,7 @@ type jobPlan struct {
 	status   v1alpha1.BatchJobStatus
 	create   []*v1alpha1.BatchJobRun
 	remove   []client.Object
+	marks    []mark
 	warnings []note
 	// wake is when to look again if nothing changes, or zero.
 	wake time.Time
@@ -41,20 +45,28 @@ type jobPlan struct {
 type jobPlanner struct {
 	*jobSnapshot
 	jobPlan
+	// expected are the times of the runs that other jobs' completions call for, but that cannot be created yet. awaited says why.
+	expected []time.Time
+	awaited  string
+	// unsettled names the ledgers of other jobs that are not yet marked as followed.
+	unsettled map[string]bool
 }
 
 // planJob decides what happens next to a job. It changes nothing.
 func planJob(s *jobSnapshot) *jobPlan {
-	p := &jobPlanner{s, jobPlan{status: *s.job.Status.DeepCopy()}}
+	p := &jobPlanner{jobSnapshot: s, jobPlan: jobPlan{status: *s.job.Status.DeepCopy()}, unsettled: map[string]bool{}}
 	p.checkDefinition()
 	p.warn()
 	p.passTurn()
 	p.tick()
+	p.follow()
 	p.recordResults()
 	p.recordSlots()
 	p.pruneRuns()
 	p.pruneLedgers()
 	p.listUnfinished()
+	p.checkDue()
+	p.countRuns()
 	return &p.jobPlan
 }
 
@@ -67,9 +79,12 @@ func (p *jobPlanner) wakeAt(when time.Time) {
 // checkDefinition bases Ready on the definition alone, so that a failed run does not block deployments.
 func (p *jobPlanner) checkDefinition() {
 	about := note{"Valid", "the definition is valid"}
+	absent := slices.IndexFunc(p.upstream, func(u *upstream) bool { return u.job == nil })
 	switch {
 	case p.missing != "":
 		about = awaitingJob(p.missing)
+	case p.problems == nil && absent >= 0:
+		about = awaitingJob(p.upstream[absent].name)
 	case p.problems != nil:
 		about = note{reasonInvalidJob, excerpt.Clip(p.problems.Error(), maxConditionText)}
 		if was := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionStalled); was == nil || was.Message != about.message {
@@ -78,7 +93,7 @@ func (p *jobPlanner) checkDefinition() {
 	}
 	p.status.ObservedGeneration = p.job.Generation
 	conditions := conditionWriter{&p.status.Conditions, about, p.job.Generation, p.now}
-	conditions.set(v1alpha1.ConditionReady, p.missing == "" && p.problems == nil)
+	conditions.set(v1alpha1.ConditionReady, p.missing == "" && p.problems == nil && absent < 0)
 	conditions.flag(v1alpha1.ConditionStalled, about.reason == reasonInvalidJob)
 }
 
@@ -100,12 +115,14 @@ func (p *jobPlanner) warn() {
 }
 
 func awaitingJob(name string) note {
-	return note{"JobNotFound", fmt.Sprintf("waiting for BatchJob %q, which is not in this namespace", name)}
+	return note{reasonJobNotFound, fmt.Sprintf("waiting for BatchJob %q, which is not in this namespace", name)}
 }
 
 // finished reports whether a run has ended and asks for nothing more.
-func finished(run *v1alpha1.BatchJobRun) bool {
-	return run.Status.BatchStatus.Ended() && !wantsExecution(&run.Spec, &run.Status) && !wantsAbandoning(&run.Spec, &run.Status)
+func finished(run *v1alpha1.BatchJobRun) bool { return isFinished(&run.Spec, &run.Status) }
+
+func isFinished(spec *v1alpha1.BatchJobRunSpec, status *v1alpha1.BatchJobRunStatus) bool {
+	return status.BatchStatus.Ended() && status.NextRestartTime == nil && !wantsExecution(spec, status) && !wantsAbandoning(spec, status)
 }
 
 // isNoop reports whether a run had nothing to do, as its instance had completed before. It does not count as a result.

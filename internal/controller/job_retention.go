@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
@@ -25,31 +26,42 @@ func (p *jobPlanner) history() v1alpha1.History {
 	return ptr.Deref(p.job.Spec.History, v1alpha1.History{})
 }
 
-// pruneRuns goes by the stored status, so that a run is deleted only once its
-// result is recorded and its tick cannot fire again.
+// pruneRuns deletes only runs that nothing would create again. Each kind has room of its own,
+// so that a frequent schedule does not push out a run that someone has just started, nor a rehearsal a real one.
 func (p *jobPlanner) pruneRuns() {
-	stored := &p.job.Status
-	var done []*v1alpha1.BatchJobRun
+	var automatic, started, others []*v1alpha1.BatchJobRun
 	for _, run := range p.runs {
-		if scheduledBy(p.job, run) && finished(run) && !run.Spec.Suspend && run.DeletionTimestamp == nil {
-			done = append(done, run)
+		switch {
+		case !finished(run) || run.Spec.Suspend || run.DeletionTimestamp != nil:
+		case scheduledBy(p.job, run) || followedLedgers(run) != nil && metav1.IsControlledBy(run, p.job):
+			automatic = append(automatic, run)
+		case launchedByCommand(run) && run.Spec.Runs():
+			started = append(started, run)
+		case launchedByCommand(run) && !run.Spec.Rejects: // The command deletes that, once it has read its log.
+			others = append(others, run)
 		}
 	}
-	slices.SortFunc(done, func(a, b *v1alpha1.BatchJobRun) int {
-		return cmp.Or(endOf(b).Compare(endOf(a)), cmp.Compare(b.Name, a.Name))
-	})
 	completed, failed := ptr.Deref(p.history().Completed, defaultKeptRuns), ptr.Deref(p.history().Failed, defaultKeptRuns)
-	idle := min(completed, 1)
+	p.prune(automatic, completed, failed)
+	p.prune(started, completed, failed)
+	p.prune(others, max(completed, 1), max(failed, 1)) // A rehearsal's findings are in its log.
+}
+
+// prune goes by what is stored, so that a run is deleted only once its result is recorded and it cannot be created again.
+func (p *jobPlanner) prune(done []*v1alpha1.BatchJobRun, completed, failed int32) {
+	slices.SortFunc(done, func(a, b *v1alpha1.BatchJobRun) int { return cmp.Or(endOf(b).Compare(endOf(a)), inOrder(b, a)) })
+	stored, idle := &p.job.Status, min(completed, 1)
 	for _, run := range done {
-		room, recorded := &failed, stored.LastRun != nil && !stored.LastRun.EndTime.Time.Before(endOf(run))
+		room, recorded := &failed, !run.Spec.Runs() || stored.LastRun != nil && !stored.LastRun.EndTime.Time.Before(endOf(run))
 		if isNoop(run) {
 			room, recorded = &idle, true
 		} else if run.Status.BatchStatus == v1alpha1.Completed {
 			room = &completed
 		}
-		passed := stored.Schedule == nil || !stored.Schedule.Through.Before(run.Spec.ScheduledTime)
+		passed := stored.Schedule == nil || run.Name != schedule.RunName(p.job.Name, timeOf(run)) || !stored.Schedule.Through.Time.Before(timeOf(run))
+		settled := !slices.ContainsFunc(followedLedgers(run), func(name string) bool { return p.unsettled[name] })
 		*room--
-		if *room < 0 && recorded && passed {
+		if *room < 0 && recorded && passed && settled {
 			p.remove = append(p.remove, run)
 		}
 	}
@@ -81,7 +93,7 @@ func (p *jobPlanner) pruneLedgers() {
 		*room--
 		switch {
 		case i == newestSuccess || ledger == holdsState:
-		case *room < 0 || !p.now.Before(expiry):
+		case *room < 0 && !p.isOwed(ledger) || !p.now.Before(expiry):
 			p.remove = append(p.remove, ledger)
 		default:
 			p.wakeAt(expiry)

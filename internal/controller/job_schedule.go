@@ -154,6 +154,10 @@ func (t *ticker) fire(due []time.Time) {
 	if len(due) == 0 {
 		return
 	}
+	if waiting := t.tickWouldPileUp(due[0]); waiting != "" {
+		t.hold(due[0], fmt.Sprintf("waiting for run %s, which waits for another job", waiting))
+		return
+	}
 	if cmp.Or(t.job.Spec.ConcurrencyPolicy, v1alpha1.Forbid) == v1alpha1.Forbid {
 		if queue := t.queue(); len(queue) > 0 {
 			t.hold(due[0], fmt.Sprintf("waiting for run %s to end, as concurrencyPolicy is Forbid", queue[0].Name))

@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -34,7 +35,7 @@ import (
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchjobs,verbs=get;list;watch
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchjobruns,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchjobs/status;batchjobruns/status;batchjobruns/finalizers,verbs=update
-// +kubebuilder:rbac:groups=tranche.dev,resources=batchledgers,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=tranche.dev,resources=batchledgers,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchledgers/status,verbs=patch
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch;create;delete
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=list;watch;create;delete
@@ -82,7 +83,7 @@ func NewManager(ctx context.Context, config *rest.Config, options manager.Option
 	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return nil, fmt.Errorf("watching Tranche's objects (are the CRDs installed?): %w", err)
 	}
-	return mgr, errors.Join(addRunReconciler(mgr, runnerImage), addLedgerReconciler(mgr), addJobReconciler(mgr))
+	return mgr, errors.Join(addRunReconciler(mgr, runnerImage), addLedgerReconciler(mgr), addJobReconciler(mgr), addPoolReconciler(mgr))
 }
 
 // ownedKinds are those of a run's children.
@@ -107,6 +108,27 @@ func listLedgers(ctx context.Context, reader client.Reader, namespace string, wh
 	var ledgers v1alpha1.BatchLedgerList
 	err := reader.List(ctx, &ledgers, client.InNamespace(namespace), which, client.UnsafeDisableDeepCopy)
 	return pointers(ledgers.Items), err
+}
+
+// listRuns is like [listLedgers].
+func listRuns(ctx context.Context, reader client.Reader, namespace string, which client.ListOption) ([]*v1alpha1.BatchJobRun, error) {
+	var runs v1alpha1.BatchJobRunList
+	err := reader.List(ctx, &runs, client.InNamespace(namespace), which, client.UnsafeDisableDeepCopy)
+	return pointers(runs.Items), err
+}
+
+// listJobs is like [listLedgers].
+func listJobs(ctx context.Context, reader client.Reader, namespace string, which client.ListOption) ([]*v1alpha1.BatchJob, error) {
+	var jobs v1alpha1.BatchJobList
+	err := reader.List(ctx, &jobs, client.InNamespace(namespace), which, client.UnsafeDisableDeepCopy)
+	return pointers(jobs.Items), err
+}
+
+// logListing is for an event's handler, which cannot return an error.
+func logListing(ctx context.Context, err error) {
+	if err != nil {
+		log.FromContext(ctx).Error(err, "listing from the cache")
+	}
 }
 
 func pointers[T any](items []T) []*T {

@@ -20,6 +20,8 @@ var (
 	runsByStatus = gauge("runs", "BatchJobRuns that exist.", "status")
 	jobReady     = gauge("job_ready", "1 if the BatchJob's definition is valid.")
 	unfinished   = gauge("unfinished_instances", "Failed or stopped instances that a run could resume.")
+	waitingRuns  = gauge("waiting_runs", "Runs that wait for another job, a turn, a pool, a quota or a restart.")
+	lateRuns     = gauge("late_runs", "Runs that have not completed within dueWithin, with those that are yet to be created.")
 	lastFailed   = gauge("last_run_failed", "1 if the run that ended last failed.")
 	lastSuccess  = gauge("last_success_timestamp_seconds", "When a run last completed.")
 	nextTick     = gauge("schedule_next_timestamp_seconds", "The next tick, which is in the past while it waits.")
@@ -103,7 +105,9 @@ func measureJob(s *jobSnapshot) {
 	stamp(nextTick, progress.NextTime)
 	stamp(lastMissed, progress.LastMissedTime)
 	missedTicks.WithLabelValues(namespace, name).Set(float64(progress.Missed))
-	unfinished.WithLabelValues(namespace, name).Set(float64(ptr.Deref(status.UnfinishedCount, 0)))
+	for vec, count := range map[*prometheus.GaugeVec]*int32{unfinished: status.UnfinishedCount, waitingRuns: status.Waiting, lateRuns: status.Late} {
+		vec.WithLabelValues(namespace, name).Set(float64(ptr.Deref(count, 0)))
+	}
 }
 
 // measureSlots takes the slots that the status had before, to end the series of those that it has dropped.

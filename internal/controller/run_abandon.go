@@ -24,7 +24,7 @@ func (p *planner) abandon() {
 		p.poll(p.ledger.Spec.Execution.StartTime.Time)
 		return
 	case !tried && mayHaveStaged(p.ledger):
-		p.begin()
+		p.begin(0)
 		openExecution(&p.status).Abandon = true
 		return
 	case tried && mayHoldMessages(p.ledger):

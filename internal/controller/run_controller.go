@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -56,6 +55,9 @@ func addRunReconciler(mgr manager.Manager, runnerImage string) error {
 		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.awaiting(func(client.Object) string { return anyJob })),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.affectedByTurn))
+	for _, kind := range []client.Object{&v1alpha1.BatchJob{}, &v1alpha1.BatchJobRun{}, &v1alpha1.BatchLedger{}} {
+		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(r.following), builder.WithPredicates(predicate.Funcs{UpdateFunc: moreThanProgress}))
+	}
 	for _, kind := range ownedKinds() {
 		b.Owns(kind)
 	}
@@ -73,6 +75,11 @@ func awaits(object client.Object) []string {
 	}
 	if open := openExecution(&run.Status); wantsExecution(&run.Spec, &run.Status) || open != nil && open.Attempts == 0 {
 		keys = append(keys, anyJob, turnOf(run.Spec.JobName))
+	} else if run.Status.NextRestartTime != nil || awaitsMending(&run.Spec, &run.Status) {
+		keys = append(keys, anyJob)
+	}
+	if awaitsUpstream(run) {
+		keys = append(keys, upstreamOf(run.Spec.JobName))
 	}
 	return keys
 }
@@ -93,13 +100,10 @@ func onlyProgress(_ context.Context, before, after client.Object) bool {
 }
 
 func (r *runReconciler) runsAwaiting(ctx context.Context, namespace, key string) (requests []reconcile.Request) {
-	var runs v1alpha1.BatchJobRunList
-	err := r.client.List(ctx, &runs, client.InNamespace(namespace), client.MatchingFields{awaitsIndex: key}, client.UnsafeDisableDeepCopy)
-	if err != nil {
-		log.FromContext(ctx).Error(err, "listing BatchJobRuns")
-	}
-	for i := range runs.Items {
-		requests = append(requests, request(namespace, runs.Items[i].Name))
+	runs, err := listRuns(ctx, r.client, namespace, client.MatchingFields{awaitsIndex: key})
+	logListing(ctx, err)
+	for _, run := range runs {
+		requests = append(requests, request(namespace, run.Name))
 	}
 	return requests
 }
@@ -175,6 +179,9 @@ func (r *runReconciler) record(ctx context.Context, s *runSnapshot, status v1alp
 	}
 	if kind, about := eventFor(&before, &status); kind != "" {
 		r.emit(s.run, kind, about)
+	}
+	if about := becameLate(before.Conditions, status.Conditions); about != nil {
+		r.emit(s.run, corev1.EventTypeWarning, *about)
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (p *planner) bind() {
 		return
 	}
 	// Which instance it must take up depends on how the run before it ends.
-	if given.anonymous && !p.run.Spec.Abandon && !p.hasTurn() {
+	if given.anonymous && !p.run.Spec.Abandon && (!p.upstreamIsDone() || !p.hasTurn()) {
 		return
 	}
 	id := given.instance

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -14,10 +15,10 @@ import (
 
 const maxExecutions = 10
 
-// begin opens an execution.
-func (p *planner) begin() {
+// begin opens an execution, to which so many restarts by autoRestart have led.
+func (p *planner) begin(autoRestarts int32) {
 	next := v1alpha1.ExecutionStatus{
-		Number: 1, Restart: p.run.Spec.Restart, RestartFrom: p.run.Spec.RestartFrom,
+		Number: 1, Restart: p.run.Spec.Restart, RestartFrom: p.run.Spec.RestartFrom, AutoRestarts: autoRestarts,
 		BatchStatus: v1alpha1.Starting, StartTime: apiTime(p.now),
 	}
 	if last := lastExecution(&p.status); last != nil {
@@ -25,15 +26,22 @@ func (p *planner) begin() {
 		if next.Restart == last.Restart {
 			next.RestartFrom = p.pendingRestartFrom(last)
 		}
+	} else {
+		p.status.LaunchedBy = p.launcher()
 	}
 	view.MarkStarting(&p.status.Report)
+	p.status.NextRestartTime, p.note = nil, startingNote(&v1alpha1.PodAttempt{})
 	p.status.Executions = append(p.status.Executions[max(0, len(p.status.Executions)+1-maxExecutions):], next)
 	if p.status.Instance == "" {
 		p.acquire()
 	}
+	// The first status must say so, or the run would be given its job's turn and hold up those that need not wait.
+	if openExecution(&p.status) != nil && p.resolved.problems == nil {
+		p.upstreamIsDone()
+	}
 }
 
-// pendingRestartFrom is the restartFrom of a suspended execution that no runner got
+// pendingRestartFrom is the restartFrom of an execution that no runner got
 // to apply. One that was applied must not discard the same steps' work again.
 func (p *planner) pendingRestartFrom(suspended *v1alpha1.ExecutionStatus) options.Name {
 	if p.ledger != nil && suspended.Attempts > 0 &&
@@ -46,7 +54,11 @@ func (p *planner) pendingRestartFrom(suspended *v1alpha1.ExecutionStatus) option
 // acquire binds the run to an instance and, once that is stored, takes the instance's
 // ledger for the open execution. If it cannot, it waits, or ends the execution with the reason.
 func (p *planner) acquire() {
-	switch execution, spec := openExecution(&p.status), &p.run.Spec; {
+	execution, spec := openExecution(&p.status), &p.run.Spec
+	if p.rejected == nil { // It keeps its slots only if it gets as far as asking for them again.
+		execution.Pools, execution.Admitted = nil, false
+	}
+	switch {
 	case execution.Abandon && (execution.Attempts == 0 || p.ledger == nil):
 		p.takeToAbandon(execution)
 	case execution.Attempts > 0:
@@ -73,7 +85,7 @@ func (p *planner) acquire() {
 	case p.rejected != nil:
 		p.note = note{"LedgerRefused", p.rejected.Error()}
 		p.poll(execution.StartTime.Time)
-	case (p.ledger == nil || p.ledgerIsFree()) && p.checkDefinition() && p.hasTurn():
+	case (p.ledger == nil || p.ledgerIsFree()) && p.checkDefinition() && p.upstreamIsDone() && p.hasTurn() && p.hasSlots(execution):
 		p.take(execution)
 	}
 }
@@ -144,6 +156,7 @@ func (p *planner) take(execution *v1alpha1.ExecutionStatus) {
 	if given.anonymous && p.run.Spec.DryRun == nil { // The job may have gained its state since the ledger was made.
 		metav1.SetMetaDataLabel(&ledger.ObjectMeta, labelAnonymous, "true")
 	}
+	p.status.Resumed, execution.Definition = cmp.Or(p.resumes(), p.status.Resumed), p.resolved.digest()
 	p.hold(ledger, execution)
 	spec := &ledger.Spec
 	if spec.Execution.Purpose = p.run.Spec.Purpose; !p.run.Spec.Runs() {

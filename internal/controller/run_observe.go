@@ -24,7 +24,7 @@ type runSnapshot struct {
 	// assignsUsers is set on a cluster that chooses a pod's user itself.
 	assignsUsers bool
 	run          *v1alpha1.BatchJobRun
-	// job is the run's BatchJob, if there is one. Only its turn is of use once the definition is frozen.
+	// job is the run's BatchJob, if there is one. Only its turn and policies are of use once the definition is frozen.
 	job *v1alpha1.BatchJob
 	// ledger is that of the run's instance, if it has both.
 	ledger *v1alpha1.BatchLedger
@@ -32,8 +32,10 @@ type runSnapshot struct {
 	parts map[string]*v1alpha1.BatchLedger
 	// taken is set if another run holds the ledger.
 	taken bool
-	// resolved is loaded until the open execution has frozen it.
+	// resolved is loaded until the open execution has frozen it, and for a run that could not start.
 	resolved resolution
+	// upstream are the jobs that it follows, until it has its ledger.
+	upstream []*upstream
 	// siblings are the job's instances that the run may have to take up. They are loaded until it has one
 	// and, in a job with state, until the execution has taken that state.
 	siblings []sibling
@@ -63,7 +65,7 @@ func (r *runReconciler) observe(ctx context.Context, key client.ObjectKey, fresh
 	}
 	s := &runSnapshot{now: time.Now(), fresh: fresh, runnerImage: r.runnerImage, assignsUsers: r.assignsUsers, run: run}
 	// Pods are read first. If one has ended, the Job and ledger that are read after it then show its result.
-	err = cmp.Or(s.loadChildren(ctx, childReader, children), s.loadLedger(ctx, reader), s.loadDefinition(ctx, reader))
+	err = cmp.Or(s.loadChildren(ctx, childReader, children), s.loadLedger(ctx, reader), s.loadDefinition(ctx, reader, r.client))
 	if err == nil && fresh >= liveRecords {
 		err = s.loadSiblings(ctx, r.client, r.live)
 	}
@@ -128,12 +130,18 @@ func (s *runSnapshot) loadParts(ctx context.Context, cache client.Reader) error 
 	return err
 }
 
-func (s *runSnapshot) loadDefinition(ctx context.Context, reader client.Reader) (err error) {
-	if wantsExecution(&s.run.Spec, &s.run.Status) || openExecution(&s.run.Status) != nil && !holds(s.run, s.ledger) {
-		s.resolved, err = resolve(ctx, reader, s.run.Namespace, s.run.Spec.JobName)
-		s.job = s.resolved.job
-	} else if openExecution(&s.run.Status) != nil {
-		s.job, err = find[v1alpha1.BatchJob](ctx, reader, s.run.Namespace, s.run.Spec.JobName)
+func (s *runSnapshot) loadDefinition(ctx context.Context, reader, cache client.Reader) (err error) {
+	spec, status := &s.run.Spec, &s.run.Status
+	launching := wantsExecution(spec, status) || status.NextRestartTime != nil || openExecution(status) != nil && !holds(s.run, s.ledger)
+	if !launching && !awaitsMending(spec, status) {
+		if !isFinal(status) {
+			s.job, err = find[v1alpha1.BatchJob](ctx, reader, s.run.Namespace, spec.JobName)
+		}
+		return err
+	}
+	s.resolved, err = resolve(ctx, reader, cache, s.run.Namespace, spec.JobName)
+	if s.job = s.resolved.job; s.job != nil && err == nil {
+		s.upstream, err = loadUpstream(ctx, cache, s.job)
 	}
 	return err
 }

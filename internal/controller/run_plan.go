@@ -46,16 +46,20 @@ func planRun(s *runSnapshot) *plan {
 	p := &planner{runSnapshot: s, plan: plan{status: *s.run.Status.DeepCopy()}}
 	p.note = note{reasonStarting, "waiting for the pod to start"}
 	switch {
+	case holds(s.run, s.ledger) && !s.ledger.Claimed() && s.ledger.Spec.Execution.Ending == nil && p.mended():
+		p.giveWayToMendedJob()
 	case holds(s.run, s.ledger):
 		p.supervise()
 	case openExecution(&p.status) != nil:
 		p.acquire()
 	case wantsExecution(&s.run.Spec, &p.status):
-		p.begin()
+		p.begin(0)
 	case wantsAbandoning(&s.run.Spec, &p.status):
 		p.abandon()
 	}
+	p.planRestart()
 	p.sweep()
+	p.checkDue()
 	p.setConditions()
 	return &p.plan
 }

@@ -52,6 +52,7 @@ func (p *planner) end(ending v1alpha1.Ending) {
 }
 
 func (p *planner) refuse(reason, format string, args ...any) {
+	openExecution(&p.status).Definition = p.resolved.digest()
 	p.end(v1alpha1.Ending{BatchStatus: v1alpha1.Failed, Failure: newFailure(reason, fmt.Sprintf(format, args...))})
 }
 
@@ -81,7 +82,7 @@ func (p *planner) setConditions() {
 	spec, status := &p.run.Spec, &p.status
 	status.ObservedGeneration = p.run.Generation
 	// A run whose spec already asks for a restart is not finished, so that kubectl wait goes on waiting.
-	finished := status.BatchStatus.Ended() && !wantsExecution(spec, status) && !wantsAbandoning(spec, status)
+	finished := isFinished(spec, status)
 	if finished {
 		p.note = endingNote(status)
 	}

@@ -183,7 +183,7 @@ func (s *supervisor) awaitPod() {
 	case s.rejected != nil && s.rejected.permanent():
 		s.fail(reasonPodCannotStart, "spec.pod is invalid: "+obstacle)
 	case asked && s.due(since.Add(s.startDeadline())):
-		s.fail(reasonPodCannotStart, fmt.Sprintf("no runner started within spec.pod.startDeadlineSeconds (%s): %s",
+		s.fail(reasonPodCannotStart, fmt.Sprintf(podTooSlow+" spec.pod.startDeadlineSeconds (%s): %s",
 			s.startDeadline(), cmp.Or(obstacle, s.attempt.describeWait())))
 	default:
 		if obstacle != "" {

@@ -37,20 +37,23 @@ func (s *jobSnapshot) queue() []*v1alpha1.BatchJobRun {
 	for _, run := range s.runs {
 		// A run that is created suspended, or only to abandon an instance, does no work.
 		wants := openExecution(&run.Status) != nil || wantsExecution(&run.Spec, &run.Status)
-		if run.DeletionTimestamp == nil && (atWork(run) || wants && !run.Spec.Suspend && !run.Spec.Abandon) && !run.Spec.OnlyReads() {
+		if run.DeletionTimestamp == nil && (atWork(run) || wants && !run.Spec.Suspend && !run.Spec.Abandon && !awaitsUpstream(run)) && !run.Spec.OnlyReads() {
 			queue = append(queue, run)
 		}
 	}
-	rank := func(run *v1alpha1.BatchJobRun) int {
-		if atWork(run) {
-			return 0
-		}
-		return 1
-	}
-	slices.SortFunc(queue, func(a, b *v1alpha1.BatchJobRun) int {
-		return cmp.Or(rank(a)-rank(b), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(queue, func(a, b *v1alpha1.BatchJobRun) int { return cmp.Or(falseFirst(!atWork(a), !atWork(b)), inOrder(a, b)) })
 	return queue
+}
+
+// inOrder is that of creation. Many runs may be created in one second.
+func inOrder(a, b *v1alpha1.BatchJobRun) int {
+	if order := cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), timeOf(a).Compare(timeOf(b))); order != 0 {
+		return order
+	}
+	if followedLedgers(a) != nil && followedLedgers(b) != nil { // Their names are digests.
+		return cmp.Or(cmp.Compare(fmt.Sprint(a.Spec.Parameters), fmt.Sprint(b.Spec.Parameters)), cmp.Compare(a.Name, b.Name))
+	}
+	return cmp.Or(falseFirst(followedLedgers(a) != nil, followedLedgers(b) != nil), cmp.Compare(a.Name, b.Name))
 }
 
 func atWork(run *v1alpha1.BatchJobRun) bool {
@@ -72,9 +75,9 @@ func (p *jobPlanner) passTurn() {
 	}
 	behind := slices.DeleteFunc(queue, func(run *v1alpha1.BatchJobRun) bool { return run.Name == turn.Run || atWork(run) })
 	turn.Waiting, turn.ReplacedBy = int32(len(behind)), ""
-	// A run that will be refused, or has nothing to do, stops nobody.
+	// A run that will be refused, has nothing to do, or restarts by itself, stops nobody.
 	for _, run := range behind {
-		if p.job.Spec.ConcurrencyPolicy == v1alpha1.Replace && awaitsTurn(run) && run.Spec.Runs() {
+		if p.job.Spec.ConcurrencyPolicy == v1alpha1.Replace && awaitsTurn(run) && run.Spec.Runs() && lastExecution(&run.Status).AutoRestarts == 0 {
 			turn.ReplacedBy = run.Name
 		}
 	}
@@ -82,8 +85,7 @@ func (p *jobPlanner) passTurn() {
 }
 
 func awaitsTurn(run *v1alpha1.BatchJobRun) bool {
-	ready := meta.FindStatusCondition(run.Status.Conditions, v1alpha1.ConditionReady)
-	return ready != nil && ready.Reason == reasonWaiting
+	return readyReason(run) == reasonWaiting
 }
 
 // ownTurn returns the job's turn if it is the open execution's.

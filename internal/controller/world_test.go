@@ -3,6 +3,7 @@ package controller
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,8 +41,10 @@ func parse[T any](t *testing.T, text string) *T {
 // world holds a namespace in memory, with a clock that moves only when a plan asks to be woken.
 type world struct {
 	*testing.T
-	now      time.Time
-	job      *v1alpha1.BatchJob
+	now time.Time
+	job *v1alpha1.BatchJob
+	// others are the namespace's other jobs.
+	others   []*v1alpha1.BatchJob
 	runs     []*v1alpha1.BatchJobRun
 	ledgers  map[string]*v1alpha1.BatchLedger
 	parts    map[string]*v1alpha1.BatchLedger
@@ -53,7 +56,9 @@ type world struct {
 	// refuseRuns is its answer to creating a run.
 	refuseRuns error
 	// fired holds the tick of each run that the schedule created.
-	fired    []string
+	fired []string
+	// created has the job and the parameters of each run that the operator created.
+	created  []string
 	warnings []note
 	// crashes has the operator die between each action and its status write.
 	crashes bool
@@ -83,32 +88,79 @@ func (w *world) observe(run *v1alpha1.BatchJobRun) *runSnapshot {
 	s.ledger = w.ledger(run).DeepCopy()
 	s.taken = holder(s.ledger)
 	for _, ledger := range w.ledgers {
-		s.siblings = append(s.siblings, sibling{ledger, !view.InstanceStatus(ledger).Ended() && holder(ledger)})
+		if ledger.Spec.JobName == run.Spec.JobName {
+			s.siblings = append(s.siblings, sibling{ledger, !view.InstanceStatus(ledger).Ended() && holder(ledger)})
+		}
 	}
 	for _, child := range w.children {
 		require.NoError(w, s.keepChild(child))
 	}
 	s.pods, s.parts = w.pods, w.parts
-	var err error
-	s.resolved, err = resolveFrom(run.Spec.JobName, func(string) (*v1alpha1.BatchJob, error) { return w.job, nil })
-	require.NoError(w, err)
-	s.job = s.resolved.job
+	s.resolved = w.resolve(run.Spec.JobName)
+	s.job, s.upstream = s.resolved.job, w.upstream(s.resolved.job)
 	return s
 }
 
-func (w *world) reconcileJob() (changed bool) {
-	resolved, err := resolveFrom("load", func(string) (*v1alpha1.BatchJob, error) { return w.job.DeepCopy(), nil })
-	require.NoError(w, err)
-	if resolved.job == nil {
-		return false
+func (w *world) jobs() []*v1alpha1.BatchJob {
+	return slices.DeleteFunc(append([]*v1alpha1.BatchJob{w.job}, w.others...), func(job *v1alpha1.BatchJob) bool { return job == nil })
+}
+
+func (w *world) jobNamed(name string) *v1alpha1.BatchJob {
+	for _, job := range w.jobs() {
+		if job.Name == name {
+			return job
+		}
 	}
-	s := &jobSnapshot{resolution: resolved, now: w.now, runs: w.runs, ledgers: slices.Collect(maps.Values(w.ledgers))}
+	return nil
+}
+
+func (w *world) resolve(name string) resolution {
+	resolved, err := resolveFrom(name, func(name string) (*v1alpha1.BatchJob, error) { return w.jobNamed(name).DeepCopy(), nil })
+	require.NoError(w, err)
+	resolved.checkDependencies(w.jobNamed)
+	return resolved
+}
+
+func (w *world) records(name string) records {
+	return records{
+		w.jobNamed(name),
+		slices.DeleteFunc(slices.Clone(w.runs), func(run *v1alpha1.BatchJobRun) bool { return run.Spec.JobName != name }),
+		slices.DeleteFunc(slices.Collect(maps.Values(w.ledgers)), func(l *v1alpha1.BatchLedger) bool { return l.Spec.JobName != name }),
+	}
+}
+
+func (w *world) upstream(job *v1alpha1.BatchJob) (all []*upstream) {
+	if job != nil {
+		for _, name := range followed(job) {
+			all = append(all, newUpstream(job, name, w.records(name)))
+		}
+	}
+	return all
+}
+
+func (w *world) reconcileJob() (changed bool) {
+	for _, job := range w.jobs() {
+		changed = w.reconcileOne(job) || changed
+	}
+	for _, run := range planPools(w.jobs(), w.runs) {
+		openExecution(&run.Status).Admitted, changed = true, true
+		if w.crashes {
+			break
+		}
+	}
+	return changed
+}
+
+func (w *world) reconcileOne(job *v1alpha1.BatchJob) (changed bool) {
+	own := w.records(job.Name)
+	s := &jobSnapshot{resolution: w.resolve(job.Name), now: w.now, runs: own.runs, ledgers: own.ledgers, upstream: w.upstream(job)}
+	s.followers = slices.DeleteFunc(w.jobs(), func(other *v1alpha1.BatchJob) bool { return !slices.Contains(followed(other), job.Name) })
 	p := planJob(s)
 	if w.refuseRuns != nil && len(p.create) > 0 {
 		s.rejected = &rejection{w.refuseRuns}
 		p = planJob(s)
 	}
-	require.Equal(w, w.job, s.job, "planning changed its input")
+	require.Equal(w, job, s.job, "planning changed its input")
 	for _, object := range p.remove {
 		delete(w.ledgers, object.GetName())
 		w.runs = slices.DeleteFunc(w.runs, func(run *v1alpha1.BatchJobRun) bool { return run == object })
@@ -119,6 +171,16 @@ func (w *world) reconcileJob() (changed bool) {
 		if !slices.ContainsFunc(w.runs, func(other *v1alpha1.BatchJobRun) bool { return other.Name == run.Name }) {
 			run.UID, run.CreationTimestamp = types.UID(run.Name), apiTime(w.now)
 			w.runs, w.fired, changed = append(w.runs, run), append(w.fired, run.Spec.ScheduledTime.UTC().Format(time.TimeOnly)), true
+			w.created = append(w.created, strings.TrimSpace(job.Name+" "+values(run.Spec.Parameters).of(slices.Sorted(maps.Keys(run.Spec.Parameters)))))
+			if w.crashes {
+				return true
+			}
+		}
+	}
+	for _, m := range p.marks {
+		metav1.SetMetaDataAnnotation(&m.ledger.ObjectMeta, markOf(job.Name), m.value)
+		if changed = true; w.crashes {
+			break
 		}
 	}
 	if changed && w.crashes {
@@ -128,8 +190,8 @@ func (w *world) reconcileJob() (changed bool) {
 		w.wake = wait
 	}
 	w.warnings = append(w.warnings, p.warnings...)
-	changed = changed || !equality.Semantic.DeepEqual(w.job.Status, p.status)
-	w.job.Status = p.status
+	changed = changed || !equality.Semantic.DeepEqual(job.Status, p.status)
+	job.Status = p.status
 	return changed
 }
 
@@ -152,6 +214,9 @@ func (w *world) reconcile(run *v1alpha1.BatchJobRun) (changed bool) {
 	}
 	if kind, about := eventFor(&run.Status, &p.status); kind != "" {
 		w.events = append(w.events, kind+" "+about.reason)
+	}
+	if becameLate(run.Status.Conditions, p.status.Conditions) != nil {
+		w.events = append(w.events, "Warning Late")
 	}
 	changed = changed || !equality.Semantic.DeepEqual(run.Status, p.status)
 	run.Status = p.status
@@ -303,9 +368,10 @@ func (w *world) expect(run *v1alpha1.BatchJobRun, status v1alpha1.BatchStatus, r
 	require.Equal(w, []string{string(status), reason}, []string{string(run.Status.BatchStatus), ready.Reason}, ready.Message)
 	assert.Contains(w, ready.Message, message)
 	assert.Equal(w, run.Generation, run.Status.ObservedGeneration)
+	over := status.Ended() && reason != v1alpha1.ReasonWaitingToRestart
 	for kind, want := range map[string]bool{
-		v1alpha1.ConditionFinished: status.Ended(), v1alpha1.ConditionReconciling: !status.Ended(),
-		v1alpha1.ConditionReady: status == v1alpha1.Completed, v1alpha1.ConditionStalled: status.Ended() && status != v1alpha1.Completed,
+		v1alpha1.ConditionFinished: over, v1alpha1.ConditionReconciling: !over,
+		v1alpha1.ConditionReady: status == v1alpha1.Completed, v1alpha1.ConditionStalled: over && status != v1alpha1.Completed,
 	} {
 		assert.Equal(w, want, meta.IsStatusConditionTrue(conditions, kind), kind)
 	}

@@ -158,7 +158,7 @@ func (s *Set) Resolve(job *Job) (definition.Definition, error) {
 }
 
 // CrossCheck holds the objects to one another: a BatchJobRun to its job's
-// parameters, and a job to those that it runs. An object that the files lack
+// parameters, and a job to those that it runs or follows. An object that the files lack
 // may be on the cluster, so it is no mistake.
 func (s *Set) CrossCheck() Problems {
 	var problems Problems
@@ -170,6 +170,12 @@ func (s *Set) CrossCheck() Problems {
 			located, _ := errors.AsType[Problems](err)
 			problems = append(problems, located...)
 		}
+		problems = append(problems, job.Locate(validate.Dependencies(&job.Value, func(name string) *v1alpha1.BatchJob {
+			if other := s.Job(job.namespace, name); other != nil {
+				return &other.Value
+			}
+			return nil
+		}))...)
 		for _, run := range s.RunsOf(job) {
 			now := definition.Run{Name: run.Name, Namespace: run.namespace, Time: time.Now()}
 			_, err := definition.Parameters(&job.Value, run.Value.Spec.Parameters, now)

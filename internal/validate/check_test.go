@@ -122,7 +122,8 @@ func TestEachMistakeIsNamedWithItsField(t *testing.T) {
 		{`{schedule: {cron: "@daily", timeZone: Berlin}, steps: [{name: a, TASK}]}`, "schedule.timeZone", "IANA"},
 		{`{schedule: {cron: "@daily", catchUp: All}, concurrencyPolicy: Replace, steps: [{name: a, TASK}]}`, "schedule.catchUp", "the one before"},
 		{`{schedule: {cron: "@daily"}, parameters: [{name: day}], steps: [{name: a, TASK}]}`, "parameters[0]", "needs a default"},
-		{`{history: {failed: 1}, steps: [{name: a, TASK}]}`, "history", "has none"},
+		{`{dueWithin: 0s, steps: [{name: a, TASK}]}`, "dueWithin", "every run would be late"},
+		{`{autoRestart: {limit: 1}, restartable: false, steps: [{name: a, TASK}]}`, "autoRestart", "refuses every restart"},
 
 		{`steps: [{name: a, READ, writers: [{sql: {connection: db, table: t}}]}]`, "steps[0].writers[0].sql.connection", `no "db"`},
 		{`{connections: [{name: db, url: "smtp://h"}], steps: [{name: a, sql: {connection: db, statements: [{text: x}]}}]}`, "steps[0].sql.connection", "postgres:"},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/expr"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -29,6 +30,7 @@ func Job(job *v1alpha1.BatchJob) definition.Problems {
 	c.connections()
 	c.pod()
 	c.schedule()
+	c.policies()
 	c.flows()
 	c.sharedOutputs()
 	for i := range job.Spec.Steps {
@@ -57,10 +59,6 @@ func (c *checker) state() {
 func (c *checker) schedule() {
 	spec := &c.job.Spec
 	if spec.Schedule == nil {
-		if h := spec.History; h != nil && (h.Completed != nil || h.Failed != nil) {
-			c.Add("spec.history", "completed and failed bound the runs of a schedule, and the job has none; "+
-				"other runs stay until they are deleted")
-		}
 		return
 	}
 	_, err := definition.Schedule(spec.Schedule)
@@ -75,6 +73,18 @@ func (c *checker) schedule() {
 			c.Add(index("spec.parameters", i), "a scheduled run gives no parameters, so %s needs a default, "+
 				"such as $(run.date), or required: false", parameter.Name)
 		}
+	}
+}
+
+func (c *checker) policies() {
+	spec := &c.job.Spec
+	unique(&c.Problems, "spec.after[].job", declaredTwice, spec.After, func(d v1alpha1.Dependency) string { return d.Job })
+	unique(&c.Problems, "spec.pools[].name", declaredTwice, spec.Pools, func(p v1alpha1.Pool) options.Name { return p.Name })
+	if spec.DueWithin != "" && spec.DueWithin.Or(0) <= 0 {
+		c.Add("spec.dueWithin", "every run would be late; give the time that one may take from its run.time, such as 4h")
+	}
+	if spec.AutoRestart != nil && spec.Restartable != nil && !*spec.Restartable {
+		c.Add("spec.autoRestart", "a job with restartable: false refuses every restart; remove one of the two")
 	}
 }
 

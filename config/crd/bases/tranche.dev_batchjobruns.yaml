@@ -390,7 +390,7 @@ spec:
                       type: string
                     definition:
                       description: Definition is a digest of the BatchJob that it
-                        could not start with.
+                        began with.
                       type: string
                     endTime:
                       description: EndTime is when it ended.

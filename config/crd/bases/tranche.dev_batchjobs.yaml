@@ -256,7 +256,7 @@ spec:
                 description: History bounds the runs and the ledgers that are kept.
                 properties:
                   completed:
-                    description: Completed is how many completed runs of the schedule are kept. Default 3.
+                    description: Completed is how many completed runs are kept, of the operator's and of the commands'. Default 3.
                     format: int32
                     minimum: 0
                     type: integer
