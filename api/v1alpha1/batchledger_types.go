@@ -100,6 +100,10 @@ type Execution struct {
 	// Definition is the BatchJob, with the jobs that its steps run.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Definition runtime.RawExtension `json:"definition"`
+	// Digest tells that definition from another.
+	Digest string `json:"digest,omitempty"`
+	// Resumed is the other run that had left the instance unfinished.
+	Resumed string `json:"resumed,omitempty"`
 	// Parameters are the values in effect.
 	// +kubebuilder:validation:MaxItems=64
 	Parameters []ParameterValue `json:"parameters,omitempty"`

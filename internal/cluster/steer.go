@@ -61,6 +61,7 @@ func restarting(run *v1alpha1.BatchJobRun, from, confirm string) (specChange, er
 		return specChange{Restart: new(run.Spec.Restart + 1)}, nil
 	case status == v1alpha1.Completed || run.Spec.Abandon:
 		return specChange{}, overError{fmt.Errorf("run %s is %s; to do the work again, start the job with a new --instance-key", run.Name, status)}
+	case run.Status.NextRestartTime != nil: // It need not wait for that.
 	case !Finished(run) && (from != "" || !run.Spec.Suspend):
 		return specChange{}, fmt.Errorf("run %s has not ended; stop it first, or watch it", run.Name)
 	case from == "" && confirm == "" && run.Spec.Suspend &&

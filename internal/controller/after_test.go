@@ -244,8 +244,8 @@ func TestWaitingForAnotherJob(t *testing.T) {
 			const nightly = `schedule: {cron: "0 1 * * *"}`
 			w.add("report", nightly, "after: [{job: rates}]")
 			w.add("rates", nightly)
-			for range 2 {
-				w.pass(24 * time.Hour)
+			for _, wait := range []time.Duration{91 * time.Minute, 24 * time.Hour} {
+				w.pass(wait)
 				assert.Empty(w, w.working("report"))
 				require.Len(w, w.drain("rates"), 1)
 				require.Len(w, w.drain("report"), 1)

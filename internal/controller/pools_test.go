@@ -39,9 +39,9 @@ func TestPools(t *testing.T) {
 	inWorlds(t, map[string]func(*world){
 		"runs of several jobs wait in order, with no pod and no deadline": func(w *world) {
 			x := w.add("x", overlapping, "pools: [{name: db, size: 2}]", "activeDeadlineSeconds: 60")
-			w.add("y", overlapping, "pools: [{name: db, size: 5}]")
-			first := w.queue("y", "d", "c")
-			later := slices.Concat(w.queue("x", "b"), w.queue("y", "a"))
+			w.add("w", overlapping, "pools: [{name: db, size: 5}]")
+			first := w.queue("w", "d", "c")
+			later := slices.Concat(w.queue("x", "b"), w.queue("w", "a"))
 			w.work(first[0], 1, v1alpha1.Started)
 			w.work(first[1], 1, v1alpha1.Started)
 			w.pass(time.Hour)
@@ -60,9 +60,9 @@ func TestPools(t *testing.T) {
 		},
 		"a run that needs two pools is not overtaken for ever": func(w *world) {
 			w.add("x", overlapping, "pools: [{name: a, size: 1}]")
-			w.add("y", overlapping, "pools: [{name: b, size: 1}]")
+			w.add("w", overlapping, "pools: [{name: b, size: 1}]")
 			w.add("both", "pools: [{name: b, size: 1}, {name: a, size: 1}]")
-			first := slices.Concat(w.queue("x", "x1"), w.queue("y", "y1"), w.queue("both", "both"), w.queue("x", "x2"), w.queue("y", "y2"))
+			first := slices.Concat(w.queue("x", "x1"), w.queue("w", "y1"), w.queue("both", "both"), w.queue("x", "x2"), w.queue("w", "y2"))
 			w.expect(first[2], v1alpha1.Starting, "WaitingForPool", "a slot in pool a and in pool b")
 			w.work(first[0], 1, v1alpha1.Completed)
 			w.expectWorking("y1")
@@ -73,9 +73,9 @@ func TestPools(t *testing.T) {
 		},
 		"one that waits for its turn or for a job takes no slot": func(w *world) {
 			w.add("x", "pools: [{name: db, size: 2}]")
-			w.add("y", "pools: [{name: db, size: 2}]", byDay, afterLoad)
+			w.add("w", "pools: [{name: db, size: 2}]", byDay, afterLoad)
 			w.add("z", "pools: [{name: db, size: 2}]")
-			w.queue("y", "y1")
+			w.queue("w", "y1")
 			w.queue("x", "x1", "x2")
 			w.queue("z", "z1")
 			w.expectWorking("x1", "z1")

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -156,13 +155,13 @@ func (p *planner) take(execution *v1alpha1.ExecutionStatus) {
 	if given.anonymous && p.run.Spec.DryRun == nil { // The job may have gained its state since the ledger was made.
 		metav1.SetMetaDataLabel(&ledger.ObjectMeta, labelAnonymous, "true")
 	}
-	p.status.Resumed, execution.Definition = cmp.Or(p.resumes(), p.status.Resumed), p.resolved.digest()
 	p.hold(ledger, execution)
 	spec := &ledger.Spec
 	if spec.Execution.Purpose = p.run.Spec.Purpose; !p.run.Spec.Runs() {
 		spec.Format = v1alpha1.LedgerFormat
 	}
 	spec.Execution.Definition, spec.Execution.State = p.resolved.frozen, p.latestState()
+	spec.Execution.Digest, spec.Execution.Resumed = p.resolved.digest(), p.resumes()
 	for _, parameter := range given.parameters {
 		spec.Execution.Parameters = append(spec.Execution.Parameters, v1alpha1.ParameterValue(parameter))
 	}

@@ -60,15 +60,13 @@ func TestLaunch(t *testing.T) {
 			assert.NotNil(w, w.currentJob(run))
 			assert.Equal(w, "2026-12-30", run.Status.Parameters["day"])
 		},
-		"an invalid job is refused until it is mended and the run restarted": func(w *world) {
+		"an invalid job is refused until it is mended": func(w *world) {
 			w.job.Spec.Steps[0].Processors = []v1alpha1.Processor{{Keep: "item.id >"}}
 			run := w.launch("a")
 			w.expect(run, v1alpha1.Failed, "InvalidJob", "processors[0].keep")
 			assert.Empty(w, w.ledgers)
 			w.job.Spec.Steps[0].Processors = nil
 			w.settle()
-			assert.Empty(w, w.children)
-			w.edit(run, restart)
 			assert.NotNil(w, w.currentJob(run))
 		},
 		"a job too large for a ledger is refused": func(w *world) {

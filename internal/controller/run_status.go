@@ -29,7 +29,8 @@ var conditionReason = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{0,127}$`)
 func (p *planner) copyReport(ledger *v1alpha1.BatchLedger) {
 	steering, execution := &ledger.Spec.Execution, openExecution(&p.status)
 	p.status.Report = view.LedgerReport(ledger)
-	execution.Attempts = steering.Pod.Number
+	execution.Attempts, execution.Definition = steering.Pod.Number, steering.Digest
+	p.status.Resumed = cmp.Or(steering.Resumed, p.status.Resumed)
 	p.syncExecution(execution)
 	switch {
 	case execution.BatchStatus == v1alpha1.Stopped && steering.ReplacedBy != "":

@@ -71,7 +71,7 @@ func (d desk) startPrometheus() (query func(require.TestingT, string) []string) 
 func TestPrometheusSeesWhatTheRulesAndTheDashboardAskFor(t *testing.T) {
 	d := newDesk(t)
 	query := d.startPrometheus()
-	job := d.Create("BatchJob", "load", operator.OneStep, `schedule: {cron: "* * * * * *"}`)
+	job := d.Create("BatchJob", "load", operator.OneStep, `schedule: {cron: "* * * * * *"}`, "dueWithin: 1s")
 	first := d.Schedule(1)
 	first.Slots = []ledger.Slot{
 		{Name: "tranche_full", HeldBytes: 6 << 30, Time: time.Now()}, {Name: "tranche_unread", HeldBytes: 1, Time: time.Now().Add(-2 * time.Hour)},
@@ -81,6 +81,7 @@ func TestPrometheusSeesWhatTheRulesAndTheDashboardAskFor(t *testing.T) {
 	d.Eventually(func(c *assert.CollectT) {
 		assert.NotEmpty(c, query(c, `ALERTS{namespace="$namespace",alertname="TrancheTicksMissed",alertstate="firing"}`))
 		assert.NotEmpty(c, query(c, `ALERTS{namespace="$namespace",alertname="TrancheScheduleHeld"}`))
+		assert.NotEmpty(c, query(c, `ALERTS{namespace="$namespace",alertname="TrancheJobLate",alertstate="firing"}`))
 	})
 	require.NoError(t, first.Record(runner.Completed, 4))
 	second := d.Schedule(1)

@@ -79,6 +79,9 @@ spec:
                       steps run.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  digest:
+                    description: Digest tells that definition from another.
+                    type: string
                   dryRun:
                     description: DryRun rehearses the job and changes nothing. The
                       pod's log has its findings.
@@ -402,6 +405,10 @@ spec:
                   restartFrom:
                     description: RestartFrom discards the checkpoints of this step
                       and later ones.
+                    type: string
+                  resumed:
+                    description: Resumed is the other run that had left the instance
+                      unfinished.
                     type: string
                   runnerImage:
                     description: RunnerImage was the operator's default image, so
