@@ -125,6 +125,8 @@ type Execution struct {
 	StartTime metav1.Time `json:"startTime"`
 	// Deadline is when it must have ended.
 	Deadline *metav1.Time `json:"deadline,omitempty"`
+	// SecondsLeft replaces Deadline while the run waits for quota.
+	SecondsLeft int64 `json:"secondsLeft,omitempty"`
 	// Pod is the latest attempt to run it.
 	Pod PodAttempt `json:"pod"`
 	// PodWork answers that in the status.
@@ -163,6 +165,8 @@ type PodAttempt struct {
 	Fruitless int32 `json:"fruitless,omitempty"`
 	// Cause is what happened to the pod before it.
 	Cause string `json:"cause,omitempty"`
+	// Aside holds the pod back while a step's pods need its room.
+	Aside bool `json:"aside,omitempty"`
 }
 
 // Ending is the operator's verdict on an execution.

@@ -66,6 +66,8 @@ type PodWorkResult struct {
 	ExitCode int32 `json:"exitCode,omitempty"`
 	// Message is its termination message.
 	Message string `json:"message,omitempty"`
+	// Pod is that of a container that failed, if the runner may read its log.
+	Pod string `json:"pod,omitempty"`
 }
 
 // PartAttempt is the spec.attempt of every part's ledger. Of its pods, the last to claim it wins.

@@ -252,6 +252,10 @@ spec:
                             message:
                               description: Message is its termination message.
                               type: string
+                            pod:
+                              description: Pod is that of a container that failed,
+                                if the runner may read its log.
+                              type: string
                             stopped:
                               description: Stopped is set if they were ended because
                                 the run is.
@@ -342,6 +346,10 @@ spec:
                   pod:
                     description: Pod is the latest attempt to run it.
                     properties:
+                      aside:
+                        description: Aside holds the pod back while a step's pods
+                          need its room.
+                        type: boolean
                       baseline:
                         description: Baseline sums up the work done before it, to
                           tell whether it made progress.
@@ -414,6 +422,11 @@ spec:
                     description: RunnerImage was the operator's default image, so
                       that an upgrade does not change a running job.
                     type: string
+                  secondsLeft:
+                    description: SecondsLeft replaces Deadline while the run waits
+                      for quota.
+                    format: int64
+                    type: integer
                   startTime:
                     description: StartTime is when the execution began.
                     format: date-time
