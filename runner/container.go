@@ -53,7 +53,7 @@ func (c Container) work(ctx context.Context, s *stepRun) error {
 		return err
 	}
 	if result.ExitCode != 0 {
-		return s.exitError(result.ExitCode, message)
+		return s.exitError(result.ExitCode, message, result.LastOutput(s.e.Redact))
 	}
 	if err := s.assert(ctx); err != nil {
 		return err
@@ -88,8 +88,12 @@ type codedError struct {
 func (e *codedError) Error() string { return e.err.Error() }
 func (e *codedError) Unwrap() error { return e.err }
 
-func (s *stepRun) exitError(code int, message string) error {
-	err := errors.New(strings.TrimSuffix(fmt.Sprintf("the container exited with code %d: %s", code, message), ": "))
+func (s *stepRun) exitError(code int, message, output string) error {
+	text := strings.TrimSuffix(fmt.Sprintf("the container exited with code %d: %s", code, message), ": ")
+	if output != "" {
+		text += "; its output ends: " + output
+	}
+	err := errors.New(text)
 	for _, t := range s.Transitions {
 		if t.ExitCode == strconv.Itoa(code) {
 			return &codedError{t.ExitCode, err}

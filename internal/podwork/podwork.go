@@ -4,6 +4,7 @@ package podwork
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/tranche-dev/tranche/internal/attempt"
 	"github.com/tranche-dev/tranche/internal/checkpoint"
@@ -20,6 +21,23 @@ type Result struct {
 	// ExitCode and Message are a container's.
 	ExitCode int
 	Message  string
+	// Output is the end of its log, if it failed. Its secrets are not yet masked.
+	Output string
+}
+
+// maxOutput leaves room for the rest of a failure's message.
+const maxOutput = 1500
+
+// LastOutput returns the last lines that fit in a failure. It masks them first, as a secret that was cut would not be recognized.
+func (r Result) LastOutput(redact func(string) string) string {
+	text := strings.TrimSpace(redact(r.Output))
+	if len(text) > maxOutput {
+		text = text[len(text)-maxOutput:]
+		if _, whole, ok := strings.Cut(text, "\n"); ok {
+			text = whole
+		}
+	}
+	return strings.ToValidUTF8(text, "")
 }
 
 // Err is nil if the pods ran to their end.
