@@ -82,7 +82,9 @@ func addToContext(to *Context, message string) error {
 // codedError gives a failed step an exit code.
 type codedError struct {
 	code string
-	err  error
+	// final ends the flow whatever the transitions say.
+	final bool
+	err   error
 }
 
 func (e *codedError) Error() string { return e.err.Error() }
@@ -96,7 +98,7 @@ func (s *stepRun) exitError(code int, message, output string) error {
 	err := errors.New(text)
 	for _, t := range s.Transitions {
 		if t.ExitCode == strconv.Itoa(code) {
-			return &codedError{t.ExitCode, err}
+			return &codedError{code: t.ExitCode, err: err}
 		}
 	}
 	return err

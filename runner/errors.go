@@ -73,6 +73,7 @@ const (
 	ReasonPanic             Reason = failure.Panic
 	ReasonAssertionFailed   Reason = "AssertionFailed"
 	ReasonDeadlineExceeded  Reason = "DeadlineExceeded"
+	ReasonWaitTimedOut      Reason = "WaitTimedOut"
 	ReasonInputChanged      Reason = failure.InputChanged
 	ReasonDefinitionChanged Reason = failure.DefinitionChanged
 	ReasonCheckpointLost    Reason = failure.CheckpointLost

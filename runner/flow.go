@@ -122,7 +122,7 @@ func (e *execution) enter(ctx context.Context, i *Instance, n *node, at cursor) 
 		i.Attempt++ // It resumes, and must not share staged files with its failed try.
 	}
 	record.Starts++
-	record.Visible = true
+	record.Visible, record.Wait = record.Visible || !n.OnlyLooks, nil
 	record.Status, record.Exit, record.Failure = Started, ExitStatus{Code: ExitExecuting}, nil
 	record.Started, record.Ended, record.Guarantee = time.Now(), time.Time{}, n.Guarantee
 	if record.Sequence == 0 {

@@ -56,7 +56,7 @@ type Step struct {
 	Load *Load
 }
 
-// Action is what a step does. [Chunk], [Copy], [Task], [Decide], [Split],
+// Action is what a step does. [Chunk], [Copy], [Task], [Wait], [Decide], [Split],
 // [SubJob] and [Partition] make one.
 type Action interface{ isAction() }
 

@@ -135,7 +135,7 @@ func (s *stepRun) run(ctx context.Context, at cursor, wasVisible bool) (cursor, 
 		record := i.Step(s.Name)
 		record.Status, record.Exit, record.Failure, record.Ended = result.Status, result.Exit, result.Failure, time.Now()
 		record.Counts.Rollback += s.rollbacks
-		record.Visible = wasVisible || opened && (s.visible() || record.PodWork != nil) || s.hasRows()
+		record.Visible = wasVisible || opened && !s.OnlyLooks && (s.visible() || record.PodWork != nil) || s.hasRows()
 		if result.Status == Completed {
 			record.Checkpoint, record.Child, record.Pins, record.Parts, record.PodWork = nil, nil, nil, nil, nil
 		}
@@ -269,7 +269,7 @@ func (s *stepRun) conclude(ctx context.Context, cause error) (cursor, error) {
 			result.Exit.Code = result.Exit.And(child.exit).Code
 		}
 		if coded, ok := errors.AsType[*codedError](cause); ok && !result.Final {
-			result.Exit.Code = coded.code
+			result.Exit.Code, result.Final = coded.code, coded.final
 		}
 		if err := s.publishRejects(grace); err != nil {
 			return cursor{}, err

@@ -95,6 +95,8 @@ type StepStatus struct {
 	Rejects *Rejects `json:"rejects,omitempty"`
 	// Progress is the committed share of its input, such as 42%, or else how far it has been sorted, such as sorting 42%.
 	Progress string `json:"progress,omitempty"`
+	// Waiting is set while it waits for a file or a row.
+	Waiting *Wait `json:"waiting,omitempty"`
 	// Notes say what else it did, such as adding a column. The log has those that do not fit.
 	// +kubebuilder:validation:MaxItems=51
 	Notes []string `json:"notes,omitempty"`
@@ -105,6 +107,18 @@ type StepStatus struct {
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// EndTime is when it last ended.
 	EndTime *metav1.Time `json:"endTime,omitempty"`
+}
+
+// Wait is what a step waits for.
+type Wait struct {
+	// For names the file or the query.
+	For string `json:"for"`
+	// Since is when the present pod began to wait.
+	Since metav1.Time `json:"since"`
+	// Until is when the time is up.
+	Until metav1.Time `json:"until"`
+	// Problem says why it cannot look at present.
+	Problem string `json:"problem,omitempty"`
 }
 
 // Slot is a step's report on a replication slot.

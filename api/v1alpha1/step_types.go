@@ -3,8 +3,8 @@ package v1alpha1
 import "github.com/tranche-dev/tranche/api/v1alpha1/options"
 
 // Step is one node of a job's flow: a chunk step (reader and writers), a copy of tables, a
-// tasklet (sql, files, http, exec or custom), a container, a decider, a split or a job.
-// +kubebuilder:validation:ExactlyOneOf=reader;copyTables;sql;files;http;exec;custom;container;decide;decider;split;job
+// tasklet (sql, files, http, exec or custom), a wait, a container, a decider, a split or a job.
+// +kubebuilder:validation:ExactlyOneOf=reader;copyTables;sql;files;http;exec;custom;waitFor;container;decide;decider;split;job
 // +kubebuilder:validation:XValidation:rule="has(self.reader) == has(self.writers)",message="a step with a reader needs writers, and the other way round"
 type Step struct {
 	// Name is unique in the job, and part of the checkpoint's key.
@@ -60,6 +60,9 @@ type Step struct {
 	Exec *options.Exec `json:"exec,omitempty"`
 	// Custom runs a Go tasklet.
 	Custom *options.Custom `json:"custom,omitempty"`
+
+	// WaitFor waits for a file or a row.
+	WaitFor *options.WaitFor `json:"waitFor,omitempty"`
 
 	// Container runs any image.
 	Container *Container `json:"container,omitempty"`

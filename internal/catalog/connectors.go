@@ -63,7 +63,7 @@ var Connectors = []Connector{
 
 // otherSchemes are those of the other options that name a connection.
 var otherSchemes = map[string][]string{
-	"lookup": databases, "copyTables": databases,
+	"lookup": databases, "copyTables": databases, "query": databases, "waitFor": buckets,
 	"rejects": buckets, "seen": buckets, "files": buckets, "move": buckets, "copy": buckets, "attachments": buckets,
 }
 

@@ -49,6 +49,8 @@ func (b *builder) step(field string, spec *v1alpha1.Step, inherited []itemListen
 		step.Do = b.partitioned(field, spec, slices.Concat(inherited, ofItems))
 	case spec.CopyTables != nil:
 		step.Do = b.copyTables(field+".copyTables", *spec.CopyTables)
+	case spec.WaitFor != nil:
+		step.Do = b.wait(field+".waitFor", spec.WaitFor)
 	case spec.Container != nil && b.DryRun != nil:
 		step.Do = passOver("container")
 	case spec.Container != nil:

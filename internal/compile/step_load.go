@@ -40,7 +40,7 @@ func (b *builder) load(spec *v1alpha1.Step) *runner.Load {
 		Reader: spec.Reader, Distinct: spec.Distinct, Join: spec.Join, GroupBy: spec.GroupBy, Sort: spec.Sort,
 		Processors: spec.Processors, Writers: spec.Writers, Job: spec.Job,
 		SQL: spec.SQL, Files: spec.Files, HTTP: spec.HTTP, Exec: spec.Exec, Custom: spec.Custom, Container: spec.Container,
-		CopyTables: spec.CopyTables,
+		CopyTables: spec.CopyTables, WaitFor: spec.WaitFor,
 	}
 	encoded, _ := json.Marshal(does) //nolint:errchkjson // API types always encode.
 	load := &runner.Load{Definition: string(encoded), Source: b.source(spec)}

@@ -72,7 +72,7 @@ func (s *supervisor) decide() {
 	case s.attempt.loss != "":
 		s.recover()
 	case working:
-		s.note = note{"Running", "the job is running"}
+		s.note = note{"Running", view.Doing(&s.ledger.Status.Report)}
 		s.createMissing()
 	default:
 		s.awaitPod()

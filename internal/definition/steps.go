@@ -61,6 +61,7 @@ const (
 	ChunkStep     StepKind = "chunk step"
 	TaskletStep   StepKind = "tasklet"
 	CopyStep      StepKind = "copy of tables"
+	WaitStep      StepKind = "wait"
 	JobStep       StepKind = "job step"
 	ContainerStep StepKind = "container step"
 	DeciderStep   StepKind = "decider"
@@ -78,6 +79,8 @@ func KindOf(step *v1alpha1.Step) StepKind {
 		return SplitStep
 	case step.CopyTables != nil:
 		return CopyStep
+	case step.WaitFor != nil:
+		return WaitStep
 	case step.Job != nil:
 		return JobStep
 	case step.Container != nil:

@@ -19,7 +19,7 @@ const (
 	Chunks
 	Parts
 	ChildJob
-	// Task is a tasklet or container.
+	// Task is a tasklet, wait or container.
 	Task
 )
 
@@ -53,6 +53,8 @@ type Traits struct {
 	Withholds bool
 	// Delegates is set if others keep its counts and ending. It works even in a run that has to fail, to collect them.
 	Delegates bool
+	// OnlyLooks is set if it changes nothing that others could see.
+	OnlyLooks bool
 }
 
 // Definition is a digest of what the step does, or empty if it describes no load.

@@ -98,6 +98,8 @@ type StepRecord struct {
 	Parts map[int]*PartRecord `json:"parts,omitempty"`
 	// PodWork is what an unfinished step has asked of other pods.
 	PodWork *PodWork `json:"errand,omitempty"`
+	// Wait is what the step's latest start has waited for.
+	Wait *Wait `json:"wait,omitempty"`
 	// Notes say what it did beside writing items.
 	Notes []string `json:"notes,omitempty"`
 	// Slots are the replication slots that it reads.
@@ -107,6 +109,14 @@ type StepRecord struct {
 	// Replay is the record of the replays of this visit's rejects. In that record, Mended counts those that have landed.
 	Replay *StepRecord `json:"replay,omitempty"`
 	Mended int64       `json:"mended,omitempty"`
+}
+
+// Wait is what a step waits for. Since is when this process began to.
+type Wait struct {
+	For     string    `json:"for"`
+	Since   time.Time `json:"since"`
+	Until   time.Time `json:"until"`
+	Problem string    `json:"problem,omitempty"`
 }
 
 // Replays returns a copy of the record of the step's replays, even if there has been none.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -32,6 +33,8 @@ func (c *checker) step(field string, step *v1alpha1.Step) {
 		if step.Assert != nil {
 			c.Add(field+".assert", "could not hold back the tables, which change as each one ends; assert in a later step")
 		}
+	case definition.WaitStep:
+		c.wait(field+".waitFor", step.WaitFor)
 	case definition.ContainerStep:
 		c.container(field+".container", step.Container)
 	case definition.SplitStep:
@@ -92,6 +95,25 @@ func (c *checker) transfers(field string, operations []options.FileOperation) {
 		}
 	}
 }
+
+func (c *checker) wait(field string, spec *options.WaitFor) {
+	c.settings(options.Settings(field, spec), noItem)
+	c.Check(field+".query", sql.CheckAwaited(spec.Query))
+	if spec.Query != "" && spec.Connection == "" {
+		c.Add(field, "a query needs the connection of its database")
+	}
+	if spec.Query == "" && spec.Args != nil {
+		c.Add(field+".args", "does nothing without a query; a path takes values as $(params.NAME)")
+	}
+	if spec.Timeout.Or(0) <= 0 {
+		c.Add(field+".timeout", "must be above zero")
+	}
+	if spec.Interval.Or(leastInterval) < leastInterval {
+		c.Add(field+".interval", "must be at least %s", leastInterval)
+	}
+}
+
+const leastInterval = 10 * time.Millisecond
 
 func (c *checker) container(field string, spec *v1alpha1.Container) {
 	c.settings(options.Settings(field, v1alpha1.Container{Command: spec.Command, Args: spec.Args, Env: spec.Env}), noItem)

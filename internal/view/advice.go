@@ -105,6 +105,8 @@ func (c Commands) remedy(failure *v1alpha1.Failure, purpose v1alpha1.Purpose) Ad
 	switch reason {
 	case runner.ReasonEndedByTransition:
 		return Advice{"A restart walks the flow again, passing over the steps that completed or were abandoned.", c.Again}
+	case runner.ReasonWaitTimedOut:
+		return Advice{"See why it has not come. A restart waits again, for the whole timeout.", c.Again}
 	case runner.ReasonBadItem:
 		return Advice{"Mend the record or its column, or let the step's skip.limit pass over it. Then " + c.Resuming + ".", c.Again}
 	case runner.ReasonSkipLimitExceeded:

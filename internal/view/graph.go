@@ -82,7 +82,9 @@ func (d *drawing) node(depth int, step *v1alpha1.Step) {
 			d.flow(depth+1, fmt.Sprintf("%s_%d", id, b), branch.Steps)
 		}
 		d.line(depth, "end")
-	case definition.ChunkStep, definition.TaskletStep, definition.CopyStep:
+	case definition.WaitStep:
+		d.line(depth, "%s{{%s}}", id, name)
+	case definition.ChunkStep, definition.TaskletStep, definition.CopyStep, definition.ContainerStep:
 		d.line(depth, "%s[%s]", id, name)
 	}
 }

@@ -61,9 +61,12 @@ func MarkEnded(report *v1alpha1.Report, ending v1alpha1.Ending) {
 	if !ending.Time.IsZero() {
 		report.EndTime = &ending.Time
 	}
+	if report.Progress == waiting {
+		report.Progress = ""
+	}
 	for i := range report.Steps {
 		if step := &report.Steps[i]; !step.BatchStatus.Ended() {
-			step.BatchStatus, step.ExitStatus = ending.BatchStatus, exit
+			step.BatchStatus, step.ExitStatus, step.Waiting = ending.BatchStatus, exit, nil
 		}
 	}
 }

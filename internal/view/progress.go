@@ -39,6 +39,9 @@ func (b *InstanceProgress) Observe(instance runner.Instance, now time.Time) {
 	case step == nil:
 		b.Show("")
 		return
+	case step.Wait != nil:
+		b.Show(step.Name + "  " + Waiting(waitOf(step)))
+		return
 	case step.Name != b.first.Name || step.Visit != b.first.Visit, b.first.Progress.Sorting > 0, step.Progress.Sorting > 0:
 		b.first, b.since = *step, now
 	case now.Sub(b.drawn) < redrawEvery:
@@ -123,6 +126,10 @@ func (v *RunProgress) Lines(run *v1alpha1.BatchJobRun, now time.Time) []string {
 		if step.BatchStatus.Ended() {
 			delete(v.paces, step.Name)
 			lines = append(lines, describeStep(name+"  "+Ending(step.BatchStatus, &step.ExitStatus), at, at))
+			continue
+		}
+		if step.Waiting != nil {
+			lines = append(lines, name+"  "+Waiting(step.Waiting))
 			continue
 		}
 		if strings.HasPrefix(step.Progress, sorting) {

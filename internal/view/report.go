@@ -78,6 +78,7 @@ func stepStatus(step *runner.StepRecord) v1alpha1.StepStatus {
 		Guarantee:   string(step.Guarantee),
 		Counts:      v1alpha1.Counts(step.Total()),
 		Progress:    progress(step),
+		Waiting:     waitOf(step),
 		Notes:       step.Notes,
 		Slots:       slots(step),
 		StartTime:   apiTime(step.Started),
@@ -106,6 +107,8 @@ func currentProgress(instance *runner.Instance) string {
 // progress keeps 100% for a completed step, and is empty if the input's size is unknown.
 func progress(step *runner.StepRecord) string {
 	switch {
+	case waitOf(step) != nil:
+		return waiting
 	case step.Progress.Sorting > 0:
 		return describeSorting(step.Progress)
 	case step.Progress.Total <= 0:

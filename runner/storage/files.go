@@ -221,10 +221,13 @@ func (v Volumes) checkDirectory(name string) error {
 	name = filepath.Clean(name)
 	info, err := os.Stat(v.OnDisk(name))
 	if isAbsent(err) || err == nil && !info.IsDir() {
-		return fmt.Errorf("there is no directory %s; mend the path or the volume's mount, or create the directory", name)
+		return fmt.Errorf("%w %s; mend the path or the volume's mount, or create the directory", ErrNoDirectory, name)
 	}
 	return cannot("list", name, err)
 }
+
+// ErrNoDirectory is the error of [Backend.CheckFolder] for a directory.
+var ErrNoDirectory = errors.New("there is no directory")
 
 // ErrChanging says that someone wrote to a file while it was open.
 var ErrChanging = runner.WithReason(runner.ReasonInputChanged, errors.New(

@@ -147,7 +147,7 @@ func (s *Server) CheckFolder(ctx context.Context, p Path) error {
 	dir := p.undated()
 	info, err := s.remote.Stat(ctx, s.path(dir))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
-		return fmt.Errorf("there is no directory %s; mend the path or the connection's URL, or create the directory", s.address(dir))
+		return fmt.Errorf("%w %s; mend the path or the connection's URL, or create the directory", ErrNoDirectory, s.address(dir))
 	}
 	return cannot("list", s.address(dir), err)
 }

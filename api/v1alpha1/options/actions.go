@@ -88,3 +88,23 @@ type Transfer struct {
 	// ToVolume says that to is on a volume, though from is in a bucket.
 	ToVolume bool `json:"toVolume,omitempty"`
 }
+
+// WaitFor waits for a file, or for a query to return a row.
+// +kubebuilder:validation:ExactlyOneOf=path;query
+type WaitFor struct {
+	// Connection names the database, bucket or SFTP server. Default a volume.
+	Connection Name `json:"connection,omitempty"`
+	// Path is a file or glob.
+	Path Path `json:"path,omitempty"`
+	// Query is a SELECT. A row of only NULL, false and zero does not count.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=65536
+	Query string `json:"query,omitempty"`
+	// Args are the placeholders' values.
+	// +kubebuilder:validation:MaxItems=256
+	Args []Expression `json:"args,omitempty"`
+	// Timeout fails the step with the exit code TIMEOUT.
+	Timeout Duration `json:"timeout"`
+	// Interval is the pause between looks. Default 10s.
+	Interval Duration `json:"interval,omitempty"`
+}

@@ -60,6 +60,9 @@ func appendSettings(all []Setting, at Setting, value reflect.Value) []Setting {
 			return appendSettings(all, at, value)
 		}
 	case reflect.Struct:
+		if wait, ok := reflect.TypeAssert[WaitFor](value); ok && wait.Query != "" {
+			at.Key = "query" // The parent says which kind of server a connection is.
+		}
 		for field, inner := range value.Fields() {
 			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "-" && field.IsExported() {
 				all = appendSettings(all, at.child(key, field.Tag), inner)

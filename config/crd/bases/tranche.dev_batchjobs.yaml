@@ -2268,7 +2268,7 @@ spec:
                 items:
                   description: |-
                     Step is one node of a job's flow: a chunk step (reader and writers), a copy of tables, a
-                    tasklet (sql, files, http, exec or custom), a container, a decider, a split or a job.
+                    tasklet (sql, files, http, exec or custom), a wait, a container, a decider, a split or a job.
                   properties:
                     allowStartIfComplete:
                       description: AllowStartIfComplete runs the step again when the instance is restarted.
@@ -8672,6 +8672,49 @@ spec:
                           rule: 'has(self.end) ? (self.end == ''Stop'' || !has(self.to)) : has(self.to)'
                       maxItems: 32
                       type: array
+                    waitFor:
+                      description: WaitFor waits for a file or a row.
+                      properties:
+                        args:
+                          description: Args are the placeholders' values.
+                          items:
+                            description: Expression is a CEL expression.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                          maxItems: 256
+                          type: array
+                        connection:
+                          description: Connection names the database, bucket or SFTP server. Default a volume.
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?$
+                          type: string
+                        interval:
+                          description: Interval is the pause between looks. Default 10s.
+                          maxLength: 32
+                          pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                          type: string
+                        path:
+                          description: Path is a file or glob.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        query:
+                          description: Query is a SELECT. A row of only NULL, false and zero does not count.
+                          maxLength: 65536
+                          minLength: 1
+                          type: string
+                        timeout:
+                          description: Timeout fails the step with the exit code TIMEOUT.
+                          maxLength: 32
+                          pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                          type: string
+                      required:
+                      - timeout
+                      type: object
+                      x-kubernetes-validations:
+                      - message: exactly one of the fields in [path query] must be set
+                        rule: (has(self.path)?1:0)+(has(self.query)?1:0) == 1
                     writers:
                       description: Writers each get the items that the processors keep.
                       items:
@@ -10293,8 +10336,8 @@ spec:
                   x-kubernetes-validations:
                   - message: a step with a reader needs writers, and the other way round
                     rule: has(self.reader) == has(self.writers)
-                  - message: exactly one of the fields in [reader copyTables sql files http exec custom container decide decider split job] must be set
-                    rule: (has(self.reader)?1:0)+(has(self.copyTables)?1:0)+(has(self.sql)?1:0)+(has(self.files)?1:0)+(has(self.http)?1:0)+(has(self.exec)?1:0)+(has(self.custom)?1:0)+(has(self.container)?1:0)+(has(self.decide)?1:0)+(has(self.decider)?1:0)+(has(self.split)?1:0)+(has(self.job)?1:0) == 1
+                  - message: exactly one of the fields in [reader copyTables sql files http exec custom waitFor container decide decider split job] must be set
+                    rule: (has(self.reader)?1:0)+(has(self.copyTables)?1:0)+(has(self.sql)?1:0)+(has(self.files)?1:0)+(has(self.http)?1:0)+(has(self.exec)?1:0)+(has(self.custom)?1:0)+(has(self.waitFor)?1:0)+(has(self.container)?1:0)+(has(self.decide)?1:0)+(has(self.decider)?1:0)+(has(self.split)?1:0)+(has(self.job)?1:0) == 1
                 maxItems: 100
                 minItems: 1
                 type: array

@@ -949,6 +949,30 @@ spec:
                           description: StartTime is when it last started.
                           format: date-time
                           type: string
+                        waiting:
+                          description: Waiting is set while it waits for a file or
+                            a row.
+                          properties:
+                            for:
+                              description: For names the file or the query.
+                              type: string
+                            problem:
+                              description: Problem says why it cannot look at present.
+                              type: string
+                            since:
+                              description: Since is when the present pod began to
+                                wait.
+                              format: date-time
+                              type: string
+                            until:
+                              description: Until is when the time is up.
+                              format: date-time
+                              type: string
+                          required:
+                          - for
+                          - since
+                          - until
+                          type: object
                       required:
                       - batchStatus
                       - counts

@@ -35,8 +35,10 @@ func (r *Reader) timeToWait(ctx context.Context, file storage.File) time.Duratio
 }
 
 // leastWait is for the new files of a drop folder. A server's clock may be hours from ours, so their age there proves nothing.
-func (r *Reader) leastWait() time.Duration {
-	if _, remote := r.backend.(*storage.Server); remote {
+func (r *Reader) leastWait() time.Duration { return leastWait(r.backend) }
+
+func leastWait(in storage.Backend) time.Duration {
+	if _, remote := in.(*storage.Server); remote {
 		return quietTime
 	}
 	return 0
@@ -109,4 +111,26 @@ func (f *folder) foundWhole(file storage.File) bool {
 
 func stillArriving(name string) error {
 	return runner.WithReason(runner.ReasonInputChanged, fmt.Errorf("%s is still being written; restart the run once it is whole", name))
+}
+
+// AllWhole reports whether the files that a path has just matched are all whole, and waits to see if one is new.
+func AllWhole(ctx context.Context, in storage.Backend, path storage.Path, files []storage.File) (bool, error) {
+	wait := leastWait(in)
+	for _, file := range files {
+		if file.Tag == "" {
+			wait = max(wait, quietTime-max(time.Since(file.Modified), 0))
+		}
+	}
+	if wait > 0 {
+		select {
+		case <-ctx.Done():
+			return false, ctx.Err()
+		case <-time.After(wait):
+		}
+		now, err := in.Glob(ctx, path)
+		if err != nil || !slices.EqualFunc(files, now, func(a, b storage.File) bool { return a.Name == b.Name && a.Same(b) }) {
+			return false, err
+		}
+	}
+	return !slices.ContainsFunc(files, func(file storage.File) bool { return storage.Place{Backend: in, Name: file.Name}.OpenForWriting() }), nil
 }
