@@ -83,6 +83,9 @@ func (e *execution) run(ctx context.Context) (Instance, error) {
 	if e.launch.Observe != nil {
 		e.launch.Observe(instance)
 	}
+	if err == nil {
+		e.traceRun(instance.Latest())
+	}
 	return instance.Latest(), err
 }
 
@@ -190,6 +193,7 @@ func (e *execution) finish(ctx context.Context, result cursor) error {
 }
 
 func (e *execution) end(ctx context.Context, result cursor) error {
+	var left []StepRecord
 	err := e.Journal.Commit(e.WithGrace(ctx), func(i *Instance) {
 		i.Status, i.Exit, i.Failure, i.Ended = result.Status, result.Exit, result.Failure, time.Now()
 		i.Flow.Cursors = nil
@@ -197,13 +201,20 @@ func (e *execution) end(ctx context.Context, result cursor) error {
 			// A recovery that failed before it reached the step it had left.
 			if record := &i.Steps[s]; record.Status.Running() {
 				record.Status, record.Exit, record.Ended = result.Status, ExitStatus{Code: string(result.Status)}, i.Ended
+				left = append(left, *record)
 			}
 		}
 	})
-	if err == nil && e.launch.part == nil {
+	if err != nil {
+		return err
+	}
+	for _, record := range left {
+		e.traceStep(record)
+	}
+	if e.launch.part == nil {
 		logEnding(e.Log, "job", result, e.info().Counts)
 	}
-	return err
+	return nil
 }
 
 // unsuccessful turns an error into the result of a step or of the job.

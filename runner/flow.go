@@ -70,7 +70,12 @@ func (e *execution) visit(ctx context.Context, n *node, at cursor) (cursor, erro
 	}
 	switch action := n.Do.(type) {
 	case decider:
-		return e.decide(ctx, n, action, at)
+		started := time.Now()
+		at, err := e.decide(ctx, n, action, at)
+		if err == nil {
+			e.traceStep(StepRecord{Name: n.Name, Started: started, Ended: time.Now(), Status: at.Status, Exit: at.Exit, Failure: at.Failure})
+		}
+		return at, err
 	case split:
 		return e.fork(ctx, n, at)
 	}

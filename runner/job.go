@@ -129,6 +129,8 @@ type Launch struct {
 	CheckpointEvery time.Duration
 	// Observe is told of changes, a few times a second at most.
 	Observe func(Instance)
+	// Trace is given each span that ends. It is called concurrently, and must not block.
+	Trace func(Span)
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 	// InsteadOf is the instance that the run would have had, if it resumes another run's.

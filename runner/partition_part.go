@@ -24,6 +24,8 @@ type partLaunch struct {
 	// notes are the run's, for a part in a pod of its own.
 	notes []filenotes.Note
 	skips partition.Skips
+	// place is in the run's trace, for a part in a pod of its own.
+	place spanPlace
 	// writers is the step's digest of them, and confirmed are the codes that the user has given its run.
 	writers   string
 	confirmed []string
@@ -126,5 +128,6 @@ func (j *Job) RunPart(ctx context.Context, launch Launch, run *Instance, work le
 	}
 	launch.Instance, launch.Parameters = work.Instance, work.Parameters
 	launch.part.notes, _ = filenotes.ForPodWork(run, work.ID)
+	launch.part.place, _ = placeOfRun(run).ofPodWork(run, work.ID)
 	return job.Run(ctx, launch)
 }

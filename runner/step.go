@@ -145,6 +145,7 @@ func (s *stepRun) run(ctx context.Context, at cursor, wasVisible bool) (cursor, 
 	})
 	if err == nil {
 		logEnding(s.scope.log, "step", result, counts)
+		s.e.traceStep(s.e.Journal.Step(s.Name))
 	}
 	return at, err
 }

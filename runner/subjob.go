@@ -120,7 +120,7 @@ func (c ChildJob) prepare(ctx context.Context, s *stepRun) (*Job, Launch, error)
 		Ledger: childLedger{s}, Token: fmt.Sprint(s.e.Journal.Step(s.Name).Starts),
 		Stop: parent.Stop, Interrupt: parent.Interrupt, Fail: parent.Fail,
 		SaveEvery: parent.SaveEvery, CheckpointEvery: parent.CheckpointEvery,
-		Logger: parent.Logger, Redact: parent.Redact, AtBoundary: parent.AtBoundary, Cluster: parent.Cluster,
+		Logger: parent.Logger, Redact: parent.Redact, AtBoundary: parent.AtBoundary, Cluster: parent.Cluster, Trace: parent.Trace,
 	}, nil
 }
 

@@ -6,6 +6,9 @@ import corev1 "k8s.io/api/core/v1"
 // from Secrets. Without them a runner could not tell which values to hide.
 const MaskedEnvPrefix = "TRANCHE_SECRET_MASK"
 
+// DefaultEnvPrefix starts the names of the variables for tracing that the operator hands on to a runner.
+const DefaultEnvPrefix = "TRANCHE_DEFAULT_"
+
 // Pod holds the settings of the runner pod. Fields that a Kubernetes pod or
 // container also has mean the same here.
 type Pod struct {

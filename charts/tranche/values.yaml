@@ -11,6 +11,8 @@ namespaces: []
 # One replica works at a time; others stand by.
 replicas: 1
 logLevel: info
+# More variables for the operator. It hands those for tracing on to every run.
+env: []
 resources:
   requests: {cpu: 50m, memory: 128Mi}
 podLabels: {}

@@ -3,8 +3,10 @@ package controller
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,6 +37,7 @@ type runReconciler struct {
 	clients
 	warnings     *warnings
 	runnerImage  string
+	tracing      []corev1.EnvVar
 	assignsUsers bool
 }
 
@@ -43,7 +46,7 @@ func addRunReconciler(mgr manager.Manager, runnerImage string) error {
 	if err != nil {
 		return err
 	}
-	r := &runReconciler{clients: clientsOf(mgr), runnerImage: runnerImage, assignsUsers: openShift}
+	r := &runReconciler{clients: clientsOf(mgr), runnerImage: runnerImage, tracing: tracingDefaults(os.Environ()), assignsUsers: openShift}
 	r.warnings = &warnings{live: r.live}
 	runOf := func(_ context.Context, pod client.Object) []reconcile.Request {
 		return []reconcile.Request{request(pod.GetNamespace(), pod.GetLabels()[labelRun])}
@@ -207,6 +210,9 @@ func (r *runReconciler) apply(ctx context.Context, p *plan) error {
 		}
 	}
 	for _, object := range p.create {
+		if job, ok := object.(*batchv1.Job); ok {
+			addVariables(job, r.tracing)
+		}
 		// The plan saw all of the run's own children. An object that exists already has another owner, and is not adopted.
 		if err := r.client.Create(ctx, object); err != nil {
 			return creationError(object, err)

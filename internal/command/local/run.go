@@ -20,6 +20,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/localstate"
 	"github.com/tranche-dev/tranche/internal/rejects"
+	"github.com/tranche-dev/tranche/internal/tracing"
 	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/storage"
@@ -195,6 +196,7 @@ func (l *localRun) runJob(ctx context.Context, program *compile.Program, launch 
 		launch.Observe = func(instance runner.Instance) { bar.Observe(instance, time.Now()) }
 		defer l.Stderr.SetStatus("")
 	}
+	defer tracing.Start(ctx, &launch, l.Version)()
 	instance, err := program.Run(ctx, launch)
 	if instance.Status == "" {
 		instance = last

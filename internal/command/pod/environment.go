@@ -49,6 +49,17 @@ func takeVariables(sources []v1alpha1.EnvSource) func(v1alpha1.EnvSource) (map[s
 	return func(source v1alpha1.EnvSource) (map[string]string, error) { return taken[source.EnvPrefix()], nil }
 }
 
+// takeDefaults sets the variables that the operator has handed on, where the job has not set them.
+func takeDefaults() {
+	for _, variable := range os.Environ() {
+		if handed, ok := strings.CutPrefix(variable, v1alpha1.DefaultEnvPrefix); ok {
+			if name, value, _ := strings.Cut(handed, "="); os.Getenv(name) == "" {
+				_ = os.Setenv(name, value)
+			}
+		}
+	}
+}
+
 // podVolumes says which of a pod's mounts can hold output.
 func podVolumes(pod v1alpha1.Pod) storage.Volumes {
 	volumes := storage.Volumes{InPod: true}

@@ -26,6 +26,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/instance"
 	"github.com/tranche-dev/tranche/internal/kubeledger"
+	"github.com/tranche-dev/tranche/internal/tracing"
 	"github.com/tranche-dev/tranche/runner"
 )
 
@@ -173,7 +174,16 @@ func (p *podRun) execute(ctx context.Context, spec v1alpha1.BatchLedgerSpec, job
 		ctx, cancel = context.WithDeadline(ctx, deadline.Time)
 		defer cancel()
 	}
+	defer p.trace(ctx)()
 	return p.serve(ctx, program, spec)
+}
+
+// trace takes the operator's settings unless the job has a collector of its own, whose keys must go to no other.
+func (p *podRun) trace(ctx context.Context) (finish func()) {
+	if !tracing.Configured() {
+		takeDefaults()
+	}
+	return tracing.Start(ctx, &p.launch, p.app.Version)
 }
 
 func (p *podRun) compile(spec v1alpha1.BatchLedgerSpec) (*compile.Program, error) {
@@ -264,6 +274,7 @@ func (p *podRun) runPart(ctx context.Context, config *rest.Config, watch func(*k
 		return "", err
 	}
 	defer program.Close()
+	defer p.trace(ctx)()
 	job, err := program.Child(work.Job, work.Parameters)
 	if err == nil {
 		_, err = job.RunPart(ctx, p.launch, assignment.Run, work, index, assignment.Skipped)
