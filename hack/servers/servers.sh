@@ -1,6 +1,6 @@
 # The servers that ./run knows. Each has a function start_NAME, which calls serve and sets url.
 on_loopback=(postgres pgbouncer mariadb mysql s3 minio azurite mongo mongo-alone neo4j amqp jms geode sftp kafka valkey)
-on_node=(e2e-postgres e2e-s3 e2e-smtp e2e-sftp)
+on_node=(e2e-postgres e2e-s3 e2e-smtp e2e-otlp e2e-sftp)
 mysqld=${MYSQLD:-$bin/mysql/bin/mysqld}
 
 # fetch NAME downloads what is missing. PostgreSQL, PgBouncer, MariaDB, OpenSSH and socat come from the system's packages.
@@ -266,6 +266,12 @@ start_e2e-smtp() {
   serve 'listening on' $node socat -d -d "TCP-LISTEN:$port,bind=$host,reuseaddr,fork" "UNIX-CONNECT:$dir/smtp.sock"
   url="smtp://$host:$port"
   echo "TRANCHE_E2E_SMTP_LISTEN=$dir/smtp.sock" >>env
+}
+
+start_e2e-otlp() {
+  serve 'listening on' $node socat -d -d "TCP-LISTEN:$port,bind=$host,reuseaddr,fork" "UNIX-CONNECT:$dir/otlp.sock"
+  url="http://$host:$port"
+  echo "TRANCHE_E2E_OTLP_LISTEN=$dir/otlp.sock" >>env
 }
 
 # OpenSSH is on loopback. Pods reach it through the tests, which listen on the socket and so can hold an upload up.

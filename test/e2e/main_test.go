@@ -10,6 +10,8 @@
 //	TRANCHE_E2E_S3_LOCAL        the same server's Unix socket
 //	TRANCHE_E2E_SMTP            a URL at which pods reach the socket below
 //	TRANCHE_E2E_SMTP_LISTEN     a Unix socket on which the tests receive mail
+//	TRANCHE_E2E_OTLP            a URL at which pods reach the socket below
+//	TRANCHE_E2E_OTLP_LISTEN     a Unix socket on which the tests receive traces
 //	TRANCHE_E2E_SFTP            HOST:PORT, at which pods reach the socket below
 //	TRANCHE_E2E_SFTP_LISTEN     a Unix socket that the tests pass on to OpenSSH
 //	TRANCHE_E2E_SFTP_LOCAL      that server's URL

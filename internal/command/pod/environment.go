@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/tracing"
 	"github.com/tranche-dev/tranche/runner/storage"
 )
 
@@ -49,8 +50,11 @@ func takeVariables(sources []v1alpha1.EnvSource) func(v1alpha1.EnvSource) (map[s
 	return func(source v1alpha1.EnvSource) (map[string]string, error) { return taken[source.EnvPrefix()], nil }
 }
 
-// takeDefaults sets the variables that the operator has handed on, where the job has not set them.
-func takeDefaults() {
+// takeTracingDefaults sets the variables that the operator has handed on, where the job has not set them.
+func takeTracingDefaults() {
+	if tracing.Configured() { // The keys to the job's own collector must go to no other.
+		return
+	}
 	for _, variable := range os.Environ() {
 		if handed, ok := strings.CutPrefix(variable, v1alpha1.DefaultEnvPrefix); ok {
 			if name, value, _ := strings.Cut(handed, "="); os.Getenv(name) == "" {

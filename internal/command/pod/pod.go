@@ -178,11 +178,8 @@ func (p *podRun) execute(ctx context.Context, spec v1alpha1.BatchLedgerSpec, job
 	return p.serve(ctx, program, spec)
 }
 
-// trace takes the operator's settings unless the job has a collector of its own, whose keys must go to no other.
 func (p *podRun) trace(ctx context.Context) (finish func()) {
-	if !tracing.Configured() {
-		takeDefaults()
-	}
+	takeTracingDefaults()
 	return tracing.Start(ctx, &p.launch, p.app.Version)
 }
 

@@ -57,3 +57,17 @@ func TestPodRefusesAJobWithFieldsThatItDoesNotKnow(t *testing.T) {
 	assert.ErrorContains(t, err, "novelty")
 	assert.ErrorContains(t, err, "rebuild spec.pod.image")
 }
+
+func TestPodTakesTheOperatorsCollectorOnlyIfItHasNone(t *testing.T) {
+	const traces, general, sampler = "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_TRACES_SAMPLER"
+	t.Setenv(v1alpha1.DefaultEnvPrefix+traces, "http://operators")
+	t.Setenv(v1alpha1.DefaultEnvPrefix+sampler, "always_off")
+	t.Setenv(sampler, "always_on")
+	t.Setenv(traces, "")
+	for _, own := range [][2]string{{"http://own", ""}, {"", "http://operators"}} {
+		t.Setenv(general, own[0])
+		takeTracingDefaults()
+		assert.Equal(t, own[1], os.Getenv(traces))
+		assert.Equal(t, "always_on", os.Getenv(sampler))
+	}
+}
