@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	redigo "github.com/gomodule/redigo/redis"
 	"github.com/stretchr/testify/assert"
@@ -139,7 +140,7 @@ func (v valkey) writes(t *testing.T) {
 		assert.Equal(t, "[price 12345678901234567890.10]", v.text("HGETALL", p+"a"))
 		assert.InDelta(t, 3600, v.do("TTL", p+"c"), 600)
 	})
-	for _, denied := range []string{"multi", "exec", "del", "hset", "pexpire"} {
+	for _, denied := range []string{"multi", "exec", "watch", "del", "hset", "pexpire"} {
 		t.Run("a hash stays as it was without "+denied, func(t *testing.T) {
 			p := unique()
 			v.do("HSET", p+"1", "old", "1")
@@ -147,6 +148,27 @@ func (v valkey) writes(t *testing.T) {
 			assert.Equal(t, "[old 1]", v.text("HGETALL", p+"1"))
 		})
 	}
+	t.Run("a runner that was frozen writes nothing over its successor", func(t *testing.T) {
+		p, ledger := unique(), &runner.MemoryLedger{}
+		run := func(text options.Template, before func()) error {
+			writer := must(redis.NewWriter(v.user("~"+p+"*", "+info", "+set", "+del", "+multi", "+exec", "+watch").url,
+				options.RedisWriter{Key: options.Template(p + "$(item.id)"), Text: text}, idSchema, env))
+			items := slices.Repeat([]record.Record{{Schema: idSchema, Values: []record.Value{record.IntValue(1)}}}, 4)
+			pause := runner.WriterFunc[record.Record](func(context.Context, []record.Record) error { before(); return nil })
+			job := &runner.Job{Name: "frozen", Steps: []runner.Step{{Name: "copy", ChunkSize: 2, Do: runner.Copy(runner.Slice(items), pause, writer)}}}
+			_, err := job.Run(t.Context(), runner.Launch{Name: "run", Ledger: ledger, SaveEvery: time.Hour})
+			return err
+		}
+		chunks := 0
+		err := run("old", func() {
+			if chunks++; chunks == 2 {
+				require.NoError(t, run("new", func() {}))
+			}
+		})
+		assert.ErrorAs(t, err, new(*runner.SupersededError))
+		assert.Equal(t, "new", v.text("GET", p+"1"))
+		assert.Equal(t, []string{p + "1"}, v.keys(p))
+	})
 	t.Run("a full server is no item's fault", func(t *testing.T) {
 		v.do("CONFIG", "SET", "maxmemory", 1)
 		defer v.do("CONFIG", "SET", "maxmemory", 0)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/connect/mapping"
+	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/record"
 )
@@ -51,6 +52,28 @@ func (c *Compiler) Template(option string, source options.Template) record.TextF
 func (c *Compiler) Expression(option string, source options.Expression) record.Func {
 	evaluate, err := c.Env.Expression(source, c.Item)
 	return Add(c, option, evaluate, err)
+}
+
+// Condition says something of an item.
+type Condition func(context.Context, record.Record) (bool, error)
+
+// Condition compiles an expression that must give true or false. An item for which it gives anything else is bad.
+// An option that is not set is false for every item.
+func (c *Compiler) Condition(option string, source options.Expression) Condition {
+	if source == "" {
+		return func(context.Context, record.Record) (bool, error) { return false, nil }
+	}
+	evaluate := c.Expression(option, source)
+	return func(ctx context.Context, item record.Record) (bool, error) {
+		value, err := evaluate(ctx, item)
+		if err == nil && value.Type() == record.JSON {
+			value, err = record.DecodeJSON(value.Text())
+		}
+		if err == nil && value.Type() != record.Bool {
+			err = runner.BadItem(fmt.Errorf("%s: it gave %.80s, and must give true or false", option, value.AppendJSON(nil)))
+		}
+		return err == nil && value.Bool(), err
+	}
 }
 
 // Evaluate calls each of several functions for an item.

@@ -30,7 +30,7 @@ type messageMaker struct {
 	fields     *fieldspec.Selection
 	key, text  bytesFunc
 	headers    []headerMaker
-	deleteWhen record.Func
+	deleteWhen templates.Condition
 	scratch    []byte
 }
 
@@ -82,9 +82,7 @@ func newMessageMaker(topic string, o options.KafkaWriter, item *record.Schema, e
 	if o.Text != "" {
 		m.text = compileBytes(c, "text", o.Text)
 	}
-	if o.DeleteWhen != "" {
-		m.deleteWhen = c.Expression("deleteWhen", o.DeleteWhen)
-	}
+	m.deleteWhen = c.Condition("deleteWhen", o.DeleteWhen)
 	for _, header := range o.Headers {
 		m.headers = append(m.headers, headerMaker{string(header.Name), compileBytes(c, fmt.Sprintf("header %q", header.Name), header.Value)})
 	}
@@ -135,7 +133,7 @@ func (m *messageMaker) fill(ctx context.Context, message *kgo.Record, item recor
 
 // value is nil for a tombstone, and for nothing else.
 func (m *messageMaker) value(ctx context.Context, item record.Record) ([]byte, error) {
-	if deletes, err := m.deletes(ctx, item); deletes || err != nil {
+	if deletes, err := m.deleteWhen(ctx, item); deletes || err != nil {
 		return nil, err
 	}
 	if m.text != nil {
@@ -147,18 +145,4 @@ func (m *messageMaker) value(ctx context.Context, item record.Record) ([]byte, e
 	}
 	m.scratch = m.fields.Of(item).AppendJSON(m.scratch[:0])
 	return bytes.Clone(m.scratch), nil
-}
-
-func (m *messageMaker) deletes(ctx context.Context, item record.Record) (bool, error) {
-	if m.deleteWhen == nil {
-		return false, nil
-	}
-	value, err := m.deleteWhen(ctx, item)
-	if err == nil && value.Type() == record.JSON {
-		value, err = record.DecodeJSON(value.Text())
-	}
-	if err == nil && value.Type() != record.Bool {
-		err = runner.BadItem(errors.New("deleteWhen: it must give true or false"))
-	}
-	return err == nil && value.Bool(), err
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-// window is how many items are sent before their replies are read.
+// window is how many items go in one transaction.
 const window = 1000
 
 // Writer sets or deletes a key for each item. It is a [runner.Stream] and [runner.Overwriter]. It cannot hold
@@ -34,10 +34,11 @@ type Writer struct {
 
 	key        record.PiecesFunc
 	text       record.TextFunc
-	deleteWhen record.Func
+	deleteWhen templates.Condition
 	fields     *fieldspec.Selection
 
 	link    *link
+	fence   fence
 	written written
 }
 
@@ -76,16 +77,16 @@ func (w *Writer) Open(ctx context.Context, state runner.State) error {
 	if w.options.Text != "" {
 		w.text = c.Template("text", w.options.Text)
 	}
-	if w.options.DeleteWhen != "" {
-		w.deleteWhen = c.Expression("deleteWhen", w.options.DeleteWhen)
-	}
+	w.deleteWhen = c.Condition("deleteWhen", w.options.DeleteWhen)
 	if w.written = (written{}); state != nil {
 		c.Check("checkpoint", json.Unmarshal(state, &w.written))
 	}
 	if c.Err != nil {
 		return c.Err
 	}
-	return w.connect(ctx)
+	prefix, _, _ := strings.Cut(string(w.options.Key), "$")
+	w.fence = newFence(ctx, prefix)
+	return w.connect(ctx, true)
 }
 
 // Save implements [runner.Stream]. The server has answered for everything by now.
@@ -100,7 +101,7 @@ func (w *Writer) Close() error {
 	return nil
 }
 
-func (w *Writer) connect(ctx context.Context) (err error) {
+func (w *Writer) connect(ctx context.Context, opening bool) (err error) {
 	if w.link != nil {
 		return nil
 	}
@@ -110,9 +111,11 @@ func (w *Writer) connect(ctx context.Context) (err error) {
 	if was := w.written; was.Process != "" && was.Process != w.link.process && (!was.Logged || !w.link.appendOnly) {
 		err = runner.WithReason(runner.ReasonCheckpointLost, fmt.Errorf("server %s has restarted or been replaced, and without appendonly "+
 			"it may have lost the keys that this step wrote; they must be written again", w.server.Address))
-	} else if w.options.Type == options.RedisHash {
-		// If the user may not begin a transaction, the commands that are sent behind it take effect one by one.
-		err = w.link.use(ctx, func() error { return w.link.exchange([]command{{name: "MULTI"}, {name: "EXEC"}}) })
+	} else if opening {
+		err = w.fence.touch(ctx, w.link)
+	}
+	if err == nil {
+		err = w.fence.watch(ctx, w.link)
 	}
 	if err != nil {
 		_ = w.Close()
@@ -132,10 +135,10 @@ func (w *Writer) Write(ctx context.Context, items []record.Record) error {
 		}
 	}
 	for some := range slices.Chunk(changes, window) {
-		if err := w.connect(ctx); err != nil {
+		if err := w.connect(ctx, false); err != nil {
 			return err
 		}
-		if err := w.link.use(ctx, func() error { return w.link.exchange(slices.Concat(some...)) }); err != nil {
+		if err := w.fence.commit(ctx, w.link, slices.Concat(some...)); err != nil {
 			_ = w.Close() // After a failover, only a new connection finds the primary.
 			return err
 		}
@@ -151,7 +154,7 @@ func (w *Writer) render(ctx context.Context, item record.Record) ([]command, err
 	if err != nil {
 		return nil, err
 	}
-	switch deletes, err := w.deletes(ctx, item); {
+	switch deletes, err := w.deleteWhen(ctx, item); {
 	case deletes || err != nil:
 		return []command{{"DEL", redis.Args{key}}}, err
 	case w.options.Type == options.RedisHash:
@@ -180,20 +183,6 @@ func (w *Writer) keyOf(ctx context.Context, item record.Record) (string, error) 
 	return strings.Join(pieces, ""), err
 }
 
-func (w *Writer) deletes(ctx context.Context, item record.Record) (bool, error) {
-	if w.deleteWhen == nil {
-		return false, nil
-	}
-	value, err := w.deleteWhen(ctx, item)
-	if err == nil && value.Type() == record.JSON {
-		value, err = record.DecodeJSON(value.Text())
-	}
-	if err == nil && value.Type() != record.Bool {
-		err = runner.BadItem(fmt.Errorf("deleteWhen: it gave %.80s, and must give true or false", value.AppendJSON(nil)))
-	}
-	return err == nil && value.Bool(), err
-}
-
 // replaceHash needs no rollback: the server refuses the whole if it refuses a command, and none can fail after DEL.
 func (w *Writer) replaceHash(key string, item record.Record) ([]command, error) {
 	args := append(make(redis.Args, 0, 1+2*len(item.Values)), key)
@@ -205,24 +194,26 @@ func (w *Writer) replaceHash(key string, item record.Record) ([]command, error) 
 	if len(args) == 1 {
 		return nil, runner.BadItem(errors.New("all the fields are null, and a hash cannot be empty"))
 	}
-	commands := []command{{name: "MULTI"}, {"DEL", args[:1]}, {"HSET", args}}
+	commands := []command{{"DEL", args[:1]}, {"HSET", args}}
 	if w.expiry > 0 {
 		commands = append(commands, command{"PEXPIRE", redis.Args{key, w.expiry}})
 	}
-	return append(commands, command{name: "EXEC"}), nil
+	return commands, nil
 }
 
-// exchange sends commands as a pipeline, and returns the first refusal, even one within a transaction's reply.
-func (l *link) exchange(commands []command) error {
-	for _, c := range commands {
-		if err := l.Send(c.name, c.args...); err != nil {
+// exchange sends batches of commands as a pipeline, and returns the first refusal, even one within a transaction's reply.
+func (l *link) exchange(batches ...[]command) (outcome error) {
+	for _, batch := range batches {
+		for _, c := range batch {
+			if err := l.Send(c.name, c.args...); err != nil {
+				return err
+			}
+		}
+		if err := l.Flush(); err != nil {
 			return err
 		}
 	}
-	if err := l.Flush(); err != nil {
-		return err
-	}
-	for _, c := range commands {
+	for _, c := range slices.Concat(batches...) {
 		reply, err := l.Receive()
 		results, _ := reply.([]any)
 		for _, result := range results {
@@ -232,7 +223,9 @@ func (l *link) exchange(commands []command) error {
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
+		} else if c.name == "EXEC" && reply == nil {
+			outcome = errFenced
 		}
 	}
-	return nil
+	return outcome
 }

@@ -3,7 +3,6 @@ package sql
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -20,19 +19,12 @@ func (w *tableWriter) deletions(ctx context.Context, items []record.Record) ([]b
 	}
 	deleted := make([]bool, len(items))
 	for i, item := range items {
-		value, err := w.deleteWhen(ctx, item)
-		if err == nil && value.Type() == record.JSON {
-			value, err = record.DecodeJSON(value.Text())
-		}
-		if err == nil && value.Type() != record.Bool {
-			err = runner.BadItem(fmt.Errorf("deleteWhen: it gave %s, and must give true or false", sqldriver.Show(value)))
-		}
-		if runner.IsBadItem(err) {
+		var err error
+		if deleted[i], err = w.deleteWhen(ctx, item); runner.IsBadItem(err) {
 			return nil, runner.BadItemAt(i, err)
 		} else if err != nil {
 			return nil, err
 		}
-		deleted[i] = value.Bool()
 	}
 	return deleted, nil
 }

@@ -102,7 +102,7 @@ type tableWriter struct {
 	table      sqldriver.Table
 	bound      *boundTable
 	slots      []int
-	deleteWhen record.Func
+	deleteWhen templates.Condition
 	// items and values are the memory of withLoadID.
 	items  []record.Record
 	values []record.Value
@@ -139,7 +139,7 @@ func (w *tableWriter) bind(ctx context.Context, fields []string, slots []int) (e
 	}
 	if w.opts.DeleteWhen != "" {
 		c := templates.Compiler{Env: w.env, Item: w.source.Schema()}
-		w.deleteWhen = c.Expression("deleteWhen", w.opts.DeleteWhen)
+		w.deleteWhen = c.Condition("deleteWhen", w.opts.DeleteWhen)
 		how.DeletesFirst, err = rowsAreIndependent(ctx, w.table)
 		if c.Err != nil || err != nil {
 			return cmp.Or(c.Err, err)
