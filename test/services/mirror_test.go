@@ -189,6 +189,25 @@ func TestAMirrorNoticesAlterationsThatLeaveLittleTrace(t *testing.T) {
 	assert.Contains(t, f.fails(), "the key of public.b has a generated column")
 }
 
+func TestAMirrorFollowsTheLabelsOfEnums(t *testing.T) {
+	f := follow(t, onSQLite, mirrorStep)
+	after := func(want string, statements ...string) int64 {
+		t.Helper()
+		f.shop.exec(statements...)
+		read := f.command().Exits(0).Items().Read
+		assert.Equal(t, want, strings.Join(f.db.query("SELECT v FROM plain UNION ALL SELECT v FROM keyed UNION ALL SELECT v FROM nested ORDER BY 1"), " "))
+		return read
+	}
+	after("a a {x}", "CREATE TYPE e AS ENUM ('a')", "CREATE TYPE other AS ENUM ('x')", "CREATE DOMAIN d AS e",
+		"CREATE TABLE plain (id int PRIMARY KEY, v d)", "CREATE TABLE keyed (v e PRIMARY KEY)", "CREATE TABLE nested (id int PRIMARY KEY, v other[])",
+		"INSERT INTO plain VALUES (1, 'a')", "INSERT INTO keyed VALUES ('a')", "INSERT INTO nested VALUES (1, '{x}')")
+	after("b b {y}", "ALTER TYPE e RENAME VALUE 'a' TO 'b'", "ALTER TYPE other RENAME VALUE 'x' TO 'y'")
+	assert.Zero(t, after("b b {y}", "ALTER TYPE e ADD VALUE 'unused'"), "a new label changes no row")
+	after("b b d d {y}", "ALTER TYPE e ADD VALUE 'c'", "INSERT INTO plain VALUES (2, 'c')", "INSERT INTO keyed VALUES ('c')",
+		"ALTER TYPE e RENAME VALUE 'c' TO 'd'")
+	assert.Zero(t, after("b b d d {y}"))
+}
+
 func TestAMirrorGoesOnAfterAKeyOfACompositeType(t *testing.T) {
 	f := follow(t, onPostgres, mirrorStep+"\nchunkSize: 1")
 	for _, db := range []witness{f.shop, f.db} {

@@ -112,6 +112,10 @@ type Member struct {
 	Stamp   string `json:"stamp"`
 	// KeyStamp is the same for the key's columns alone.
 	KeyStamp string `json:"keyStamp"`
+	// Labels is a digest of the labels of its enums, and KeyLabels of its key's. LastLabel is the newest.
+	Labels    string `json:"labels,omitempty"`
+	KeyLabels string `json:"keyLabels,omitempty"`
+	LastLabel uint32 `json:"lastLabel,omitempty"`
 	// File changes when it is rewritten.
 	File uint32 `json:"file"`
 }

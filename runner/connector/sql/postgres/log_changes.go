@@ -27,6 +27,8 @@ type loggedField struct {
 	// at is its place in a row of the log, or -1.
 	at  int
 	key bool
+	// labels are set for an enum.
+	labels map[string]bool
 }
 
 func (f *feed) layOut(relation *pglogrepl.RelationMessage) {
@@ -44,6 +46,9 @@ func (f *feed) layOut(relation *pglogrepl.RelationMessage) {
 	}
 	if m := f.present[relation.RelationID]; m != nil {
 		l.renamed = !m.logs(mapping.Each(relation.Columns, func(c *pglogrepl.RelationMessageColumn) string { return c.Name }))
+		for i := range l.fields {
+			l.fields[i].labels = m.plainLabels(l.fields[i].OID)
+		}
 	}
 	if f.layouts == nil {
 		f.layouts = map[uint32]*layout{}
@@ -97,7 +102,13 @@ func (f *feed) changesOf(ctx context.Context, message pglogrepl.Message) (first 
 		return nil, change, nil
 	}
 	index, l := f.tableOf[m.oid], f.layouts[m.oid]
+	relabeled, inKey := l.staleLabels(m.row)
 	switch of := &f.Tables[index]; {
+	case inKey && !f.Mirrors:
+		return nil, change, &sqldriver.LostError{Why: fmt.Sprint(of.Name(), " ", keyRelabeled)}
+	case inKey:
+		f.copyAgain(ctx, index, keyRelabeled)
+		return nil, change, nil
 	case !l.keyed && !f.Mirrors:
 		return nil, change, &sqldriver.LostError{Why: fmt.Sprintf("the log has changes to %s without their key", of.Name())}
 	case !l.keyed, l.retyped && f.Mirrors:
@@ -106,7 +117,7 @@ func (f *feed) changesOf(ctx context.Context, message pglogrepl.Message) (first 
 	case len(of.Key) == 0 && m.operation != sqldriver.Insert:
 		f.copyAgain(ctx, index, "has no key to find a changed row by")
 		return nil, change, nil
-	case l.renamed && (mark.Pass != sqldriver.Update || mark.After != nil):
+	case (l.renamed || relabeled) && (mark.Pass != sqldriver.Update || mark.After != nil):
 		mark.Shape, f.again = "", true // The next feed takes it for altered.
 	}
 	change = f.decode(l, m)

@@ -157,6 +157,8 @@ func (f *feed) reconcileTable(ctx context.Context, index int) (why string, _ err
 			return "has another key or has been out of the publication", nil
 		case now.KeyStamp != was.KeyStamp && (now.File != was.File || was.After != nil):
 			return "has had its key's columns altered", nil
+		case m.labelDigest(was.Columns, was.LastLabel, true) != was.KeyLabels:
+			return keyRelabeled, nil
 		case len(m.Key) == 0 && (altered || was.Pass != ""):
 			return "has no key by which to go on", nil
 		case altered && was.Pass == sqldriver.Insert && f.Mirrors:

@@ -57,6 +57,9 @@ type member struct {
 	// Filled says that the column was added with a value for the rows that were there.
 	Filled    []bool
 	Generated []bool
+
+	// labels are those of enums, by the type of a column.
+	labels map[uint32][]label
 }
 
 func (m *member) name() sqldriver.TableName {
@@ -64,7 +67,11 @@ func (m *member) name() sqldriver.TableName {
 }
 
 func (d *driver) members(ctx context.Context, publication string, tables ...sqldriver.Table) ([]member, error) {
-	return ask[member](ctx, d, findMembers, mapping.Each(tables, func(t sqldriver.Table) uint32 { return t.(*table).OID }), publication)
+	members, err := ask[member](ctx, d, findMembers, mapping.Each(tables, func(t sqldriver.Table) uint32 { return t.(*table).OID }), publication)
+	if err != nil {
+		return nil, err
+	}
+	return members, d.addLabels(ctx, members)
 }
 
 func (d *driver) RowKey(ctx context.Context, of sqldriver.Table) ([]string, error) {
@@ -145,6 +152,7 @@ func (m *member) mark(pass sqldriver.Operation, after []string) *sqldriver.Membe
 		Pass: pass, After: after, Identity: digest(append(key, fmt.Sprint(m.Entry))),
 		Columns: len(m.Names), Shape: m.shape(len(m.Names)), Stamp: digest(m.Stamps), File: m.File,
 		KeyStamp: digest(mapping.Each(m.Key, func(name string) string { return m.Stamps[slices.Index(m.Names, name)] })),
+		Labels:   m.labelDigest(len(m.Names), everyLabel, false), KeyLabels: m.labelDigest(len(m.Names), everyLabel, true), LastLabel: m.lastLabel(),
 	}
 }
 
@@ -154,7 +162,7 @@ func (m *member) shape(columns int) string {
 
 // altered reports whether the member's rows may have other values than they had, though the log says nothing of it.
 func (m *member) altered(was *sqldriver.Member, mirrors bool) bool {
-	if len(m.Names) < was.Columns || m.shape(was.Columns) != was.Shape {
+	if len(m.Names) < was.Columns || m.shape(was.Columns) != was.Shape || m.labelDigest(was.Columns, was.LastLabel, false) != was.Labels {
 		return true
 	}
 	// A new column may have the name of a dropped one, whose values are still in the log, or in a mirror.
