@@ -18,8 +18,13 @@ func (c *checker) exchangedFiles(field string, step *v1alpha1.Step) {
 		use := catalog.Of(&step.Writers[i])
 		repeatable = repeatable && (use.Files || use.Key == "custom")
 		hasKeys := slices.ContainsFunc(options.Settings("", use.Options), func(s options.Setting) bool { return s.Parent == "pgp" })
-		if use.Files && filename.IsPGP(string(use.Path)) && !hasKeys {
+		if use.Files && filename.PromisesPGP(string(use.Path)) && !hasKeys {
 			c.Add(index(field+".writers", i)+"."+use.Key+".path", "the file would be clear text; set pgp.encryptTo, or give it another ending")
+		}
+	}
+	for _, file := range definition.RejectsFile(field, step) {
+		if filename.PromisesPGP(file.Path) {
+			c.Add(field+".skip.rejects.path", "the file would be clear text, as rejects are not encrypted; give it another ending")
 		}
 	}
 	for _, file := range definition.OutputFiles(field, step) {

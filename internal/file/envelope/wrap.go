@@ -29,7 +29,7 @@ type Wrapper struct {
 func NewWrapper(ctx context.Context, env connector.Env, name string, o *options.WritePGP) (_ *Wrapper, err error) {
 	w := &Wrapper{name: name}
 	switch {
-	case o == nil && filename.IsPGP(name):
+	case o == nil && filename.PromisesPGP(name):
 		return nil, fmt.Errorf("%s would be written as clear text; set pgp.encryptTo, or give it another ending", name)
 	case o == nil:
 		return w, nil

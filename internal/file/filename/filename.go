@@ -41,6 +41,9 @@ func IsPGP(name string) bool { return hasExtension(name, ".pgp", ".gpg") }
 // IsArmored reports whether a PGP message of that name is text. Other texts have such names too.
 func IsArmored(name string) bool { return hasExtension(name, ".asc") }
 
+// PromisesPGP reports whether people would take an output of that name to be encrypted.
+func PromisesPGP(name string) bool { return IsPGP(name) || IsArmored(name) }
+
 // Decrypted returns the name of what a PGP message holds, or the same name if it has no such ending.
 func Decrypted(name string) string {
 	if inner := strings.TrimSuffix(name, path.Ext(name)); IsPGP(name) || IsArmored(name) && path.Ext(inner) != "" {
