@@ -24,6 +24,9 @@ type Declared struct {
 	// Size is its length or precision, or zero if it has no bound.
 	Standard    string
 	Size, Scale int
+	// Items is the type of an array's elements, and ItemStandard their Standard. Size and Scale are then theirs.
+	Items        Type
+	ItemStandard string
 	// Padded says that values are filled up with spaces, which mean nothing.
 	Padded bool
 }

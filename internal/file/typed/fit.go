@@ -102,7 +102,13 @@ func (f *fitter) convert(s *Shape, v record.Value) (record.Value, error) {
 		if kind == record.List && f.row.size() >= MaxColumns {
 			return v, errTooManyKeys
 		}
+		expected := s.Expected
 		*s, f.changed = *ofType(s.Name, kind), true
+		if kind == record.List {
+			s.Items.Expected = expected
+		} else if expected != nil && expected.Type == kind {
+			*s = *expected
+		}
 		s.Open = true
 	case s.Type == record.Int && (kind == record.Decimal || kind == record.Float && s.Seen.Digits <= exactInFloat),
 		s.Type == record.Date && kind == record.Timestamp:

@@ -100,6 +100,8 @@ func (s *Shape) checkNames(check func(string) error) error {
 func (s *Shape) final() *Shape {
 	c := *s
 	switch {
+	case s.Expected != nil:
+		return s.Expected.final()
 	case s.Type == record.Null:
 		c.Type = record.String
 	case s.Items != nil:

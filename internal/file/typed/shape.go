@@ -47,6 +47,8 @@ type Shape struct {
 	Type record.Type `json:"type,omitempty"`
 	// Open says that the type follows the values. Any other shape converts them.
 	Open bool `json:"open,omitempty"`
+	// Expected is what such a shape becomes with its first value, or passes on to its elements, or is if it meets none.
+	Expected *Shape `json:"expected,omitempty"`
 	// Void is an Open column of a file that can hold nothing but null.
 	Void bool `json:"-"`
 	// Fields are an object's. Items is the shape of a list's elements, or of the values of an object that is a map.
@@ -239,6 +241,9 @@ func shapeOf(field record.Field) *Shape {
 	case record.List:
 		if field.Elements != nil {
 			s.Items = &Shape{Type: record.Object, Fields: shapesOf(field.Elements)}
+		} else if declared.Items != record.Null { // An array's type does not say how many dimensions it has.
+			element := &record.Declared{Standard: declared.ItemStandard, Size: declared.Size, Scale: declared.Scale}
+			s.Items.Expected = shapeOf(record.Field{Type: declared.Items, Declared: element})
 		}
 	default:
 	}

@@ -146,7 +146,10 @@ func (c columnEntry) origin(column sqldriver.Column) *record.Declared {
 	_, isList := codecs[c.Element]
 	switch {
 	case c.Category == categoryArray && isList:
-		origin.Standard = sqldriver.JSON
+		c.Base, c.Category = c.Element, ""
+		element := c.column()
+		origin.Standard, origin.Items, origin.ItemStandard = sqldriver.JSON, element.Type, element.Origin.Standard
+		origin.Size, origin.Scale = element.Origin.Size, element.Origin.Scale
 	case c.Base == pgtype.VarcharOID || c.Base == pgtype.BPCharOID:
 		origin.Standard, origin.Size = sqldriver.Varchar, column.Length
 	case c.Base == pgtype.NumericOID && column.Scale >= 0 && column.Scale <= column.Precision:
@@ -167,6 +170,9 @@ func (s *session) origins(ctx context.Context, fields []pgconn.FieldDescription)
 	origins := make([]*record.Declared, len(fields))
 	for i, field := range fields {
 		entry := columnEntry{Declared: string(rows[0][i]), Base: field.DataTypeOID, Modifier: field.TypeModifier}
+		if element, isArray := s.elementOf(field.DataTypeOID); isArray {
+			entry.Category, entry.Element = categoryArray, element
+		}
 		origins[i] = entry.column().Origin
 	}
 	return origins, nil
