@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -13,7 +11,6 @@ import (
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
-	"github.com/tranche-dev/tranche/runner/storage"
 )
 
 // bookmarked returns the reader's options of a step that goes on from its last run, with the default for seen, and its ends.
@@ -82,56 +79,3 @@ func newSQLReader(db *sql.DB, o options.SQLReader, ends connector.Ends, env conn
 
 // insertion matches what a template inserts into a path.
 var insertion = regexp.MustCompile(`\$\((?:[^()]|\([^()]*\))*\)`)
-
-// usedTarget describes a table with rows, or a file, that only an earlier run of the step would account for.
-func (b *builder) usedTarget(ctx context.Context, step *v1alpha1.Step) (string, error) {
-	// Steps that follow it have yet to run. If they were excused too, two with one target would each excuse the other.
-	var later []options.Name
-	if flow := definition.MainFlow(&b.job.Spec); slices.Contains(flow, step.Name) {
-		later = flow[slices.Index(flow, step.Name):]
-	}
-	var others targets
-	for i := range b.job.Spec.Steps {
-		if other := &b.job.Spec.Steps[i]; other.Name != step.Name && !slices.Contains(later, other.Name) {
-			b.addTargets(&others, other)
-		}
-	}
-	for _, writer := range step.Writers {
-		if writer.Kafka != nil && !slices.Contains(others.names, b.topicTarget(writer.Kafka)) {
-			if used, err := b.topicHasHadMessages(ctx, writer.Kafka); used || err != nil {
-				return b.topicTarget(writer.Kafka) + " has had messages", err
-			}
-		}
-		if writer.SQL == nil || writer.SQL.Table == "" || slices.Contains(others.names, tableTarget(writer.SQL.Table)) {
-			continue
-		}
-		db, err := database(b, writer.SQL.Connection)
-		if err != nil {
-			return "", err
-		}
-		if empty, err := sql.Empty(ctx, db, writer.SQL.Table); !empty || err != nil {
-			return "the table " + writer.SQL.Table + " has rows", err
-		}
-	}
-	return b.usedFile(ctx, step)
-}
-
-func (b *builder) usedFile(ctx context.Context, step *v1alpha1.Step) (string, error) {
-	for _, output := range definition.WriterFiles("", step) {
-		if output.Connection == "" && strings.HasPrefix(output.Path, "$(") {
-			continue // It could be anywhere.
-		}
-		backend, err := b.env().Storage(output.Connection)
-		if err != nil {
-			return "", err
-		}
-		files, err := backend.Glob(ctx, storage.Literal(insertion.ReplaceAllString(output.Path, "*")))
-		if err != nil {
-			return "", err
-		}
-		if len(files) > 0 {
-			return "the file " + files[0].Name + " is there", nil
-		}
-	}
-	return "", nil
-}

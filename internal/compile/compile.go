@@ -141,7 +141,7 @@ func (c *compilation) build(job *v1alpha1.BatchJob, parameters runner.Parameters
 	return &runner.Job{
 		Name:           job.Name,
 		Steps:          b.flow(definition.MainFlow(&job.Spec), ofItems),
-		Listeners:      ofSteps,
+		Listeners:      append(b.noteEmptyStores(), ofSteps...),
 		Carry:          b.carry(),
 		NotRestartable: job.Spec.Restartable != nil && !*job.Spec.Restartable,
 	}, b.problems.Err()

@@ -3,6 +3,7 @@
 package services_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,6 +12,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/connect/mapping"
+	"github.com/tranche-dev/tranche/internal/file/typed"
+	"github.com/tranche-dev/tranche/runner/connector"
+	"github.com/tranche-dev/tranche/runner/connector/parquet"
 )
 
 const (
@@ -173,4 +180,38 @@ func TestChangesKeepsItsSlotThroughARenamingAndANewCopy(t *testing.T) {
 	f.db.exec("TRUNCATE words")
 	assert.EqualValues(t, 2, f.equalAfter())
 	assert.Len(t, f.slots(), 1)
+}
+
+func TestARenamedJobAsksBeforeItWritesTheLogAgain(t *testing.T) {
+	const reader = "reader: {changes: {connection: shop, table: orders}}"
+	const insert = `writers: [{sql: {connection: db, statement: {text: "INSERT INTO Audit VALUES ($1)", args: [item.id]}}}]`
+	const branch = "\n- name: %s\n  " + reader + "\n  writers: [{sql: {connection: db, table: audit, fields: [id]}}]"
+	for name, test := range map[string]struct{ step, others, rows string }{
+		"a statement": {reader + "\n" + insert, "", "1"},
+		"a split":     {"split: [{steps: [a]}, {steps: [b]}]", fmt.Sprintf(branch+branch, "a", "b"), "2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := follow(t, onPostgres, test.step)
+			f.Write("job.yaml", f.Read("job.yaml")+strings.ReplaceAll(test.others, "\n", "\n    "))
+			f.shop.exec("CREATE TABLE orders (id int PRIMARY KEY)", "INSERT INTO orders VALUES (1)")
+			f.db.exec("CREATE TABLE audit (id int)")
+			f.command().Exits(0)
+			f.Write("job.yaml", strings.Replace(f.Read("job.yaml"), "name: follow", "name: renamed", 1))
+			assert.Regexp(t, "(?i)finds no position, though the table audit has rows", f.fails())
+			assert.Equal(t, []string{test.rows}, f.db.query("SELECT count(*) FROM audit"))
+		})
+	}
+}
+
+func TestArraysKeepTheTypeOfTheirElementsInParquet(t *testing.T) {
+	f := follow(t, onPostgres, `reader: {sql: {connection: shop, query: "SELECT * FROM t"}}
+writers: [{parquet: {path: t.parquet}}]`)
+	f.shop.exec("CREATE TABLE t (flat numeric(5,2)[], deep numeric(7,3)[], unused numeric(4,1)[])", "INSERT INTO t VALUES ('{1.5}', '{{2}}', '{}')")
+	f.command().Exits(0)
+	var file options.ParquetReader
+	file.Path = options.Path(filepath.Join(f.Path, "t.parquet"))
+	reader := parquet.NewReader(file, connector.Env{})
+	require.NoError(t, reader.Open(t.Context(), nil))
+	defer reader.Close()
+	assert.Equal(t, []string{"list of decimal(5,2)", "list of list of decimal(7,3)", "list of decimal(4,1)"}, mapping.Each(reader.Schema().Fields(), typed.Describe))
 }

@@ -40,16 +40,7 @@ func assignmentsOf(s sqldriver.Syntax, text string) assignments {
 	if !inserts && !p.accept("UPDATE") {
 		return assignments{}
 	}
-	if p.accept("OR") { // SQLite's answer to a conflict.
-		p.take()
-	}
-	p.accept("LOW_PRIORITY", "HIGH_PRIORITY")
-	p.accept("IGNORE")
-	p.accept("INTO", "ONLY")
-	p.table.Name = p.name()
-	if p.accept(".") {
-		p.table = sqldriver.TableName{Schema: p.table.Name, Name: p.name()}
-	}
+	p.table = p.target()
 	if p.accept("AS") || !inserts && p.peek(0).Word != "SET" {
 		p.take()
 	}
