@@ -268,7 +268,9 @@ start_e2e-smtp() {
   echo "TRANCHE_E2E_SMTP_LISTEN=$dir/smtp.sock" >>env
 }
 
+# The tests are the collector too.
 start_e2e-otlp() {
+  enter_node
   serve 'listening on' $node socat -d -d "TCP-LISTEN:$port,bind=$host,reuseaddr,fork" "UNIX-CONNECT:$dir/otlp.sock"
   url="http://$host:$port"
   echo "TRANCHE_E2E_OTLP_LISTEN=$dir/otlp.sock" >>env
