@@ -28,7 +28,7 @@ spec:
     - {name: wait, waitFor: {connection: db, query: SELECT * FROM ready, timeout: 1h, interval: 100ms}}
     - name: copy
       partition: {values: [a, b], mode: Pods}
-      reader: {sql: {connection: db, query: SELECT * FROM ready}}
+      reader: {sql: {connection: db, query: "SELECT $1::text AS part", args: [step.partition]}}
       writers: [{log: {}}]`
 
 func TestAWaitAndItsTraceOutliveTheirPod(t *testing.T) {

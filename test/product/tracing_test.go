@@ -32,7 +32,7 @@ metadata: {name: child}
 spec:
   steps:
     - name: copy
-      partition: {values: [a, b]}
+      partition: {lines: {count: 2}}
       reader: {csv: {path: in.csv, fields: [{name: id, type: int}]}}
       writers: [{log: {}}]`
 
@@ -91,14 +91,14 @@ func TestARunIsOneTraceThoughItsProcessIsKilled(t *testing.T) {
 		span := sent.Spans()[path][0]
 		assert.WithinRange(t, killed, time.Unix(0, int64(span.GetStartTimeUnixNano())), time.Unix(0, int64(span.GetEndTimeUnixNano())))
 	}
-	assert.Regexp(t, `(?s)"tranche.written"\s+value:\{int_value:4\}.*"tranche.parameter.day"\s+value:\{string_value:"monday"`, sent.Spans()["night"][0].String())
+	assert.Regexp(t, `(?s)"tranche.written"\s+value:\{int_value:2\}.*"tranche.parameter.day"\s+value:\{string_value:"monday"`, sent.Spans()["night"][0].String())
 	assert.Contains(t, sent.String(), "billing")
 }
 
 func TestAFailedSpanHasItsReasonAndNoRecord(t *testing.T) {
 	d := newTraced(t)
 	sent := collector.Serve(t, d.listener)
-	d.Write("in.csv", "id\nprivate\n")
+	d.Write("in.csv", "id\nprivate\nprivate\n")
 	d.arrive(t, "in.csv")
 	const caller = "0af7651916cd43dd8448eb211c80319c"
 	p := d.run("TRACEPARENT=00-"+caller+"-b7ad6b7169203331-01", "OTEL_EXPORTER_OTLP_HEADERS=key=hunter2%zz,hunter2").Exits(1)

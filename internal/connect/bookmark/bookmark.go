@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/file/inputlog"
@@ -22,21 +21,11 @@ var ErrReplaces = errors.New("the reader gives only what is new since the last r
 // Keeper makes the reader that embeds it a [runner.Heir] and a [runner.InputLog]. P is a place, whose zero is the beginning.
 // The reader must be a [runner.Archiver] that calls [Keeper.Landed].
 type Keeper[P any] struct {
+	Heir
 	// Forgotten is the place that Restore has given up, if it began again.
 	Forgotten P
 
-	seen *options.SeenFile
-	ends connector.Ends
-	env  connector.Env
-
-	// Inherit sets these, in a step that has a store. wrote says that this visit has written rows, and empty that a target has none.
-	inStore      bool
-	inherited    mark[P]
-	wrote, empty bool
-	// saved is set once a state was taken since then. It allows for an emptied target, so opening it must not begin again.
-	saved bool
-
-	open mark[P]
+	inherited, open mark[P]
 	// loaded is what the last run left.
 	loaded runner.State
 }
@@ -56,7 +45,7 @@ type mark[P any] struct {
 
 // New returns a keeper. In a step that has no [runner.Store] it needs seen.
 func New[P any](seen *options.SeenFile, ends connector.Ends, env connector.Env) *Keeper[P] {
-	return &Keeper[P]{seen: seen, ends: ends, env: env}
+	return &Keeper[P]{Heir: NewHeir(seen, ends, env)}
 }
 
 func decode[P any](state runner.State) (m mark[P], err error) {
@@ -66,29 +55,21 @@ func decode[P any](state runner.State) (m mark[P], err error) {
 	return m, err
 }
 
-// Inherits implements [runner.Heir].
-func (*Keeper[P]) Inherits() bool { return true }
-
 // Inherit implements [runner.Heir].
 func (k *Keeper[P]) Inherit(ctx context.Context, inherited, last runner.State) (_ runner.State, err error) {
 	if last != nil {
 		inherited = last
 	}
-	k.inherited, err = decode[P](inherited)
-	if err == nil && k.ends.Empty != nil && !isPart(ctx) {
-		k.empty, err = k.ends.Empty(ctx)
+	if k.inherited, err = decode[P](inherited); err != nil {
+		return nil, err
 	}
+	filled, err := k.Survey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	byLast, byOwn := inherit.Written(ctx)
-	k.inherited.Filled, k.wrote = k.inherited.Filled || byLast, byOwn
-	k.inStore, k.saved = true, false
+	k.inherited.Filled = k.inherited.Filled || filled
 	return json.Marshal(&k.inherited)
 }
-
-// InStore reports whether the place commits with each chunk. If not, a run without items should be a [runner.Idler], to write no file.
-func (k *Keeper[P]) InStore() bool { return k.inStore }
 
 // Restore returns the place in the state that the reader is opened with, or else where the last run ended.
 func (k *Keeper[P]) Restore(ctx context.Context, state runner.State) (place P, err error) {
@@ -99,13 +80,13 @@ func (k *Keeper[P]) Restore(ctx context.Context, state runner.State) (place P, e
 	if err := k.load(ctx, state, false); err != nil {
 		return place, err
 	}
-	appends, emptied := effects != runner.Effects{Overwrites: true}, k.empty && (k.open.Filled || k.wrote)
+	appends, emptied := effects != runner.Effects{Overwrites: true}, k.Emptied(k.open.Filled)
 	switch {
 	case isPart(ctx): // Its step has looked.
 	case state == nil:
 		err = k.checkTarget(ctx, appends, emptied)
-	case emptied && !appends && !k.saved: // The engine notices this where rows are appended.
-		k.beginAgain(ctx, tableEmptied)
+	case emptied && !appends && !k.Saved: // The engine notices this where rows are appended.
+		k.beginAgain(ctx, TableEmptied)
 	}
 	if k.open.Place != nil {
 		place = *k.open.Place
@@ -118,7 +99,7 @@ func (k *Keeper[P]) load(ctx context.Context, state runner.State, hasParts bool)
 	left, err := json.Marshal(&k.inherited) // The reader gets a copy of its own to change.
 	revision := int64(0)
 	if !k.inStore {
-		err = k.inLog(ctx, func(log inputlog.Log) error {
+		err = k.InLog(ctx, func(log inputlog.Log) error {
 			view, err := log.View(ctx)
 			if err == nil && view.Pending && !hasParts {
 				err = runner.ErrOvertaken
@@ -145,26 +126,24 @@ func (k *Keeper[P]) load(ctx context.Context, state runner.State, hasParts bool)
 	return err
 }
 
-const tableEmptied = "the step has written to a table or topic that is now empty"
-
 func (k *Keeper[P]) beginAgain(ctx context.Context, because string) {
 	runner.Note(ctx, because+", so it reads from the beginning again")
 	if k.open.Place != nil {
 		k.Forgotten = *k.open.Place
 	}
-	k.open = mark[P]{Target: ledger.Digest(k.ends.Target), Revision: k.open.Revision}
+	k.open = mark[P]{Target: ledger.Digest(k.Ends.Target), Revision: k.open.Revision}
 }
 
 // checkTarget makes sure that the place which the last run left holds for this one.
 // Where items overwrite each other, reading again does no harm. Elsewhere the user is asked.
 func (k *Keeper[P]) checkTarget(ctx context.Context, appends, emptied bool) (err error) {
 	const moved = "the step has another target than in its last run"
-	was, now := k.open.Target, ledger.Digest(k.ends.Target)
+	was, now := k.open.Target, ledger.Digest(k.Ends.Target)
 	mayRepeat := !appends || inherit.Restarted(ctx)
 	again := "; read from the beginning with restartFrom: " + runner.StepFrom(ctx).Name
 	k.open.Target = now
 	switch {
-	case k.open.Place == nil && appends && k.ends.Used != nil:
+	case k.open.Place == nil && appends && k.Ends.Used != nil:
 		return k.checkUnused(ctx)
 	case k.open.Place == nil:
 	case was != now && mayRepeat:
@@ -174,10 +153,10 @@ func (k *Keeper[P]) checkTarget(ctx context.Context, appends, emptied bool) (err
 		return inherit.Confirm(ctx, runner.ReasonDefinitionChanged, moved+"; undo that"+again+"; if it is enough to write what is new", was+now)
 	case !emptied || k.open.Drained:
 	case mayRepeat:
-		k.beginAgain(ctx, tableEmptied)
+		k.beginAgain(ctx, TableEmptied)
 	default:
 		k.open.Drained = true
-		return inherit.ConfirmOnce(ctx, runner.ReasonCheckpointLost, tableEmptied+again+"; if another program takes the rows out", "drained")
+		return inherit.ConfirmOnce(ctx, runner.ReasonCheckpointLost, TableEmptied+again+"; if another program takes the rows out", "drained")
 	}
 	return nil
 }
@@ -185,31 +164,18 @@ func (k *Keeper[P]) checkTarget(ctx context.Context, appends, emptied bool) (err
 // checkUnused asks before a step without a place appends to what may be its own output.
 // An edit of its writers or of the job's name leaves the place behind, as does moving a table.
 func (k *Keeper[P]) checkUnused(ctx context.Context) error {
-	used, err := k.ends.Used(ctx)
+	used, err := k.Ends.Used(ctx)
 	if used == "" || err != nil {
 		return err
 	}
 	return inherit.ConfirmOnce(ctx, runner.ReasonCheckpointLost, "the step finds no position, though "+used+", so it could write items twice; "+
-		"if the job's name or the step's writers were edited, undo that; if what it would read is not there yet", k.ends.Source+k.open.Target)
+		"if the job's name or the step's writers were edited, undo that; if what it would read is not there yet", k.Ends.Source+k.open.Target)
 }
 
 // State returns the reader's state at a place.
 func (k *Keeper[P]) State(place P) (runner.State, error) {
-	k.saved, k.open.Place = true, &place
+	k.Saved, k.open.Place = true, &place
 	return json.Marshal(&k.open)
-}
-
-func (k *Keeper[P]) inLog(ctx context.Context, work func(inputlog.Log) error) error {
-	log, err := inputlog.At(ctx, k.env, k.seen)
-	if err != nil {
-		return fmt.Errorf("seen: %w", err)
-	}
-	return work(log)
-}
-
-// CatchUp implements [runner.InputLog].
-func (k *Keeper[P]) CatchUp(ctx context.Context, publish func(runner.State) (bool, error), discard func(runner.State)) error {
-	return k.inLog(ctx, func(log inputlog.Log) error { return log.CatchUp(ctx, publish, discard) })
 }
 
 // Enter implements [runner.InputLog].
@@ -218,11 +184,7 @@ func (k *Keeper[P]) Enter(ctx context.Context, state, handover runner.State) (pu
 	if err != nil {
 		return false, err
 	}
-	err = k.inLog(ctx, func(log inputlog.Log) (err error) {
-		published, err = log.Enter(ctx, last.Revision, state, handover)
-		return err
-	})
-	return published, err
+	return k.EnterAt(ctx, last.Revision, state, handover)
 }
 
 // Landed is for [runner.Archiver.Archive]. It returns the place up to which everything has landed, which the source may now be told.
@@ -231,8 +193,8 @@ func (k *Keeper[P]) Landed(ctx context.Context, state runner.State) (place P, _ 
 	if last.Place != nil {
 		place = *last.Place
 	}
-	if err != nil || last.Revision == 0 {
+	if err != nil {
 		return place, err
 	}
-	return place, k.inLog(ctx, func(log inputlog.Log) error { return log.Published(ctx, last.Revision) })
+	return place, k.PublishedAt(ctx, last.Revision)
 }

@@ -46,14 +46,14 @@ func (k *Keeper[P]) Share(ctx context.Context, place P) (runner.State, error) {
 	if err != nil || k.inStore || bytes.Equal(state, k.loaded) { // A change makes other runs begin again.
 		return state, err
 	}
-	return state, k.inLog(ctx, func(log inputlog.Log) error { return log.Replace(ctx, k.open.Revision, state) })
+	return state, k.InLog(ctx, func(log inputlog.Log) error { return log.Replace(ctx, k.open.Revision, state) })
 }
 
 // Join returns a state with those of its parts added. Without one, it takes them all from the file.
 func (k *Keeper[P]) Join(ctx context.Context, state runner.State, parts []runner.State) (runner.State, error) {
 	if state == nil {
 		var view inputlog.View
-		if err := k.inLog(ctx, func(log inputlog.Log) (err error) { view, err = log.View(ctx); return err }); err != nil {
+		if err := k.InLog(ctx, func(log inputlog.Log) (err error) { view, err = log.View(ctx); return err }); err != nil {
 			return nil, err
 		}
 		state, parts = view.Position, view.Parts

@@ -24,7 +24,6 @@ type ChangesReader struct {
 	db     *DB
 	table  sqldriver.TableName
 	opts   options.ChangesReader
-	ends   connector.Ends
 	schema *record.Schema
 
 	// peeked is the first item, if Open has looked for it, and unpeeked the state before it.
@@ -37,7 +36,7 @@ type ChangesReader struct {
 // NewChangesReader returns a reader of a PostgreSQL table's log. In a step that has no [runner.Store], the options need Seen.
 // Owner is any text that tells the job from others of its name which read the same server.
 func NewChangesReader(db *DB, opts options.ChangesReader, owner string, ends connector.Ends, env connector.Env) (_ *ChangesReader, err error) {
-	r := &ChangesReader{db: db, opts: opts, ends: ends}
+	r := &ChangesReader{db: db, opts: opts}
 	r.follower = follower{Keeper: bookmark.New[sqldriver.Place](opts.Seen, ends, env), owner: owner, plan: r.describe, recover: r.askToBeginAgain}
 	if r.log, err = logOf(db); err == nil {
 		r.table, err = sqldriver.ParseTableName(opts.Table)
@@ -87,8 +86,8 @@ func (r *ChangesReader) askToBeginAgain(ctx context.Context, lost *sqldriver.Los
 		return failure.Errorf(failure.CheckpointLost, "%v, so changes may be missing; empty what the step has written, "+
 			"and have every row come as an insert again with restartFrom: %s", lost, step.Name)
 	}
-	if r.ends.Used != nil {
-		used, err := r.ends.Used(ctx)
+	if r.Ends.Used != nil {
+		used, err := r.Ends.Used(ctx)
 		if used != "" && err == nil {
 			err = inherit.ConfirmOnce(ctx, runner.ReasonCheckpointLost, "every row is to come as an insert again, but "+used+
 				", where rows would be repeated or stay though they were deleted; empty it; if that does no harm", "begin again")

@@ -12,7 +12,6 @@ import (
 	"github.com/tranche-dev/tranche/internal/connect/bookmark"
 	"github.com/tranche-dev/tranche/internal/connect/templates"
 	"github.com/tranche-dev/tranche/internal/file/inputlog"
-	"github.com/tranche-dev/tranche/internal/inherit"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -23,19 +22,14 @@ import (
 // It keeps a floor, below which every row is written and no other can appear, and the digests of the rows that it has
 // written above that. Each run makes a pass over the rows from the floor up, and raises the floor as far as is safe.
 type IncrementalReader struct {
+	bookmark.Heir
 	plain *Reader
 	opts  options.Incremental
-	env   connector.Env
-	ends  connector.Ends
 	// patience is how long a run waits for open transactions.
 	patience time.Duration
 
-	// Inherit sets these, in a step that has a store. wrote says that this visit has written rows, and empty that a target has none.
-	inStore      bool
-	inherited    runner.State
-	wrote, empty bool
-	// saved is set once a state was taken since then. It allows for an emptied target, so opening it must not begin again.
-	saved bool
+	// inherited is set in a step that has a store.
+	inherited runner.State
 
 	// appends says that a row must not be written twice.
 	appends bool
@@ -81,7 +75,7 @@ func NewIncrementalReader(db *DB, opts options.SQLReader, ends connector.Ends, e
 	if err := CheckIncremental(opts); err != nil {
 		return nil, fmt.Errorf("incremental: %w", err)
 	}
-	r := &IncrementalReader{opts: *opts.Incremental, env: env, ends: ends, patience: time.Second}
+	r := &IncrementalReader{Heir: bookmark.NewHeir(opts.Incremental.Seen, ends, env), opts: *opts.Incremental, patience: time.Second}
 	opts.Incremental = nil
 	var err error
 	r.plain, err = NewReader(db, opts, env)
@@ -95,24 +89,20 @@ func decodeProgress(state runner.State) (at progress, err error) {
 	return at, err
 }
 
-// Inherits implements [runner.Heir].
-func (r *IncrementalReader) Inherits() bool { return true }
-
 // Inherit implements [runner.Heir].
 func (r *IncrementalReader) Inherit(ctx context.Context, inherited, last runner.State) (runner.State, error) {
 	if last != nil {
 		inherited = last
 	}
 	at, err := decodeProgress(inherited)
-	if err == nil && r.ends.Empty != nil {
-		r.empty, err = r.ends.Empty(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
-	byLast, byOwn := inherit.Written(ctx)
-	at.Basis.Filled, r.wrote = at.Basis.Filled || byLast, byOwn
-	r.inStore, r.saved = true, false
+	filled, err := r.Survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	at.Basis.Filled = at.Basis.Filled || filled
 	r.inherited, err = json.Marshal(&at)
 	return r.inherited, err
 }
@@ -126,7 +116,7 @@ func (r *IncrementalReader) Open(ctx context.Context, state runner.State) error 
 	r.appends = effects != runner.Effects{Overwrites: true}
 	r.peeked, r.idle = nil, false
 	err := r.open(ctx, state)
-	if err == nil && state == nil && !r.inStore {
+	if err == nil && state == nil && !r.InStore() {
 		err = r.peek(ctx)
 	}
 	if err != nil {
@@ -143,13 +133,13 @@ func (r *IncrementalReader) open(ctx context.Context, state runner.State) error 
 		return err
 	}
 	fresh := state == nil
-	emptied := r.empty && (r.at.Basis.Filled || r.wrote)
+	emptied := r.Emptied(r.at.Basis.Filled)
 	if fresh {
 		if err := r.checkBasis(ctx, emptied); err != nil {
 			return err
 		}
-	} else if emptied && !r.appends && !r.saved { // The engine notices this where rows are appended.
-		r.beginAgain(ctx, tableEmptied)
+	} else if emptied && !r.appends && !r.Saved { // The engine notices this where rows are appended.
+		r.beginAgain(ctx, bookmark.TableEmptied)
 		fresh = true
 	}
 	switch {
@@ -165,8 +155,8 @@ func (r *IncrementalReader) open(ctx context.Context, state runner.State) error 
 // restore takes up the step's own state, or else what the last run left.
 func (r *IncrementalReader) restore(ctx context.Context, state runner.State) (err error) {
 	left, revision := r.inherited, int64(0)
-	if !r.inStore {
-		err = r.inLog(ctx, func(log inputlog.Log) (err error) { left, revision, err = log.Load(ctx); return err })
+	if !r.InStore() {
+		err = r.InLog(ctx, func(log inputlog.Log) (err error) { left, revision, err = log.Load(ctx); return err })
 	}
 	if err != nil {
 		return err
@@ -248,7 +238,7 @@ func (r *IncrementalReader) Weight() int { return r.weight }
 
 // Save implements [runner.Stream].
 func (r *IncrementalReader) Save(context.Context) (runner.State, error) {
-	r.saved = true
+	r.Saved = true
 	if r.peeked != nil {
 		return r.unpeeked, nil
 	}
@@ -264,20 +254,6 @@ func (r *IncrementalReader) Close() error {
 	return nil
 }
 
-// inLog works on the file that holds the position of a step without a store.
-func (r *IncrementalReader) inLog(ctx context.Context, work func(inputlog.Log) error) error {
-	log, err := inputlog.At(ctx, r.env, r.opts.Seen)
-	if err != nil {
-		return fmt.Errorf("incremental.seen: %w", err)
-	}
-	return work(log)
-}
-
-// CatchUp implements [runner.InputLog].
-func (r *IncrementalReader) CatchUp(ctx context.Context, publish func(runner.State) (bool, error), discard func(runner.State)) error {
-	return r.inLog(ctx, func(log inputlog.Log) error { return log.CatchUp(ctx, publish, discard) })
-}
-
 // Enter implements [runner.InputLog].
 func (r *IncrementalReader) Enter(ctx context.Context, state, handover runner.State) (published bool, _ error) {
 	at, err := decodeProgress(state)
@@ -288,18 +264,14 @@ func (r *IncrementalReader) Enter(ctx context.Context, state, handover runner.St
 	if err != nil {
 		return false, err
 	}
-	err = r.inLog(ctx, func(log inputlog.Log) (err error) {
-		published, err = log.Enter(ctx, at.Revision, position, handover)
-		return err
-	})
-	return published, err
+	return r.EnterAt(ctx, at.Revision, position, handover)
 }
 
 // Archive implements [runner.Archiver].
 func (r *IncrementalReader) Archive(ctx context.Context, state runner.State) error {
 	at, err := decodeProgress(state)
-	if err != nil || at.Revision == 0 {
+	if err != nil {
 		return err
 	}
-	return r.inLog(ctx, func(log inputlog.Log) error { return log.Published(ctx, at.Revision) })
+	return r.PublishedAt(ctx, at.Revision)
 }

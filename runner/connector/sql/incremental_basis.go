@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tranche-dev/tranche/internal/connect/bookmark"
 	"github.com/tranche-dev/tranche/internal/inherit"
 	"github.com/tranche-dev/tranche/internal/ledger"
 	"github.com/tranche-dev/tranche/runner"
@@ -28,16 +29,13 @@ type basis struct {
 	Final   bool `json:"final,omitempty"`
 }
 
-const (
-	tableEmptied = "the step has written to a table or topic that is now empty"
-	orBeginAgain = "to read again from some value of the cursor, give that as incremental.from"
-)
+const orBeginAgain = "to read again from some value of the cursor, give that as incremental.from"
 
 func (r *IncrementalReader) basis() basis {
 	return basis{
 		Order:  ledger.Digest(fmt.Sprintf("%q %q", r.opts.Cursor, r.plain.keys)),
-		Source: ledger.Digest(fmt.Sprintf("%q %q %q", r.ends.Source, r.plain.query, appendIdentity(nil, r.at.Args))),
-		Target: ledger.Digest(r.ends.Target), From: r.opts.From,
+		Source: ledger.Digest(fmt.Sprintf("%q %q %q", r.Ends.Source, r.plain.query, appendIdentity(nil, r.at.Args))),
+		Target: ledger.Digest(r.Ends.Target), From: r.opts.From,
 	}
 }
 
@@ -81,10 +79,10 @@ func (r *IncrementalReader) checkBasis(ctx context.Context, emptied bool) (err e
 	case was.Order != now.Order:
 		r.beginAgain(ctx, reordered)
 	case emptied && !was.Drained && (!r.appends || inherit.Restarted(ctx)):
-		r.beginAgain(ctx, tableEmptied)
+		r.beginAgain(ctx, bookmark.TableEmptied)
 	case emptied && !was.Drained:
 		err = inherit.Confirm(ctx, runner.ReasonCheckpointLost, fmt.Sprintf("%s; read everything again with restartFrom: %s; "+
-			"if another program takes the rows out", tableEmptied, runner.StepFrom(ctx).Name), "drained")
+			"if another program takes the rows out", bookmark.TableEmptied, runner.StepFrom(ctx).Name), "drained")
 		was.Drained = true
 	}
 	switch {
@@ -102,10 +100,10 @@ func (r *IncrementalReader) checkBasis(ctx context.Context, emptied bool) (err e
 // checkUnused asks before a step without a position appends to what may be its own output.
 // An edit of its writers or of the job's name leaves the position behind, as does moving a table.
 func (r *IncrementalReader) checkUnused(ctx context.Context) error {
-	if !r.appends || r.ends.Used == nil {
+	if !r.appends || r.Ends.Used == nil {
 		return nil
 	}
-	used, err := r.ends.Used(ctx)
+	used, err := r.Ends.Used(ctx)
 	if used == "" || err != nil {
 		return err
 	}
