@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/testenv"
 	"github.com/tranche-dev/tranche/internal/testenv/binary"
 )
 
@@ -106,10 +107,38 @@ func TestANightOfJobsIsBackfilledWhileTheOperatorAndPodsAreKilled(t *testing.T) 
 	t.Logf("%d runs; %d pods were killed, and %d runs recovered", all, kills, night.recovered)
 }
 
+func TestAReportFollowsALoadThatWaitsForItsFile(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t)
+	db, inbox := s.newDatabase(), s.newBucket("inbox")
+	db.exec(`CREATE TABLE trades (amount numeric); CREATE TABLE reports (day date, total numeric);
+		CREATE PROCEDURE report(day date) LANGUAGE sql AS 'INSERT INTO reports SELECT day, sum(amount) FROM trades'`)
+	s.apply(strings.NewReplacer(
+		`"s3://partner"`, fmt.Sprintf("%q, envFrom: [{secretRef: {name: inbox}}]", inbox.URL),
+		"Europe/Berlin", "Europe/Berlin, suspend: true", "timeout: 2h", "timeout: 2h, interval: 1s",
+	).Replace(s.read(testenv.Shared(t, "examples/operations.yaml"))))
+	binary.In(t).Command("backfill", "import-day", "-n", s.name, "--from", "2025-03-01", "--to", "2025-03-01").Exits(0)
+	const run = "import-day-1740787200"
+	s.await(run, "waiting", func(status v1alpha1.BatchJobRunStatus) bool { return strings.Contains(message(status), "2025-03-01.done") })
+	s.eventually(func(c *assert.CollectT) {
+		assert.Regexp(c, `ACTIVE +WAITING +LATE .*\nimport-day +True +0 1 \* \* \* +true +1 +0 +1 `, s.kubectl("get", "batchjobs"))
+	})
+
+	inbox.Put("2025-03-01.csv", "amount\n1.25\n2.50\n")
+	inbox.Put("2025-03-01.done", "")
+	s.awaitEnding(run, v1alpha1.Completed)
+	s.eventually(func(c *assert.CollectT) {
+		assert.Equal(c, "(1,2025-03-01,3.75)", db.row("SELECT count(*), min(day), sum(total) FROM reports"))
+		assert.Equal(c, "0 0", s.kubectl("get", "batchjobs", "-o", "jsonpath={.items[*].status.late}"))
+	})
+}
+
 func (s space) killOnePod(random *rand.Rand) (killed int) {
 	var pods corev1.PodList
 	require.NoError(s, cluster.List(s.Context(), &pods, client.InNamespace(s.name)))
-	alive := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed })
+	alive := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	})
 	if len(alive) == 0 {
 		return 0
 	}
