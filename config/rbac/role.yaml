@@ -14,9 +14,16 @@ rules:
   - ""
   resources:
   - pods
+  - resourcequotas
   verbs:
   - list
   - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods/log
+  verbs:
+  - get
 - apiGroups:
   - ""
   resources:
@@ -34,6 +41,7 @@ rules:
   - create
   - delete
   - list
+  - patch
   - watch
 - apiGroups:
   - events.k8s.io

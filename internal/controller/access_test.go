@@ -19,7 +19,7 @@ func TestOperatorHasNoRightsToSpare(t *testing.T) {
 	const account = "system:serviceaccount:system:operator"
 	assert.True(t, s.Can(account, "update batchjobruns.tranche.dev/status"))
 	for _, question := range []string{
-		"get secrets", "list secrets", "watch secrets", "get configmaps", "get pods/log", "create pods/exec", "create serviceaccounts/token",
+		"get secrets", "list secrets", "watch secrets", "get configmaps", "create pods/exec", "create serviceaccounts/token",
 		"escalate roles.rbac.authorization.k8s.io", "bind clusterroles.rbac.authorization.k8s.io",
 		"update batchjobs.tranche.dev", "patch batchjobs.tranche.dev", "update batchjobruns.tranche.dev", "patch batchjobruns.tranche.dev",
 	} {

@@ -15,7 +15,7 @@ import (
 // since unrelated pods would share its rights.
 func buildAccess(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, pod *v1alpha1.Pod) []client.Object {
 	name := accessName(run, ledger.Spec.Execution.Token)
-	objects := buildRights(run, name, accountName(run, ledger, pod), []string{ledger.Name})
+	objects := buildRights(run, name, accountName(run, ledger, pod), ledgerRules(ledger.Name))
 	if pod.ServiceAccountName == "" {
 		objects = append([]client.Object{&corev1.ServiceAccount{ObjectMeta: childMeta(run, name)}}, objects...)
 	}
@@ -26,17 +26,18 @@ func accountName(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, pod *v
 	return cmp.Or(pod.ServiceAccountName, accessName(run, ledger.Spec.Execution.Token))
 }
 
-func buildRights(run *v1alpha1.BatchJobRun, name, account string, ledgers []string) []client.Object {
+func ledgerRules(ledgers ...string) []rbacv1.PolicyRule {
 	rule := func(resource string, verbs ...string) rbacv1.PolicyRule {
 		return rbacv1.PolicyRule{
 			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{resource}, ResourceNames: ledgers, Verbs: verbs,
 		}
 	}
+	return []rbacv1.PolicyRule{rule("batchledgers", "get", "watch"), rule("batchledgers/status", "patch")}
+}
+
+func buildRights(run *v1alpha1.BatchJobRun, name, account string, rules []rbacv1.PolicyRule) []client.Object {
 	return []client.Object{
-		&rbacv1.Role{
-			ObjectMeta: childMeta(run, name),
-			Rules:      []rbacv1.PolicyRule{rule("batchledgers", "get", "watch"), rule("batchledgers/status", "patch")},
-		},
+		&rbacv1.Role{ObjectMeta: childMeta(run, name), Rules: rules},
 		&rbacv1.RoleBinding{
 			ObjectMeta: childMeta(run, name),
 			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name},

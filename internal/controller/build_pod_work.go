@@ -10,6 +10,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
@@ -35,7 +36,14 @@ func buildPartAccess(run *v1alpha1.BatchJobRun, ledger *v1alpha1.BatchLedger, po
 	for i := range names {
 		names[i] = v1alpha1.PartLedgerName(work.ID, i)
 	}
-	return buildRights(run, partAccessName(run, ledger, work), accountName(run, ledger, pod), names)
+	return buildRights(run, partAccessName(run, ledger, work), accountName(run, ledger, pod), ledgerRules(names...))
+}
+
+// buildLogAccess lets the execution's runner read one pod's log. It has the name of that pod's Job, and lasts no longer.
+func (e *podWorkPlanner) buildLogAccess(pod *corev1.Pod) []client.Object {
+	return buildRights(e.run, podWorkJobName(e.run, e.execution, &e.state), accountName(e.run, e.ledger, &e.settings), []rbacv1.PolicyRule{
+		{APIGroups: []string{""}, Resources: []string{"pods/log"}, ResourceNames: []string{pod.Name}, Verbs: []string{"get"}},
+	})
 }
 
 // buildPartLedger has no job's label, so it is not taken for an instance.

@@ -23,6 +23,8 @@ const (
 	jobIndex, runIndex, partIndex = "job", "run", "partOf"
 	// awaitsIndex finds runs by the ledger that they follow and, until they have it, by anyJob, turnOf and upstreamOf.
 	awaitsIndex, anyJob = "awaits", "*"
+	// anyQuota finds, in awaitsIndex, the runs that wait for a quota.
+	anyQuota = "quota/"
 	// siblingIndex finds a job's ledgers by what may tie them to a new run.
 	siblingIndex = "siblingOf"
 	// afterIndex finds the jobs that follow one, and slotIndex the runs that have an open execution.
@@ -75,14 +77,18 @@ func newInformer(
 }
 
 // slim drops what no plan reads before an object enters the cache, which holds every run's Job, pod and ledger.
-// Nothing that it drops is ever written back: the operator changes no Job or pod, no ledger's status, and no ended ledger from the cache.
+// Nothing that it drops is ever written back: the operator updates no Job or pod, no ledger's status, and no ended ledger from the cache.
 func slim(item any) (any, error) {
 	if object, ok := item.(client.Object); ok {
 		object.SetManagedFields(nil)
 	}
 	switch object := item.(type) {
 	case *batchv1.Job:
+		version := object.Annotations[annotationRoom]
 		object.Annotations, object.Spec = nil, batchv1.JobSpec{Suspend: object.Spec.Suspend}
+		if version != "" {
+			object.Annotations = map[string]string{annotationRoom: version}
+		}
 	case *corev1.Pod:
 		slimPod(object)
 	case *v1alpha1.BatchLedger:

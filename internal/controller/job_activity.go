@@ -18,7 +18,7 @@ const maxWaitingText = 512
 // waits holds for a run that is held back on purpose, and not merely slow to start.
 func waits(run *v1alpha1.BatchJobRun) bool {
 	reason := readyReason(run)
-	return run.Status.BatchStatus != v1alpha1.Started && !finished(run) &&
+	return reason == v1alpha1.ReasonWaitingForQuota || run.Status.BatchStatus != v1alpha1.Started && !finished(run) &&
 		(strings.HasPrefix(reason, "Waiting") || reason == reasonJobNotFound || reason == "Queued")
 }
 

@@ -30,17 +30,18 @@ import (
 	"github.com/tranche-dev/tranche/internal/excerpt"
 )
 
-// The operator can only grant rights that it has, which is why it may patch a ledger's status.
+// The operator can only grant rights that it has, which is why it may patch a ledger's status and read a pod's log.
 //
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchjobs,verbs=get;list;watch
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchjobruns,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchjobs/status;batchjobruns/status;batchjobruns/finalizers,verbs=update
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchledgers,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups=tranche.dev,resources=batchledgers/status,verbs=patch
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch;create;delete
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=list;watch;create;delete
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=list;watch;create;delete
-// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=pods;resourcequotas,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=pods/log,verbs=get
 // +kubebuilder:rbac:groups="",resources=events,verbs=list
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
@@ -83,7 +84,7 @@ func NewManager(ctx context.Context, config *rest.Config, options manager.Option
 	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return nil, fmt.Errorf("watching Tranche's objects (are the CRDs installed?): %w", err)
 	}
-	return mgr, errors.Join(addRunReconciler(mgr, runnerImage), addLedgerReconciler(mgr), addJobReconciler(mgr), addPoolReconciler(mgr))
+	return mgr, errors.Join(addRunReconciler(mgr, runnerImage), addLedgerReconciler(mgr), addJobReconciler(mgr), addPoolReconciler(mgr), addQuotaReconciler(mgr))
 }
 
 // ownedKinds are those of a run's children.

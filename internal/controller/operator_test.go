@@ -182,11 +182,14 @@ func TestStartDeadlineGivesTheReasonFromEvents(t *testing.T) {
 	s.Create("BatchJob", "load", oneStep, `pod: {startDeadlineSeconds: 15}`)
 	s.Create("BatchJobRun", "a", `jobName: load`)
 	pod := s.Schedule(1).Resource
-	require.NoError(t, operator.Server.Create(t.Context(), &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: s.Namespace, Name: "mount"},
-		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: s.Namespace, Name: pod.Name, UID: pod.UID},
-		Type:           corev1.EventTypeWarning, Reason: "FailedMount", Message: `configmap "input" not found`,
-	}))
+	// The later warning holds no pod up, and must not pass for the cause.
+	for i, warning := range [][2]string{{"FailedMount", `configmap "input" not found`}, {"MissingClusterDNS", "falling back to Default policy"}} {
+		require.NoError(t, operator.Server.Create(t.Context(), &corev1.Event{
+			ObjectMeta:     metav1.ObjectMeta{Namespace: s.Namespace, GenerateName: "warning-"},
+			InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: s.Namespace, Name: pod.Name, UID: pod.UID},
+			Type:           corev1.EventTypeWarning, Reason: warning[0], Message: warning[1], LastTimestamp: metav1.Unix(int64(1+i), 0),
+		}))
+	}
 	s.Await("a", v1alpha1.Starting, "PodCannotStart")
 	assert.Contains(t, s.Await("a", v1alpha1.Failed, "PodCannotStart").Status.Failure.Message, `configmap "input" not found`)
 }

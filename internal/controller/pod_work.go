@@ -131,11 +131,7 @@ func (e *podWorkPlanner) advanceContainer() {
 	for _, pod := range e.pods {
 		loss = lossOf(pod, e.now)
 		if exitedByItself(pod) {
-			exit := runnerState(pod).Terminated
-			e.state.Result = &v1alpha1.PodWorkResult{ExitCode: exit.ExitCode, Message: excerpt.Clip(exit.Message, maxFailureText)}
-			if exit.Reason == "OOMKilled" {
-				e.state.Result.Message = "it ran out of memory; see container.resources"
-			}
+			e.reportExit(pod)
 			return
 		}
 	}
@@ -156,6 +152,23 @@ func (e *podWorkPlanner) advanceContainer() {
 	}
 }
 
+// reportExit first lets the runner read the log of a container that failed, unless that is refused.
+func (e *podWorkPlanner) reportExit(pod *corev1.Pod) {
+	exit := runnerState(pod).Terminated
+	result := &v1alpha1.PodWorkResult{ExitCode: exit.ExitCode, Message: excerpt.Clip(exit.Message, maxFailureText)}
+	if exit.Reason == "OOMKilled" {
+		result.Message = "it ran out of memory; see container.resources"
+	}
+	if exit.ExitCode != 0 && e.rejected == nil {
+		planned := len(e.create)
+		if e.ensure(e.buildLogAccess(pod)); len(e.create) > planned {
+			return
+		}
+		result.Pod = pod.Name
+	}
+	e.state.Result = result
+}
+
 // exitedByItself does not hold for a program that exits 0 because it was told to end.
 func exitedByItself(pod *corev1.Pod) bool {
 	exit := runnerState(pod).Terminated
@@ -169,6 +182,7 @@ func (e *podWorkPlanner) launch(job *batchv1.Job) {
 	switch {
 	case e.rejected == nil:
 		e.create = append(e.create, job)
+	case e.heldByQuota():
 	case e.rejected.permanent() || e.due(e.state.Updated.Add(e.startDeadline())):
 		e.fail(reasonPodCannotStart, "the step's pods cannot be created: %v", e.rejected)
 	default:
@@ -177,32 +191,52 @@ func (e *podWorkPlanner) launch(job *batchv1.Job) {
 	}
 }
 
-// awaitStart fails the pod work once none of its pods has run for the start deadline.
-func (e *podWorkPlanner) awaitStart() {
-	waiting := attempt{job: e.job}
-	since := waiting.admitted(e.state.Updated.Time)
-	for _, pod := range e.pods {
-		switch state := runnerState(pod); {
-		case state.Running != nil:
-			return
-		case state.Terminated != nil && state.Terminated.FinishedAt.After(since):
-			since = state.Terminated.FinishedAt.Time
-		case lossOf(pod, e.now) == "":
-			waiting.alive = pod
+// round is what Kubernetes says about a Job of pod work. It counts as running if any of its pods is.
+func (s *runSnapshot) round(name string) attempt {
+	a := attempt{job: s.jobNamed(name), pods: s.podsOf(name)}
+	for _, pod := range a.pods {
+		a.running = a.running || runnerState(pod).Running != nil
+		if lossOf(pod, s.now) == "" {
+			a.alive = pod
 		}
 	}
-	if e.state.Updated.After(since) { // A pod that has since been deleted was at work then.
-		since = e.state.Updated.Time
+	return a
+}
+
+// lastAtWork is when the round began to wait for a pod.
+func (e *podWorkPlanner) lastAtWork() time.Time {
+	since := attempt{job: e.job}.admitted(e.state.Updated.Time) // A pod that has since been deleted was at work at the update.
+	for _, pod := range e.pods {
+		if exit := runnerState(pod).Terminated; exit != nil && exit.FinishedAt.After(since) {
+			since = exit.FinishedAt.Time
+		}
 	}
+	return since
+}
+
+// awaitStart fails the pod work once none of its pods has run for the start deadline.
+func (e *podWorkPlanner) awaitStart() {
+	name := podWorkJobName(e.run, e.execution, &e.state)
+	waiting := e.round(name)
+	if e.job == nil || e.heldByQuota() || waiting.running {
+		return
+	}
+	since := e.lastAtWork()
+	if (e.queued() || waiting.unplaced() != "") && e.due(since.Add(roomPatience)) {
+		e.makeRoom()
+	}
+	if e.queued() {
+		e.note = queuedNote(e.job)
+		return
+	}
+	e.poll(since)
 	if waiting.alive == nil && slices.ContainsFunc(e.pods, func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodSucceeded }) {
 		since = since.Add(longestJobBackoff)
 	}
-	switch obstacle := waiting.obstacle(); {
-	case e.queued():
-		e.note = queuedNote(e.job)
-	case e.job != nil && e.due(since.Add(e.startDeadline())):
+	switch obstacle := cmp.Or(waiting.obstacle(), e.stepWarnings[name]); {
+	case e.due(since.Add(e.startDeadline())):
 		e.fail(reasonPodCannotStart, "no pod of the step started within spec.pod.startDeadlineSeconds (%s): %s",
-			e.startDeadline(), cmp.Or(obstacle, waiting.describeWait()+"; see the events of Job "+e.job.Name))
+			e.startDeadline(), cmp.Or(obstacle, waiting.describeWait()+"; see the events of Job "+name))
 	case obstacle != "":
 		e.note = note{reasonPodCannotStart, fmt.Sprintf("step %s: %s", e.work.Step, obstacle)}
 	}
@@ -210,14 +244,14 @@ func (e *podWorkPlanner) awaitStart() {
 
 // podWorkJobs says which of the run's Jobs belong to pod work that the execution
 // still knows of, and whether each has run its course.
-func (p *planner) podWorkJobs() map[string]bool {
+func (s *runSnapshot) podWorkJobs() map[string]bool {
 	ended := map[string]bool{}
-	if p.ledger != nil && p.ledger.Spec.Holder.UID == p.run.UID {
-		execution := &p.ledger.Spec.Execution
+	if s.ledger != nil && s.ledger.Spec.Holder.UID == s.run.UID {
+		execution := &s.ledger.Spec.Execution
 		for i := range execution.PodWork {
 			state := &execution.PodWork[i]
 			if state.Result == nil || state.Result.Failure == nil {
-				ended[podWorkJobName(p.run, execution, state)] = state.Result != nil
+				ended[podWorkJobName(s.run, execution, state)] = state.Result != nil
 			}
 		}
 	}

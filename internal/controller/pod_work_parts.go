@@ -58,13 +58,11 @@ func (e *podWorkPlanner) advanceParts() {
 	case e.stopping():
 		e.stop()
 	case len(tally.missing) > 0 && e.rejected == nil:
-		for _, i := range tally.missing[:min(len(tally.missing), partsPerPlan)] {
-			e.create = append(e.create, buildPartLedger(e.ledger, e.work, i))
-		}
+		e.createParts(tally.missing)
 	case e.job == nil && e.anyAlive(): // Their Job was deleted, and they are on their way out.
 	case e.job == nil:
 		e.launch(e.buildPartsJob(tally.left))
-	case !jobEnded(e.job) && !e.blockedBySidecars():
+	case !jobEnded(e.job) && !e.blockedBySidecars() && !e.blockedByOwnPods(tally):
 		e.awaitStart()
 	case tally.work != e.state.Baseline, !jobEnded(e.job) && e.state.Round <= e.recoveryLimit():
 		e.nextRound(tally)

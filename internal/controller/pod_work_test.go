@@ -19,10 +19,7 @@ const podWorkID = "errand"
 
 // afterFirstPart has the first of three parts complete in a pod that is then in the given phase.
 func afterFirstPart(w *world, phase corev1.PodPhase) (state func() *v1alpha1.PodWorkState) {
-	run := w.launch("a")
-	w.work(run, 1, v1alpha1.Started)
-	w.ledger(run).Status.PodWork = []v1alpha1.PodWork{{ID: podWorkID, Start: 1, Job: "load", Step: "copy", Parts: 3, Parallelism: 1, Awaited: true}}
-	w.settle()
+	run := w.askForParts()
 	state = func() *v1alpha1.PodWorkState { return &w.ledger(run).Spec.Execution.PodWork[0] }
 	job := podWorkJobName(run, &w.ledger(run).Spec.Execution, state())
 	w.parts[v1alpha1.PartLedgerName(podWorkID, 0)].Status.Report.BatchStatus = v1alpha1.Completed

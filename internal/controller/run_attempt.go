@@ -146,13 +146,14 @@ func (a attempt) queued() bool {
 
 // admitted is when the wait for a pod began, leaving out any time in a queue.
 func (a attempt) admitted(asked time.Time) time.Time {
+	times := []time.Time{asked}
 	if suspension := a.suspension(); suspension != nil {
-		return suspension.LastTransitionTime.Time
+		times = append(times, suspension.LastTransitionTime.Time)
 	}
 	if a.job != nil {
-		return a.job.CreationTimestamp.Time
+		times = append(times, a.job.CreationTimestamp.Time)
 	}
-	return asked
+	return slices.MaxFunc(times, time.Time.Compare)
 }
 
 // obstacle is what the pod's own status gives as the reason why it has not started.
@@ -160,14 +161,24 @@ func (a attempt) obstacle() string {
 	if a.alive == nil || a.running {
 		return ""
 	}
-	for _, condition := range a.alive.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse && condition.Message != "" {
-			return condition.Message
-		}
+	if unplaced := a.unplaced(); unplaced != "" {
+		return unplaced
 	}
 	for _, container := range slices.Concat(a.alive.Status.InitContainerStatuses, a.alive.Status.ContainerStatuses) {
 		if waiting := container.State.Waiting; waiting != nil && waiting.Message != "" {
 			return waiting.Reason + ": " + waiting.Message
+		}
+	}
+	return ""
+}
+
+// unplaced says why the scheduler has found no node for the pod.
+func (a attempt) unplaced() string {
+	if a.alive != nil {
+		for _, condition := range a.alive.Status.Conditions {
+			if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+				return condition.Message
+			}
 		}
 	}
 	return ""
@@ -191,7 +202,7 @@ func (a attempt) describeWait() string {
 	switch {
 	case a.running:
 		return fmt.Sprintf("pod %s runs but has not reached its BatchLedger; see its log, and check that "+
-			"its image is a runner and that network policies let it reach the API server", a.alive.Name)
+			"its image is a runner or spec.pod.injectRunner is set, and that network policies let it reach the API server", a.alive.Name)
 	case a.alive != nil:
 		return fmt.Sprintf("pod %s is still pending", a.alive.Name)
 	}

@@ -54,6 +54,7 @@ func addRunReconciler(mgr manager.Manager, runnerImage string) error {
 	b := builder.ControllerManagedBy(mgr).For(&v1alpha1.BatchJobRun{}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 32}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(runOf)).
+		Watches(&corev1.ResourceQuota{}, handler.EnqueueRequestsFromMapFunc(r.awaitingQuota)).
 		Watches(&v1alpha1.BatchLedger{}, batching(r.awaiting(instanceLedger), onlyProgress)).
 		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.awaiting(func(client.Object) string { return anyJob })),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
@@ -73,6 +74,9 @@ func awaits(object client.Object) []string {
 		return nil
 	}
 	var keys []string
+	if quotaWait(run) != "" {
+		keys = append(keys, anyQuota)
+	}
 	if run.Status.Instance != "" {
 		keys = append(keys, ledgerName(run.Spec.JobName, run.Status.Instance))
 	}
@@ -206,6 +210,14 @@ func (r *runReconciler) apply(ctx context.Context, p *plan) error {
 		err := r.client.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground),
 			client.Preconditions{UID: new(object.GetUID())})
 		if ignoreConflict(err) != nil {
+			return err
+		}
+	}
+	for _, nudge := range p.nudges {
+		job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: nudge.job.Namespace, Name: nudge.job.Name}}
+		before := client.MergeFrom(job.DeepCopy())
+		job.Annotations = map[string]string{annotationRoom: nudge.version}
+		if err := r.client.Patch(ctx, job, before); ignoreConflict(err) != nil {
 			return err
 		}
 	}

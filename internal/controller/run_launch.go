@@ -81,6 +81,8 @@ func (p *planner) acquire() {
 		p.refuse(reasonInvalidParameters, "BatchJob %s has no ledger of the instance %s; name it by its parameters instead", spec.JobName, spec.Instance)
 	case p.rejected != nil && p.rejected.permanent():
 		p.refuse(reasonInvalidJob, "%v", p.rejected)
+	case p.rejected.shortage() != nil:
+		p.awaitQuota("the run", p.rejected.shortage(), nil, execution.StartTime.Time)
 	case p.rejected != nil:
 		p.note = note{"LedgerRefused", p.rejected.Error()}
 		p.poll(execution.StartTime.Time)

@@ -45,6 +45,9 @@ type runSnapshot struct {
 	pods   []corev1.Pod
 	// warning is the latest from Kubernetes about a pod that has not started.
 	warning string
+	// stepWarnings are the same for the Jobs of pod work, by name.
+	stepWarnings map[string]string
+	quotas       []corev1.ResourceQuota
 	// rejected is set when a first plan could not be carried out.
 	rejected *rejection
 }
@@ -73,7 +76,7 @@ func (r *runReconciler) observe(ctx context.Context, key client.ObjectKey, fresh
 		return nil, err
 	}
 	// A part's ledger only moves forward, so a stale copy can delay a decision but not make it wrong.
-	if err := cmp.Or(s.loadParts(ctx, r.client), s.loadWarning(ctx, r.warnings)); err != nil {
+	if err := cmp.Or(s.loadParts(ctx, r.client), s.loadWarnings(ctx, r.warnings), s.loadQuotas(ctx, r.client)); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -146,12 +149,28 @@ func (s *runSnapshot) loadDefinition(ctx context.Context, reader, cache client.R
 	return err
 }
 
-func (s *runSnapshot) loadWarning(ctx context.Context, warnings *warnings) (err error) {
+func (s *runSnapshot) loadWarnings(ctx context.Context, warnings *warnings) (err error) {
 	if !holds(s.run, s.ledger) {
 		return nil
 	}
-	if subject := s.attempt().eventSubject(); subject != nil && s.now.Sub(subject.GetCreationTimestamp().Time) >= shortestPoll {
-		s.warning, err = warnings.about(ctx, subject)
+	about := func(waiting attempt) (warning string) {
+		if subject := waiting.eventSubject(); err == nil && subject != nil && s.now.Sub(subject.GetCreationTimestamp().Time) >= shortestPoll {
+			warning, err = warnings.about(ctx, subject)
+		}
+		return warning
 	}
+	s.warning, s.stepWarnings = about(s.attempt()), map[string]string{}
+	for name, ended := range s.podWorkJobs() {
+		if !ended {
+			s.stepWarnings[name] = about(s.round(name))
+		}
+	}
+	return err
+}
+
+func (s *runSnapshot) loadQuotas(ctx context.Context, cache client.Reader) error {
+	var quotas corev1.ResourceQuotaList
+	err := cache.List(ctx, &quotas, client.InNamespace(s.run.Namespace), client.UnsafeDisableDeepCopy)
+	s.quotas = quotas.Items
 	return err
 }

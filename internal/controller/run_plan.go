@@ -21,6 +21,7 @@ type plan struct {
 	update *v1alpha1.BatchLedger
 	remove []client.Object
 	create []client.Object
+	nudges []nudge
 	// wake is when to look again if nothing changes, or zero.
 	wake time.Duration
 }
@@ -39,6 +40,8 @@ type planner struct {
 	plan
 	// note says what an unfinished run is doing.
 	note note
+	// crowded is set if the run lacks a quota that its own finished Jobs and pods count against.
+	crowded bool
 }
 
 // planRun decides what happens next to a run. It changes nothing.

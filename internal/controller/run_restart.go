@@ -35,7 +35,7 @@ var needsPerson = []runner.Reason{
 
 func mayPass(failure *v1alpha1.Failure) bool {
 	if failure.Reason == reasonPodCannotStart { // It may have lacked a node, or a registry.
-		return strings.HasPrefix(failure.Message, podTooSlow)
+		return strings.HasPrefix(failure.Message, podTooSlow) && !strings.Contains(failure.Message, quotaBroken)
 	}
 	return failure.Confirm == "" && !slices.Contains(needsPerson, runner.Reason(failure.Reason))
 }

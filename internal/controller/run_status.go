@@ -37,6 +37,7 @@ func (p *planner) copyReport(ledger *v1alpha1.BatchLedger) {
 		p.markReplaced(execution, steering.ReplacedBy)
 	case execution.BatchStatus == v1alpha1.Stopped && steering.Stop:
 		execution.Reason = reasonSuspended
+	case execution.Abandon && p.note.reason == v1alpha1.ReasonWaitingForQuota:
 	case execution.Abandon:
 		p.note = note{"Abandoning", "a last pod removes what the instance had staged"}
 	case steering.Fail != nil:

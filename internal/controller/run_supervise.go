@@ -47,6 +47,7 @@ func (p *planner) supervise() {
 			s := supervisor{p, &p.ledger.Spec.Execution, definition, definition.Pod(), p.attempt()}
 			s.decide()
 			s.runPodWork()
+			s.resumeClock()
 		}
 	}
 	p.copyReport(cmp.Or(p.update, p.ledger))
@@ -62,6 +63,8 @@ func (s *supervisor) decide() {
 	switch {
 	case s.execution.Fail != nil:
 		s.awaitLastPod(working)
+	case s.execution.Pod.Aside && (stop || !s.overdue(working)):
+		s.standAside(stop)
 	case stop && !working:
 		s.editLedger().Execution.Stop = true
 		s.endWithoutRunner(v1alpha1.Stopped, nil)
@@ -69,6 +72,8 @@ func (s *supervisor) decide() {
 		s.editLedger().Execution.Stop = true
 	case s.overdue(working):
 		s.expire()
+	case s.missingRunner() != "":
+		s.fail(reasonPodCannotStart, s.missingRunner())
 	case s.attempt.loss != "":
 		s.recover()
 	case working:
@@ -84,13 +89,14 @@ func (s *supervisor) overdue(working bool) bool {
 	if deadline != nil && working {
 		return s.due(deadline.Add(deadlineSlack))
 	}
-	return deadline != nil && s.due(deadline.Time)
+	// The operator may have been away when a wait for quota began.
+	return deadline != nil && s.due(deadline.Time) && (s.shortage() == nil || !s.execution.Pod.NotBefore.Before(deadline))
 }
 
 // expire fails an execution that is past its deadline. A last pod is of no use while the present one cannot start.
 func (s *supervisor) expire() {
 	message := fmt.Sprintf("the execution did not end within activeDeadlineSeconds (%s)",
-		s.execution.Deadline.Sub(s.execution.StartTime.Time))
+		time.Duration(ptr.Deref(s.definition.Job.Spec.ActiveDeadlineSeconds, 0))*time.Second)
 	if obstacle := s.obstacle(); obstacle != "" {
 		s.fail(reasonDeadlineExceeded, message+"; its pod could not start: "+obstacle)
 	} else {
@@ -143,14 +149,17 @@ func (s *supervisor) failWithLastPod(reason, message string) {
 }
 
 func (s *supervisor) awaitLastPod(working bool) {
-	allowed := lastPodTime
-	if working && s.execution.Fail.Reason == v1alpha1.ReasonAbandoned {
+	allowed, abandons := lastPodTime, s.execution.Fail.Reason == v1alpha1.ReasonAbandoned
+	if abandons && !working && s.heldByQuota() {
+		return
+	}
+	if abandons && working {
 		allowed = abandonTime
 	}
 	if !working {
 		allowed = min(allowed, s.startDeadline())
 	}
-	if s.attempt.loss != "" || s.rejected != nil && s.rejected.permanent() || s.due(s.execution.Pod.NotBefore.Add(allowed)) {
+	if s.attempt.loss != "" || s.rejected != nil && s.rejected.permanent() || s.due(s.attempt.admitted(s.execution.Pod.NotBefore.Time).Add(allowed)) {
 		s.endWithoutRunner(v1alpha1.Failed, s.execution.Fail)
 		return
 	}
@@ -172,7 +181,7 @@ func (s *supervisor) awaitPod() {
 		s.note = queuedNote(s.attempt.job)
 		return
 	}
-	if !s.due(s.execution.Pod.NotBefore.Time) {
+	if !s.due(s.execution.Pod.NotBefore.Time) || s.heldByQuota() {
 		return
 	}
 	obstacle, since := s.obstacle(), s.attempt.admitted(s.execution.Pod.NotBefore.Time)

@@ -160,9 +160,9 @@ func TestPodThatCannotStartShowsWhyAndFailsAtItsDeadline(t *testing.T) {
 			}
 		},
 		"violates PodSecurity": func(w *world, _ *v1alpha1.BatchJobRun) { w.warning = "violates PodSecurity" },
-		"exceeded quota": func(w *world, run *v1alpha1.BatchJobRun) {
+		"denied by a policy": func(w *world, run *v1alpha1.BatchJobRun) {
 			w.remove(w.currentJob(run))
-			w.refuse = apierrors.NewForbidden(schema.GroupResource{Resource: "jobs"}, "a", errors.New("exceeded quota"))
+			w.refuse = apierrors.NewForbidden(schema.GroupResource{Resource: "jobs"}, "a", errors.New("denied by a policy"))
 		},
 	} {
 		stories[obstacle] = func(w *world) {

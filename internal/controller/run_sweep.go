@@ -25,8 +25,8 @@ func (p *planner) sweep() {
 	}
 	if holds(p.run, p.ledger) {
 		inUse[jobName(p.run, &p.ledger.Spec.Execution)] = true
-		for name := range all {
-			inUse[name] = true
+		for name, ended := range all {
+			inUse[name] = !ended || !p.crowded
 		}
 		for _, work := range awaited(p.ledger) {
 			inUse[partAccessName(p.run, p.ledger, work)] = true
@@ -57,13 +57,15 @@ func (p *planner) sweep() {
 // keepForLogs holds for a Job that has pods, all of which have ended or may still do so within lingerTime.
 func (p *planner) keepForLogs(job *batchv1.Job) bool {
 	pods := p.podsOf(job.Name)
-	return len(pods) > 0 && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
+	return len(pods) > 0 && !p.crowded && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
 		exit, last := runnerState(pod).Terminated, lastExecution(&p.run.Status)
 		switch {
 		case podEnded(pod):
 			return false
 		case exit != nil:
 			return p.due(exit.FinishedAt.Add(lingerTime))
+		case holds(p.run, p.ledger) && p.ledger.Spec.Execution.Pod.Aside && runnerState(pod).Running != nil:
+			return p.due(p.ledger.Spec.Execution.Pod.NotBefore.Add(lingerTime))
 		case last != nil && last.EndTime != nil && (p.ledger != nil && p.ledger.Claimed() || runnerState(pod).Running != nil):
 			return p.due(last.EndTime.Add(lingerTime))
 		}

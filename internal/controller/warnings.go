@@ -19,10 +19,16 @@ type warnings struct {
 	recent sync.Map
 }
 
+// blocking are the reasons of the warnings that keep a pod from starting. Others, such as MissingClusterDNS, do not.
+var blocking = []string{
+	"FailedCreate", "FailedScheduling", "FailedBinding", "FailedAttachVolume", "FailedMount", "FailedMapVolume", "FailedValidation",
+	"FailedPrepareDynamicResources", "NetworkNotReady", "FailedCreatePodSandBox", "FailedCreatePodContainer", "Failed",
+}
+
 // latestWarnings are by the UID of what they are about.
 type latestWarnings map[types.UID]string
 
-// about returns the latest warning about an object, if any.
+// about returns the latest blocking warning about an object, if any.
 func (w *warnings) about(ctx context.Context, subject client.Object) (string, error) {
 	namespace := subject.GetNamespace()
 	shared, _ := w.recent.LoadOrStore(namespace, sync.OnceValues(func() (latestWarnings, error) {
@@ -42,7 +48,9 @@ func (w *warnings) list(ctx context.Context, namespace string) (latestWarnings, 
 	slices.SortStableFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
 	latest := latestWarnings{}
 	for i := range events.Items {
-		latest[events.Items[i].InvolvedObject.UID] = events.Items[i].Message
+		if event := &events.Items[i]; slices.Contains(blocking, event.Reason) {
+			latest[event.InvolvedObject.UID] = event.Message
+		}
 	}
 	return latest, err
 }

@@ -51,6 +51,9 @@ type world struct {
 	children []client.Object
 	pods     []corev1.Pod
 	warning  string
+	// stepWarning is about the Job of any pod work.
+	stepWarning string
+	quotas      []corev1.ResourceQuota
 	// refuse is the API server's answer to creating a Job.
 	refuse error
 	// refuseRuns is its answer to creating a run.
@@ -95,7 +98,10 @@ func (w *world) observe(run *v1alpha1.BatchJobRun) *runSnapshot {
 	for _, child := range w.children {
 		require.NoError(w, s.keepChild(child))
 	}
-	s.pods, s.parts = w.pods, w.parts
+	s.pods, s.parts, s.quotas, s.stepWarnings = w.pods, w.parts, w.quotas, map[string]string{}
+	for name := range s.podWorkJobs() {
+		s.stepWarnings[name] = w.stepWarning
+	}
 	s.resolved = w.resolve(run.Spec.JobName)
 	s.job, s.upstream = s.resolved.job, w.upstream(s.resolved.job)
 	return s
@@ -230,6 +236,9 @@ func (w *world) apply(p *plan) bool {
 	for _, object := range p.remove {
 		w.remove(object)
 	}
+	for _, nudge := range p.nudges {
+		metav1.SetMetaDataAnnotation(&w.jobOf(nudge.job.Name).ObjectMeta, annotationRoom, nudge.version)
+	}
 	for _, object := range p.create {
 		object.SetUID(types.UID(object.GetName()))
 		object.SetCreationTimestamp(apiTime(w.now))
@@ -247,6 +256,7 @@ func (w *world) apply(p *plan) bool {
 
 func (w *world) remove(object client.Object) {
 	w.children = slices.DeleteFunc(w.children, func(o client.Object) bool { return o.GetName() == object.GetName() })
+	delete(w.parts, object.GetName())
 	w.pods = slices.DeleteFunc(w.pods, func(pod corev1.Pod) bool { return pod.Labels[batchv1.JobNameLabel] == object.GetName() })
 }
 
@@ -305,8 +315,12 @@ func (w *world) ledger(run *v1alpha1.BatchJobRun) *v1alpha1.BatchLedger {
 
 // currentJob is the Job of the run's latest attempt, or nil.
 func (w *world) currentJob(run *v1alpha1.BatchJobRun) *batchv1.Job {
+	return w.jobOf(jobName(run, &w.ledger(run).Spec.Execution))
+}
+
+func (w *world) jobOf(name string) *batchv1.Job {
 	for _, child := range w.children {
-		if job, ok := child.(*batchv1.Job); ok && job.Name == jobName(run, &w.ledger(run).Spec.Execution) {
+		if job, ok := child.(*batchv1.Job); ok && job.Name == name {
 			return job
 		}
 	}

@@ -73,7 +73,7 @@ func (l *Ledger) Await(ctx context.Context, work ledger.PodWork, progress func(r
 				progress(runner.Counts(state.Counts), runner.Progress{Done: state.Percent, Total: 100 * int64(work.Parts)})
 			}
 			if state.Result != nil {
-				return resultOf(state.Result), nil
+				return l.resultOf(ctx, state.Result), ctx.Err()
 			}
 		}
 		select {
@@ -84,8 +84,11 @@ func (l *Ledger) Await(ctx context.Context, work ledger.PodWork, progress func(r
 	}
 }
 
-func resultOf(given *v1alpha1.PodWorkResult) podwork.Result {
+func (l *Ledger) resultOf(ctx context.Context, given *v1alpha1.PodWorkResult) podwork.Result {
 	result := podwork.Result{Stopped: given.Stopped, ExitCode: int(given.ExitCode), Message: given.Message}
+	if given.Pod != "" {
+		result.Output = l.lastOutput(ctx, given.Pod)
+	}
 	if failure := given.Failure; failure != nil {
 		result.Failure = &runner.Failure{Reason: runner.Reason(failure.Reason), Message: failure.Message}
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -105,5 +106,21 @@ func TestEachWayOfInstalling(t *testing.T) {
 		s.run(`kubectl apply -k "$REPOSITORY//config/default?ref=main" && kubectl -n $NS apply -f hello.yaml`)
 		logs := s.run(`timeout 120 tranche logs -f -n $NS "$(tranche start hello -n $NS)"`)
 		assert.Equal(t, 1, strings.Count(logs, "job ended"), logs)
+	})
+
+	t.Run("from those manifests to Helm", func(t *testing.T) {
+		s := shell{t, s.dir, s.env}
+		const identities = `kubectl -n $NS get batchjobs,batchjobruns,batchledgers -o jsonpath='{range .items[*]}{.kind} {.metadata.uid}{"\n"}{end}'`
+		before := s.run(identities)
+		require.Regexp(t, `(?s)BatchJob .*BatchJobRun .*BatchLedger `, before)
+		page := s.run(`cat source/docs/operations/install.md`)
+		commands := regexp.MustCompile("(?s)## Move from the manifest to Helm.*?```sh\n(.*?)```").FindStringSubmatch(page)
+		require.NotNil(t, commands)
+		s.run(`ln -s $HELM bin/helm && cd source` + "\n" + commands[1])
+		t.Cleanup(func() { s.run(`helm uninstall tranche -n tranche-system --wait --cascade foreground`) })
+		assert.Equal(t, before, s.run(identities))
+		assert.Empty(t, s.run(`kubectl get clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,deployments -n tranche-system -o name \
+			-l 'app.kubernetes.io/name=tranche,app.kubernetes.io/managed-by!=Helm'`), "Helm owns all of the installation")
+		assert.Contains(t, s.run(`timeout 120 tranche start hello -n $NS --wait`), "hello: COMPLETED")
 	})
 }

@@ -16,24 +16,30 @@ import (
 	"github.com/tranche-dev/tranche/internal/testenv"
 )
 
+func runIn(t *testing.T, dir string, command ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	cmd.Dir = dir
+	output, err := cmd.CombinedOutput()
+	require.NoError(t, err, "%s\n%s", command, output)
+}
+
+// loadImage puts a directory's image.tar on the node.
+func loadImage(t *testing.T, dir string) {
+	runIn(t, dir, append(strings.Fields(testenv.Server(t, "TRANCHE_E2E_LOAD")), filepath.Join(dir, "image.tar"))...)
+}
+
 // This test runs alone, as compiling would slow the pods of the others.
 func TestOwnModuleBuildsARunnerImage(t *testing.T) {
 	const module, image = "github.com/tranche-dev/tranche", "localhost/custom-runner:dev"
 	s, dir := newSpace(t), t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS(testenv.Root(t, "examples", "custom-runner"))))
-	for _, command := range [][]string{
-		{"go", "mod", "init", "example.com/runner"},
-		{"go", "mod", "edit", "-require", module + "@v0.0.0", "-replace", module + "=" + testenv.Root(t)},
-		{"go", "mod", "edit", "-tool", module + "/cmd/tranche-image"},
-		{"go", "mod", "tidy"},
-		{"go", "tool", "tranche-image", "--tag", image, "--output", "image.tar", "."},
-		append(strings.Fields(testenv.Server(t, "TRANCHE_E2E_LOAD")), filepath.Join(dir, "image.tar")),
-	} {
-		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
-		cmd.Dir = dir
-		output, err := cmd.CombinedOutput()
-		require.NoError(t, err, "%s\n%s", command, output)
-	}
+	runIn(t, dir, "go", "mod", "init", "example.com/runner")
+	runIn(t, dir, "go", "mod", "edit", "-require", module+"@v0.0.0", "-replace", module+"="+testenv.Root(t))
+	runIn(t, dir, "go", "mod", "edit", "-tool", module+"/cmd/tranche-image")
+	runIn(t, dir, "go", "mod", "tidy")
+	runIn(t, dir, "go", "tool", "tranche-image", "--tag", image, "--output", "image.tar", ".")
+	loadImage(t, dir)
 
 	s.apply(strings.Replace(s.read(filepath.Join(dir, "job.yaml")), image, "localhost/tranche:dev", 1))
 	s.start("tax")

@@ -33,6 +33,23 @@ spec:
       writers: [{text: {path: "/out/$(state.runs).txt", line: $(item.word)}}]
 `
 
+func TestAnImageWithoutTheRunnerFailsAtOnceAndIsMended(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t)
+	s.apply(`{apiVersion: tranche.dev/v1alpha1, kind: BatchJob, metadata: {name: bare},
+  spec: {pod: {image: "busybox:local"}, steps: [{name: a, exec: {command: ["true"]}}]}}`)
+	s.start("bare")
+	status := s.awaitEnding("bare", v1alpha1.Failed)
+	assert.Equal(t, "PodCannotStart", status.Failure.Reason)
+	assert.Contains(t, status.Failure.Message, "set spec.pod.injectRunner: true")
+	assert.EqualValues(t, 1, status.Executions[0].Attempts)
+
+	s.patch("batchjob", "bare", `"pod": {"injectRunner": true}`)
+	s.eventually(func(c *assert.CollectT) {
+		assert.Equal(c, "COMPLETED", s.kubectl("get", "batchjobrun", "bare", "-o", "jsonpath={.status.batchStatus}"))
+	})
+}
+
 func TestAProgramProcessesItemsInAnImageWithoutTranche(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)

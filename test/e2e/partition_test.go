@@ -16,13 +16,14 @@ import (
 )
 
 // newPartedLoad copies a table in pods. Each of its parts has several chunks, and two rows that the target refuses.
-func (s space) newPartedLoad(parts, parallelism int) *load {
+// The edits are pairs of old and new text for its manifest.
+func (s space) newPartedLoad(parts, parallelism int, edits ...string) *load {
 	l := &load{space: s, db: s.newDatabase()}
 	total := int64(parts) * 2000
 	l.db.exec(tables)
 	l.db.exec(fmt.Sprintf("CREATE TABLE source AS SELECT id, CASE id %% 1000 WHEN 7 THEN 5000 ELSE 1 END AS amount FROM generate_series(1, %d) id", total))
 	l.counts = v1alpha1.Counts{Read: total, Write: total - total/1000, WriteSkip: total / 1000}
-	s.apply(fmt.Sprintf(s.read("testdata/parted.yaml"), parts, parallelism, l.counts.WriteSkip, l.counts.Write))
+	s.apply(fmt.Sprintf(strings.NewReplacer(edits...).Replace(s.read("testdata/parted.yaml")), parts, parallelism, l.counts.WriteSkip, l.counts.Write))
 	return l
 }
 
@@ -104,10 +105,12 @@ func TestContainersLoopFailAndAreStopped(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)
 	data := s.newVolume("data")
+	s.kubectl("create", "secret", "generic", "hidden", "--from-literal", "token=open-sesame")
 	s.apply(s.read("testdata/containers.yaml"))
 	s.start("containers")
 	failure := s.awaitEnding("containers", v1alpha1.Failed).Failure
-	assert.Equal(t, "the container exited with code 9: the gate is shut", failure.Message)
+	assert.Equal(t, "the container exited with code 9: the gate is shut; its output ends: trying ***", failure.Message)
+	assert.NotContains(t, s.kubectl("get", "batchjobs,batchjobruns,batchledgers,jobs,pods,events", "-o", "json"), "open-sesame")
 	assert.Equal(t, "$(HIDDEN) $(HIDDEN) 2\n", data.get("seen"), "a parameter stays text, and a message reaches the context")
 
 	data.put("gate", "")

@@ -5,7 +5,7 @@ metadata:
 spec:
   parameters: [{name: text, default: "$('$' + '(HIDDEN)')"}]
   pod:
-    env: [{name: HIDDEN, value: secret}]
+    env: [{name: HIDDEN, valueFrom: {secretKeyRef: {name: hidden, key: token}}}]
     volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
     volumeMounts: [{name: data, mountPath: /data}]
   steps:
@@ -20,7 +20,7 @@ spec:
     - name: gate
       container:
         image: busybox:local
-        command: [sh, -c, 'echo "$0 $TRANCHE_PARAM_TEXT $ROUNDS" >/data/seen; test -e /data/gate || { echo the gate is shut >/dev/termination-log; exit 9; }']
+        command: [sh, -c, 'echo "$0 $TRANCHE_PARAM_TEXT $ROUNDS" >/data/seen; test -e /data/gate || { echo trying $HIDDEN; echo the gate is shut >/dev/termination-log; exit 9; }']
         args: ["$(params.text)"]
         env: [{name: ROUNDS, value: "$(context.rounds)"}]
     - name: slow
