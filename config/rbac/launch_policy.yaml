@@ -42,6 +42,9 @@ spec:
     - expression: "!object.metadata.name.matches('-[12][0-9]{9}$') || variables.isTick || variables.isOperator || variables.isEditor"
       message: a name that ends in a Unix time belongs to a schedule's tick; choose another, or use tranche backfill
       reason: Forbidden
+    - expression: "!object.metadata.name.matches('-x[0-9a-f]{9}$') || variables.isOperator || variables.isEditor"
+      message: a name that ends in -x and nine hexadecimal digits belongs to a run that follows another job; choose another
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

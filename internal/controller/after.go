@@ -67,7 +67,7 @@ func timeOf(run *v1alpha1.BatchJobRun) time.Time {
 	return run.CreationTimestamp.Time
 }
 
-// work is an instance, or a run that has yet to finish.
+// work is an instance, or a run that has yet to do its part.
 type work struct {
 	values values
 	// ledger is nil for a run.
@@ -98,19 +98,23 @@ func (x *workIndex) agreeing(with values, names []string) []*work {
 	return x.by[which][with.of(names)]
 }
 
-// work lists the job's instances, and the unfinished runs that have not completed one, by run.time.
+// work lists by run.time the job's instances, the unfinished runs that have not completed one, and those that ended before theirs began.
 func (r records) work() (all []*work) {
-	completed := map[string]bool{}
+	instances := map[string]v1alpha1.BatchStatus{}
 	for _, ledger := range r.ledgers {
 		if ledger.DeletionTimestamp == nil {
 			status := view.InstanceStatus(ledger)
-			completed[ledger.Spec.Instance] = status == v1alpha1.Completed
+			instances[ledger.Spec.Instance] = status
 			all = append(all, &work{valuesOfLedger(r.job, ledger), ledger, ledger.Spec.Holder.Name, ledger.Spec.Origin.Time.Time, status})
 		}
 	}
 	for _, run := range r.runs {
-		if run.Spec.Runs() && run.DeletionTimestamp == nil && !finished(run) && !completed[run.Status.Instance] && run.Spec.Instance == "" {
+		switch known := instances[run.Status.Instance]; {
+		case !run.Spec.Runs() || run.DeletionTimestamp != nil || run.Spec.Instance != "" || known == v1alpha1.Completed:
+		case !finished(run):
 			all = append(all, &work{valuesOfRun(r.job, run), nil, run.Name, timeOf(run), v1alpha1.Starting})
+		case run.Status.Instance != "" && known == "" && run.Status.BatchStatus != v1alpha1.Completed:
+			all = append(all, &work{valuesOfRun(r.job, run), nil, run.Name, timeOf(run), run.Status.BatchStatus})
 		}
 	}
 	slices.SortFunc(all, func(a, b *work) int {
@@ -126,26 +130,50 @@ type upstream struct {
 	job *v1alpha1.BatchJob
 	// shared are the parameters by which its instances belong with the follower's.
 	shared []string
+	// sources are, if it shares none, the jobs whose completions lead to its runs, directly or not.
+	sources []*v1alpha1.BatchJob
 	workIndex
 }
 
-func newUpstream(follower *v1alpha1.BatchJob, name string, of records) *upstream {
+func newUpstream(follower *v1alpha1.BatchJob, name string, of records, lookup func(string) *v1alpha1.BatchJob) *upstream {
 	if of.job == nil {
 		return &upstream{name: name}
 	}
-	return &upstream{name, of.job, definition.SharedParameters(follower, of.job), workIndex{all: of.work()}}
+	u := &upstream{name: name, job: of.job, shared: definition.SharedParameters(follower, of.job), workIndex: workIndex{all: of.work()}}
+	if len(u.shared) == 0 {
+		u.addSources(of.job, lookup)
+	}
+	return u
 }
 
+func (u *upstream) addSources(job *v1alpha1.BatchJob, lookup func(string) *v1alpha1.BatchJob) {
+	if !definition.Follows(job) {
+		return
+	}
+	for _, name := range followed(job) {
+		source := lookup(name)
+		if source != nil && !slices.ContainsFunc(u.sources, func(known *v1alpha1.BatchJob) bool { return known.Name == name }) {
+			u.sources = append(u.sources, source)
+			u.addSources(source, lookup)
+		}
+	}
+}
+
+// unwatched holds if its obstacle may pass without a change to it, its runs or its ledgers.
+func (u *upstream) unwatched() bool { return len(u.sources) > 0 }
+
 func loadUpstream(ctx context.Context, cache client.Reader, job *v1alpha1.BatchJob) (all []*upstream, err error) {
-	for _, dependency := range job.Spec.After {
-		var of records
-		if of.job, err = find[v1alpha1.BatchJob](ctx, cache, job.Namespace, dependency.Job, client.UnsafeDisableDeepCopy); of.job != nil {
+	lookup := cachedJobs(ctx, cache, job.Namespace, &err)
+	for _, name := range followed(job) {
+		of := records{job: lookup(name)}
+		if of.job != nil && err == nil {
 			of, err = loadRecords(ctx, cache, of.job)
 		}
+		one := newUpstream(job, name, of, lookup)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, newUpstream(job, dependency.Job, of))
+		all = append(all, one)
 	}
 	return all, nil
 }
@@ -177,14 +205,24 @@ func (u *upstream) obstacle(with values, at time.Time, seen bool) string {
 	return waiting + "; no run of it is under way for that"
 }
 
+// gaveUp holds if all that the job had of these values was abandoned.
+func (u *upstream) gaveUp(with values, names []string) bool {
+	theirs := u.agreeing(with, names)
+	return len(theirs) > 0 && !slices.ContainsFunc(theirs, func(one *work) bool { return one.status != v1alpha1.Abandoned })
+}
+
 // backlog is the obstacle of a job that shares no parameter. Any of its instances would do,
 // so it must have completed all that was asked of it by then, or the follower would work on old data.
 func (u *upstream) backlog(at time.Time) string {
-	status := &u.job.Status
-	behind := status.PendingSince != nil && !status.PendingSince.After(at) ||
-		status.Schedule != nil && status.Schedule.NextTime != nil && !status.Schedule.NextTime.After(at) ||
+	lags := func(job *v1alpha1.BatchJob) bool {
+		status := &job.Status
+		return status.PendingSince != nil && !status.PendingSince.After(at) ||
+			status.Schedule != nil && status.Schedule.NextTime != nil && !status.Schedule.NextTime.After(at)
+	}
+	// The job's status may not yet show a tick that has come for one of its sources.
+	behind := lags(u.job) || slices.ContainsFunc(u.sources, lags) ||
 		slices.ContainsFunc(u.all, func(one *work) bool { return !one.status.Ended() && !one.time.After(at) })
-	completed := status.LastSuccessTime != nil || slices.ContainsFunc(u.all, func(one *work) bool { return one.status == v1alpha1.Completed })
+	completed := u.job.Status.LastSuccessTime != nil || slices.ContainsFunc(u.all, func(one *work) bool { return one.status == v1alpha1.Completed })
 	switch {
 	case behind:
 		return fmt.Sprintf("waiting for job %s to complete its work up to %s", u.name, at.UTC().Format(time.RFC3339))

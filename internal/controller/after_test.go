@@ -215,6 +215,102 @@ func TestFollowing(t *testing.T) {
 	})
 }
 
+func TestFollowingOnce(t *testing.T) {
+	const day1, day2 = "2026-01-01", "2026-01-02"
+	inWorlds(t, map[string]func(*world){
+		"a look at the rejects neither hides a completion nor is one": func(w *world) {
+			look := func(run *v1alpha1.BatchJobRun) {
+				ledger := w.ledger(run)
+				ledger.Spec.Execution.Rejects, ledger.Status.Standing, ledger.Status.Report.EndTime = true, v1alpha1.Completed, new(apiTime(w.now))
+			}
+			old := w.run(v1alpha1.Completed, "load", "day="+day1)
+			w.pass(time.Hour)
+			report := w.add("report", byDay, afterLoad)
+			w.others = nil // Its reconciler is behind.
+			look(w.run(v1alpha1.Completed, "load", "day="+day2))
+			look(old)
+			w.others = append(w.others, report)
+			w.settle()
+			assert.Equal(w, []string{"report day=" + day2}, w.created)
+		},
+		"a day that is loaded again is not followed again, though the follower has forgotten it": func(w *world) {
+			report := w.add("report", byDay, afterLoad)
+			w.run(v1alpha1.Completed, "load", "day="+day1)
+			w.drain("report")
+			w.drop(report)
+			w.add("report", byDay, afterLoad)
+			w.work(w.launch("again", onDay(day1), func(spec *v1alpha1.BatchJobRunSpec) { spec.InstanceKey = "2" }), 1, v1alpha1.Completed)
+			assert.Len(w, w.created, 1)
+		},
+		"a value that the follower fills in or spells otherwise settles the debt": func(w *world) {
+			w.add("sales", `parameters: [{name: batch}, {name: region, required: false}]`)
+			report := w.add("report", `parameters: [{name: batch, type: int}, {name: region, default: eu}]`, "after: [{job: sales}]", "dueWithin: 1h")
+			w.run(v1alpha1.Completed, "sales", "batch=007")
+			require.Len(w, w.drain("report"), 1)
+			w.pass(2 * time.Hour)
+			w.expectLate(report, 0, "")
+			assert.Len(w, w.created, 1)
+		},
+		"a day whose run finishes an earlier one gets another": func(w *world) {
+			report := w.add("report", byDay, afterLoad, `state: [{name: mark, initial: a, next: "'b'"}]`, "dueWithin: 1h")
+			w.run(v1alpha1.Completed, "load", "day="+day1)
+			first := w.working("report")[0]
+			w.work(first, 1, v1alpha1.Failed)
+			w.run(v1alpha1.Completed, "load", "day="+day2)
+			w.work(w.working("report")[0], 1, v1alpha1.Failed)
+			w.pass(2 * time.Hour)
+			w.expectLate(report, 2, "")
+			w.edit(first, restart)
+			assert.Equal(w, []string{day1, day2}, w.drain("report"))
+			w.expectLate(report, 0, "")
+		},
+		"a completion is remembered for as long as it is owed": func(w *world) {
+			w.add("rates", byDay, "history: {ledgerDays: 1}")
+			w.add("report", byDay, "after: [{job: load}, {job: rates}]")
+			w.run(v1alpha1.Completed, "rates", "day="+day1)
+			w.run(v1alpha1.Completed, "rates", "day="+day2)
+			w.runs = nil
+			w.pass(72 * time.Hour)
+			w.run(v1alpha1.Completed, "load", "day="+day1)
+			assert.Equal(w, []string{day1}, w.drain("report"))
+		},
+		"a day that one job has given up is not late for ever": func(w *world) {
+			w.add("rates", byDay)
+			report := w.add("report", byDay, "after: [{job: load}, {job: rates}]", "dueWithin: 1h")
+			w.run(v1alpha1.Completed, "rates", "day="+day1)
+			load := w.run(v1alpha1.Failed, "load", "day="+day1)
+			w.edit(load, abandon)
+			w.pass(2 * time.Hour)
+			w.expectLate(report, 0, "")
+			w.work(w.launch("afresh", onDay(day1), func(spec *v1alpha1.BatchJobRunSpec) { spec.InstanceKey = "2" }), 1, v1alpha1.Completed)
+			assert.Equal(w, []string{day1}, w.drain("report"))
+		},
+		"a region that was stopped before it began holds its day up": func(w *world) {
+			w.add("sales", byRegion)
+			w.add("report", byDay, "after: [{job: sales}]")
+			eu, us := w.launch("eu", of("sales", "region=eu")), w.launch("us", of("sales", "region=us"))
+			w.edit(us, suspend)
+			w.work(eu, 1, v1alpha1.Completed)
+			assert.Empty(w, w.created)
+			w.edit(us, abandon)
+			assert.Len(w, w.created, 1)
+		},
+		"a frequent job leaves nothing over for the next round": func(w *world) {
+			w.add("rates", "history: {ledgers: 1}")
+			w.add("clean", "after: [{job: load}, {job: rates}]")
+			for range 4 {
+				w.run(v1alpha1.Completed, "rates")
+				w.runs, w.children, w.pods = nil, nil, nil
+			}
+			w.settle()
+			assert.Len(w, w.ledgers, 1)
+			w.run(v1alpha1.Completed, "load", "day="+day1)
+			w.run(v1alpha1.Completed, "load", "day="+day2)
+			assert.Len(w, w.drain("clean"), 1)
+		},
+	})
+}
+
 func TestWaitingForAnotherJob(t *testing.T) {
 	const day1, day2 = "2026-01-01", "2026-01-02"
 	inWorlds(t, map[string]func(*world){
@@ -240,6 +336,12 @@ func TestWaitingForAnotherJob(t *testing.T) {
 			w.run(v1alpha1.Completed, "load", "day=2027-01-01")
 			assert.Equal(w, []string{"2027-01-01"}, w.drain("report"))
 		},
+		"nor does it under catchUp All": func(w *world) {
+			w.add("report", byDay, afterLoad, `schedule: {cron: "0 */8 * * *", catchUp: All}`)
+			w.pass(30 * time.Hour)
+			w.run(v1alpha1.Completed, "load", "day=2027-01-01")
+			assert.Equal(w, []string{"2027-01-01"}, w.drain("report"))
+		},
 		"two schedules without parameters keep their order each night": func(w *world) {
 			const nightly = `schedule: {cron: "0 1 * * *"}`
 			w.add("report", nightly, "after: [{job: rates}]")
@@ -250,6 +352,58 @@ func TestWaitingForAnotherJob(t *testing.T) {
 				require.Len(w, w.drain("rates"), 1)
 				require.Len(w, w.drain("report"), 1)
 			}
+		},
+		"so do those at the ends of a chain, when their ticks come together": func(w *world) {
+			const nightly = `schedule: {cron: "0 1 * * *"}`
+			w.add("rates", nightly)
+			w.add("convert", "after: [{job: rates}]")
+			w.run(v1alpha1.Completed, "rates")
+			w.drain("convert")
+			report := w.add("report", nightly, "after: [{job: convert}]")
+			w.now = w.now.Add(2 * time.Hour)
+			for range 10 {
+				w.reconcileOne(report)
+				for _, run := range w.records("report").runs {
+					w.reconcile(run)
+				}
+			}
+			w.settle()
+			assert.Empty(w, w.working("report"))
+			for _, job := range []string{"rates", "convert", "report"} {
+				require.Len(w, w.drain(job), 1)
+			}
+		},
+		"a run that was there before its job keeps no turn while it waits": func(w *world) {
+			early := w.launch("early", of("report", "day="+day1))
+			w.add("report", byDay, afterLoad)
+			w.run(v1alpha1.Completed, "load", "day="+day2)
+			assert.Equal(w, []string{day2}, w.drain("report"))
+			w.run(v1alpha1.Completed, "load", "day="+day1)
+			assert.True(w, atWork(early))
+		},
+		"history keeps the days that runs have yet to begin on": func(w *world) {
+			w.job.Spec.History = &v1alpha1.History{Ledgers: new(int32(1))}
+			w.add("report", byDay, afterLoad, `schedule: {cron: "@yearly"}`)
+			days := []string{day1, day2, "2026-01-03", "2026-01-04"}
+			for _, day := range days {
+				w.launch("report-"+day, of("report", "day="+day))
+			}
+			for _, day := range days {
+				load := w.run(v1alpha1.Completed, "load", "day="+day)
+				w.runs = slices.DeleteFunc(w.runs, func(run *v1alpha1.BatchJobRun) bool { return run == load })
+			}
+			assert.Equal(w, days, w.drain("report"))
+			assert.Len(w, w.records("load").ledgers, 1)
+		},
+		"a copy of a follower's run, for another day, waits for that day": func(w *world) {
+			w.add("report", byDay, afterLoad)
+			w.run(v1alpha1.Completed, "load", "day="+day1)
+			copied := &v1alpha1.BatchJobRun{}
+			copied.Name, copied.UID, copied.Annotations = "copy", "copy", w.working("report")[0].Annotations
+			w.drain("report")
+			w.runs = append(w.runs, copied)
+			w.edit(copied, of("report", "day="+day2))
+			w.expect(copied, v1alpha1.Starting, "WaitingForJob", "day="+day2)
 		},
 		"a rehearsal does not wait": func(w *world) {
 			w.add("report", byDay, afterLoad)

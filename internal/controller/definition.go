@@ -32,12 +32,17 @@ func resolve(ctx context.Context, reader, cache client.Reader, namespace, name s
 	r, err := resolveFrom(name, func(name string) (*v1alpha1.BatchJob, error) {
 		return find[v1alpha1.BatchJob](ctx, reader, namespace, name)
 	})
-	r.checkDependencies(func(name string) *v1alpha1.BatchJob {
-		job, lookupErr := find[v1alpha1.BatchJob](ctx, cache, namespace, name, client.UnsafeDisableDeepCopy)
-		err = cmp.Or(err, lookupErr)
-		return job
-	})
+	r.checkDependencies(cachedJobs(ctx, cache, namespace, &err))
 	return r, err
+}
+
+// cachedJobs returns a function that finds the cache's own job of a name, or nil, and keeps the first error in failed.
+func cachedJobs(ctx context.Context, cache client.Reader, namespace string, failed *error) func(string) *v1alpha1.BatchJob {
+	return func(name string) *v1alpha1.BatchJob {
+		job, err := find[v1alpha1.BatchJob](ctx, cache, namespace, name, client.UnsafeDisableDeepCopy)
+		*failed = cmp.Or(*failed, err)
+		return job
+	}
 }
 
 func (r *resolution) checkDependencies(lookup func(string) *v1alpha1.BatchJob) {

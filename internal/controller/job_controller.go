@@ -143,7 +143,7 @@ func (r *jobReconciler) observe(ctx context.Context, key client.ObjectKey) (*job
 		forget(map[string]string{"namespace": key.Namespace, "batchjob": key.Name})
 		return nil, nil
 	}
-	s := &jobSnapshot{resolution: resolved, now: time.Now(), followers: r.followersOf(ctx, resolved.job)}
+	s := &jobSnapshot{resolution: resolved, now: time.Now()}
 	// The job's own records are read first. A run that is gone from them was pruned after its marks were in the cache.
 	own, err := loadRecords(ctx, r.client, s.job)
 	if err != nil {
@@ -152,6 +152,13 @@ func (r *jobReconciler) observe(ctx context.Context, key client.ObjectKey) (*job
 	s.runs, s.ledgers = own.runs, own.ledgers
 	if s.upstream, err = loadUpstream(ctx, r.client, s.job); err != nil {
 		return nil, err
+	}
+	for _, job := range r.followersOf(ctx, s.job) {
+		runs, err := listRuns(ctx, r.client, job.Namespace, client.MatchingFields{jobIndex: job.Name})
+		if err != nil {
+			return nil, err
+		}
+		s.followers = append(s.followers, records{job: job, runs: runs})
 	}
 	return s, r.confirmTurn(ctx, s)
 }

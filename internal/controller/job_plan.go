@@ -24,9 +24,9 @@ type jobSnapshot struct {
 	now     time.Time
 	runs    []*v1alpha1.BatchJobRun
 	ledgers []*v1alpha1.BatchLedger
-	// upstream are the jobs that it follows, and followers those that follow it.
+	// upstream are the jobs that it follows, and followers those that follow it, with their runs.
 	upstream  []*upstream
-	followers []*v1alpha1.BatchJob
+	followers []records
 	// rejected is set when a first plan's runs could not be created.
 	rejected *rejection
 }

@@ -80,7 +80,8 @@ func (p *jobPlanner) pruneLedgers() {
 	newestSuccess := slices.IndexFunc(newestFirst, func(l *v1alpha1.BatchLedger) bool { return view.InstanceStatus(l) == v1alpha1.Completed })
 	holdsState := ledgerWithState(p.ledgers)
 	others := ptr.Deref(p.history().Ledgers, defaultKeptLedgers)
-	ofTicks := min(others, keptTickLedgers)
+	// Failures have room of their own, so that the days of a backfill which complete do not hide one that did not.
+	ofTicks, failures, needed := min(others, keptTickLedgers), others, p.neededByFollowers()
 	age := time.Duration(ptr.Deref(p.history().LedgerDays, defaultLedgerDays)) * 24 * time.Hour
 	for i, ledger := range newestFirst {
 		if inUse[ledger.Spec.Instance] || !prunable(ledger) {
@@ -89,14 +90,16 @@ func (p *jobPlanner) pruneLedgers() {
 		room, expiry := &others, lastUse(ledger).Add(age)
 		if origin := ledger.Spec.Origin; ledger.Labels[labelAnonymous] != "" && origin.Name == schedule.RunName(p.job.Name, origin.Time.Time) {
 			room = &ofTicks
+		} else if resumable(ledger) {
+			room = &failures
 		}
 		*room--
 		switch {
 		case i == newestSuccess || ledger == holdsState:
-		case *room < 0 && !p.isOwed(ledger) || !p.now.Before(expiry):
-			p.remove = append(p.remove, ledger)
-		default:
+		case *room >= 0 && p.now.Before(expiry):
 			p.wakeAt(expiry)
+		case !needed(ledger):
+			p.remove = append(p.remove, ledger)
 		}
 	}
 }

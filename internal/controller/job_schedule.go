@@ -154,7 +154,8 @@ func (t *ticker) fire(due []time.Time) {
 	if len(due) == 0 {
 		return
 	}
-	if waiting := t.tickWouldPileUp(due[0]); waiting != "" {
+	due, waiting := t.behindWaitingRuns(due)
+	if waiting != "" {
 		t.hold(due[0], fmt.Sprintf("waiting for run %s, which waits for another job", waiting))
 		return
 	}

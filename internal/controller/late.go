@@ -29,9 +29,11 @@ func (p *planner) checkDue() {
 	}
 	due := p.originOf(p.ledger).Time.Add(p.job.Spec.DueWithin.Or(0))
 	conditions.note = note{reasonLate, fmt.Sprintf("it was due by %s, as the job's dueWithin is %s", instant(due), p.job.Spec.DueWithin)}
-	if isFinal(&p.status) {
+	switch {
+	case isFinal(&p.status):
 		conditions.flag(v1alpha1.ConditionLate, cmp.Or(p.status.EndTime, &metav1.Time{Time: p.now}).After(due))
-	} else {
+	case p.ledger != nil && instanceIsFinal(p.ledger): // Another run has seen to its work.
+	default:
 		conditions.flag(v1alpha1.ConditionLate, p.due(due))
 	}
 }
@@ -52,9 +54,13 @@ type pending struct {
 
 // checkDue finds the work that has yet to complete, whether or not it has a run, and counts what is overdue.
 func (p *jobPlanner) checkDue() {
-	all := p.pendingRuns()
+	all, known := p.pendingRuns(), map[int64]bool{}
+	for _, one := range all {
+		known[one.time.Unix()] = true
+	}
 	for _, at := range slices.Concat(p.expected, p.pendingTicks(), p.pendingUpstream()) {
-		if !slices.ContainsFunc(all, func(other pending) bool { return other.time.Equal(at) }) {
+		if !known[at.Unix()] {
+			known[at.Unix()] = true
 			all = append(all, pending{at, "the run for " + instant(at) + ", which has not been created,"})
 		}
 	}
@@ -100,8 +106,10 @@ func (p *jobPlanner) pendingRuns() (all []pending) {
 	}
 	for _, run := range slices.SortedFunc(slices.Values(slices.Concat(p.runs, p.create)), inOrder) {
 		begun := len(run.Status.Executions) > 0 || metav1.IsControlledBy(run, p.job)
+		// Another that was refused before it had an instance may have been a slip of the hand.
+		meant := identified && (run.Status.Instance != "" || followedLedgers(run) != nil)
 		if !begun || !run.Spec.Runs() || run.DeletionTimestamp != nil || isFinal(&run.Status) || seen[run.Status.Instance] ||
-			finished(run) && madeUp(endOf(run)) {
+			!meant && finished(run) && madeUp(endOf(run)) {
 			continue
 		}
 		seen[run.Status.Instance] = run.Status.Instance != ""

@@ -64,6 +64,32 @@ func TestDueWithin(t *testing.T) {
 			w.settle()
 			w.expectLate(w.job, 0, "")
 		},
+		"so is one that never began": func(w *world) {
+			report := w.add("report", `parameters: [{name: day, type: date, enum: ["2026-01-02", "2026-01-03"]}]`, afterLoad, "dueWithin: 1h")
+			w.pass(time.Second)
+			w.launch("stopped", of("report", "day=2026-01-03"))
+			w.edit(w.runs[0], suspend)
+			w.run(v1alpha1.Completed, "load", "day=2026-01-01")
+			w.run(v1alpha1.Completed, "load", "day=2026-01-02")
+			w.drain("report")
+			w.pass(time.Hour)
+			w.expectLate(report, 2, "run stopped")
+		},
+		"and one that a long backfill has left behind": func(w *world) {
+			w.job.Spec.DueWithin, w.job.Spec.History = "1h", &v1alpha1.History{Ledgers: new(int32(1))}
+			w.work(w.launch("failed", onDay("2026-01-01")), 0, v1alpha1.Failed)
+			w.run(v1alpha1.Completed, "load", "day=2026-01-02")
+			w.runs = nil
+			w.pass(time.Hour)
+			w.expectLate(w.job, 1, "run failed")
+		},
+		"a failed run is not late if another completed its work in time": func(w *world) {
+			w.job.Spec.DueWithin = "1h"
+			failed := w.run(v1alpha1.Failed, "load")
+			w.run(v1alpha1.Completed, "load")
+			w.pass(2 * time.Hour)
+			assert.False(w, isLate(failed))
+		},
 		"without parameters, the next success makes up for a failure": func(w *world) {
 			job := w.add("poll", "dueWithin: 1h")
 			w.work(w.launch("a", of("poll")), 0, v1alpha1.Failed)

@@ -45,6 +45,8 @@ func TestALauncherCanOnlyLaunch(t *testing.T) {
 		{"b", `restartFrom: copy`, "spec.restartFrom needs"},
 		{"e", `confirm: "0123abcd"`, "spec.confirm needs"},
 		{"c", `suspend: true`, "spec.suspend needs"},
+		{"load-x0123abcde", `restart: 0`, "belongs to a run that follows"},
+		{"load-a0123abcde", `restart: 0`, ""},
 		{"d", at(future), "in the future"},
 		{schedule.RunName("load", future), `restart: 0`, "belongs to a schedule's tick"},
 		{schedule.RunName("load", future), at(past), "belongs to a schedule's tick"},

@@ -29,6 +29,13 @@ func (p *planner) upstreamIsDone() bool {
 	for _, u := range p.upstream {
 		if why := u.obstacle(own, p.originOf(p.ledger).Time.Time, flowed || p.ledger != nil); why != "" {
 			p.note = note{v1alpha1.ReasonWaitingForJob, why}
+			if u.unwatched() {
+				p.wakeAt(p.now.Add(longestPoll))
+			}
+			// With the turn it would hold up other days. That is taken only from an execution that is over, so it goes on as the next.
+			if p.ownTurn() != nil {
+				openExecution(&p.status).Number++
+			}
 			return false
 		}
 	}
@@ -81,20 +88,26 @@ func concernedBy(changed client.Object, follower, first *v1alpha1.BatchJob) func
 	}
 }
 
-// tickWouldPileUp names a run that waits for another job and makes a run for the tick needless, or one too many.
-// Otherwise a day that waits would cost the days after it their ticks.
-func (t *ticker) tickWouldPileUp(tick time.Time) string {
+// behindWaitingRuns names a run that waits for another job and makes a run for the first tick needless, or one too many.
+// It passes over a tick whose instance such a run has, rather than let that hold later ones up, and returns those that are left.
+func (t *ticker) behindWaitingRuns(due []time.Time) (left []time.Time, run string) {
 	waiting := slices.DeleteFunc(slices.Clone(t.runs), func(run *v1alpha1.BatchJobRun) bool { return !awaitsUpstream(run) })
 	if len(waiting) == 0 {
-		return ""
+		return due, ""
 	}
 	slices.SortFunc(waiting, inOrder)
-	names := definition.IdentifyingParameters(t.job)
-	own := valuesOfRun(t.job, buildRun(t.job, tick)).of(names)
-	for _, run := range waiting {
-		if len(waiting) >= maxCatchUp || valuesOfRun(t.job, run).of(names) == own {
-			return run.Name
-		}
+	if len(waiting) >= maxCatchUp {
+		return due, waiting[0].Name
 	}
-	return ""
+	names, asked := definition.IdentifyingParameters(t.job), map[string]string{}
+	for _, run := range slices.Backward(waiting) {
+		asked[valuesOfRun(t.job, run).of(names)] = run.Name
+	}
+	for ; ; due = due[1:] {
+		run = asked[valuesOfRun(t.job, buildRun(t.job, due[0])).of(names)]
+		if run == "" || len(due) == 1 || len(names) == 0 {
+			return due, run
+		}
+		t.progress.Through = apiTime(due[0])
+	}
 }

@@ -75,6 +75,8 @@ func (p *planner) acquire() {
 		p.markReplaced(execution, successor)
 	case p.resolved.missing != "":
 		p.note = awaitingJob(p.resolved.missing)
+	case p.wouldRepeat():
+		p.endAsNoop("a later run has completed since this one failed, and it would do the same work again")
 	case p.status.Instance == "":
 		p.bind()
 	case spec.Instance != "" && p.ledger == nil:
@@ -117,10 +119,7 @@ func (p *planner) ledgerIsFree() bool {
 	case !p.run.Spec.Runs():
 		p.refuse(reasonAlreadyRunning, "run %s is working on this instance; wait for it or stop it, and raise spec.restart", holder)
 	case status == v1alpha1.Completed:
-		p.status.Report = v1alpha1.Report{Counts: &v1alpha1.Counts{}, Skipped: new(int64(0))}
-		p.end(v1alpha1.Ending{BatchStatus: v1alpha1.Completed})
-		p.status.ExitStatus = &v1alpha1.ExitStatus{Code: "NOOP", Description: fmt.Sprintf(
-			"run %s has already completed this instance; to do the work again, create a run with a new spec.instanceKey", holder)}
+		p.endAsNoop(fmt.Sprintf("run %s has already completed this instance; to do the work again, create a run with a new spec.instanceKey", holder))
 	case status == v1alpha1.Abandoned:
 		p.refuse(reasonAbandoned,
 			"this instance was abandoned; to start afresh, remove what it wrote and create a run with a new spec.instanceKey")
@@ -139,6 +138,12 @@ func (p *planner) ledgerIsFree() bool {
 		return true
 	}
 	return false
+}
+
+func (p *planner) endAsNoop(why string) {
+	p.status.Report = v1alpha1.Report{Counts: &v1alpha1.Counts{}, Skipped: new(int64(0))}
+	p.end(v1alpha1.Ending{BatchStatus: v1alpha1.Completed})
+	p.status.ExitStatus = &v1alpha1.ExitStatus{Code: "NOOP", Description: why}
 }
 
 func (p *planner) take(execution *v1alpha1.ExecutionStatus) {

@@ -126,6 +126,23 @@ func (p *planner) mayRestart(failed *v1alpha1.ExecutionStatus) bool {
 	return policy != nil && failed.AutoRestarts < policy.Limit && p.run.Spec.Runs() && mayPass(p.status.Failure)
 }
 
+// restartedByOperator returns the failure that the latest execution follows, if nobody asked for that.
+func restartedByOperator(status *v1alpha1.BatchJobRunStatus) *v1alpha1.ExecutionStatus {
+	all := status.Executions
+	if n := len(all); n > 1 && all[n-2].BatchStatus == v1alpha1.Failed && all[n-2].Restart == all[n-1].Restart {
+		return &all[n-2]
+	}
+	return nil
+}
+
+// wouldRepeat holds if the operator has restarted a run whose work another has done since. Nothing but that
+// one's completion tells, as each run of a job without parameters has an instance of its own.
+func (p *planner) wouldRepeat() bool {
+	failed := restartedByOperator(&p.status)
+	return failed != nil && p.overtaken(failed) && p.run.Spec.InstanceKey == "" && (p.ledger == nil || !mayHaveWritten(p.ledger)) &&
+		p.resolved.whole != nil && len(p.job.Spec.Parameters) == 0 && !slices.ContainsFunc(p.resolved.whole.Jobs(), definition.ReadsRunTime)
+}
+
 func restartBackoff(policy *v1alpha1.AutoRestart, restarts int32) time.Duration {
 	wait := policy.Backoff.Or(defaultRestartBackoff)
 	longest := max(wait, longestRestartBackoff)

@@ -12,8 +12,10 @@ import (
 )
 
 // failWith has the runner record a failure for a reason.
-func (w *world) failWith(run *v1alpha1.BatchJobRun, reason string) {
-	w.work(run, 1, v1alpha1.Started)
+func (w *world) failWith(run *v1alpha1.BatchJobRun, reason string) { w.failAfter(run, 1, reason) }
+
+func (w *world) failAfter(run *v1alpha1.BatchJobRun, commits int64, reason string) {
+	w.work(run, commits, v1alpha1.Started)
 	report := &w.ledger(run).Status.Report
 	report.BatchStatus, report.EndTime = v1alpha1.Failed, new(apiTime(w.now))
 	report.ExitStatus, report.Failure = &v1alpha1.ExitStatus{Code: "FAILED"}, &v1alpha1.Failure{Reason: reason, Message: "the server is away"}
@@ -21,6 +23,9 @@ func (w *world) failWith(run *v1alpha1.BatchJobRun, reason string) {
 }
 
 func TestAutoRestart(t *testing.T) {
+	filter := func(w *world, condition string) []v1alpha1.Processor {
+		return parse[v1alpha1.Step](w.T, `processors: [{keep: "`+condition+`"}]`).Processors
+	}
 	failed := func(story func(*world, *v1alpha1.BatchJobRun)) func(*world) {
 		return func(w *world) {
 			w.job.Spec.AutoRestart = &v1alpha1.AutoRestart{Limit: 2, Backoff: "5m"}
@@ -82,6 +87,24 @@ func TestAutoRestart(t *testing.T) {
 			w.expect(next, v1alpha1.Started, "Running", "")
 			w.expect(run, v1alpha1.Starting, "WaitingForTurn", "")
 		}),
+		"it does not repeat what a later run has done": func(w *world) {
+			w.add("poll", "autoRestart: {limit: 1}").Spec.Steps[0].Processors = filter(w, "item.id > 0")
+			run := w.launch("a", of("poll"))
+			w.failAfter(run, 0, "Error")
+			byHand := w.run(v1alpha1.Started, "poll")
+			w.pass(time.Hour)
+			w.work(byHand, 1, v1alpha1.Completed)
+			w.expect(run, v1alpha1.Completed, "Completed", "a later run")
+			assert.True(w, isNoop(run))
+		},
+		"but does work that depends on its time": func(w *world) {
+			w.add("poll", "autoRestart: {limit: 1}").Spec.Steps[0].Processors = filter(w, "item.id > 0 && string(run.date) != ''")
+			run := w.launch("a", of("poll"))
+			w.failAfter(run, 0, "Error")
+			w.run(v1alpha1.Completed, "poll")
+			w.pass(time.Minute)
+			assert.True(w, atWork(run))
+		},
 		"restartFrom is applied once": func(w *world) {
 			w.job.Spec.AutoRestart = &v1alpha1.AutoRestart{Limit: 1}
 			run := w.launch("a", func(spec *v1alpha1.BatchJobRunSpec) { spec.RestartFrom = "copy" })
@@ -160,6 +183,16 @@ func TestMendingTheJob(t *testing.T) {
 			w.job.Spec.Pod.Image = "right"
 			w.settle()
 			w.expect(run, v1alpha1.Failed, "PodCannotStart", "")
+		},
+		"and stops no later run for it": func(w *world) {
+			w.job.Spec.ConcurrencyPolicy = v1alpha1.Replace
+			run := stuck(w)
+			w.pass(time.Hour)
+			next := w.run(v1alpha1.Started, "load", "day=2026-01-02")
+			w.job.Spec.Pod.Image = "right"
+			w.settle()
+			w.expect(next, v1alpha1.Started, "Running", "")
+			w.expect(run, v1alpha1.Starting, "WaitingForTurn", "")
 		},
 		"nor one that failed at work": func(w *world) {
 			run := w.run(v1alpha1.Failed, "load")

@@ -77,7 +77,7 @@ func (p *jobPlanner) passTurn() {
 	turn.Waiting, turn.ReplacedBy = int32(len(behind)), ""
 	// A run that will be refused, has nothing to do, or restarts by itself, stops nobody.
 	for _, run := range behind {
-		if p.job.Spec.ConcurrencyPolicy == v1alpha1.Replace && awaitsTurn(run) && run.Spec.Runs() && lastExecution(&run.Status).AutoRestarts == 0 {
+		if p.job.Spec.ConcurrencyPolicy == v1alpha1.Replace && awaitsTurn(run) && run.Spec.Runs() && restartedByOperator(&run.Status) == nil {
 			turn.ReplacedBy = run.Name
 		}
 	}

@@ -138,7 +138,7 @@ func (w *world) records(name string) records {
 func (w *world) upstream(job *v1alpha1.BatchJob) (all []*upstream) {
 	if job != nil {
 		for _, name := range followed(job) {
-			all = append(all, newUpstream(job, name, w.records(name)))
+			all = append(all, newUpstream(job, name, w.records(name), w.jobNamed))
 		}
 	}
 	return all
@@ -160,7 +160,11 @@ func (w *world) reconcileJob() (changed bool) {
 func (w *world) reconcileOne(job *v1alpha1.BatchJob) (changed bool) {
 	own := w.records(job.Name)
 	s := &jobSnapshot{resolution: w.resolve(job.Name), now: w.now, runs: own.runs, ledgers: own.ledgers, upstream: w.upstream(job)}
-	s.followers = slices.DeleteFunc(w.jobs(), func(other *v1alpha1.BatchJob) bool { return !slices.Contains(followed(other), job.Name) })
+	for _, other := range w.jobs() {
+		if slices.Contains(followed(other), job.Name) {
+			s.followers = append(s.followers, w.records(other.Name))
+		}
+	}
 	p := planJob(s)
 	if w.refuseRuns != nil && len(p.create) > 0 {
 		s.rejected = &rejection{w.refuseRuns}
@@ -353,6 +357,7 @@ func (w *world) work(run *v1alpha1.BatchJobRun, commits int64, status v1alpha1.B
 	}
 	if status.Ended() {
 		report.ExitStatus, report.EndTime = &v1alpha1.ExitStatus{Code: string(status)}, new(apiTime(w.now))
+		report.Steps[0].EndTime = report.EndTime
 	}
 	if status == v1alpha1.Failed {
 		report.Failure = ledger.Spec.Execution.Fail

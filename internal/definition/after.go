@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
 )
 
@@ -24,6 +25,12 @@ func IdentifyingParameters(job *v1alpha1.BatchJob) (names []string) {
 func SharedParameters(job, other *v1alpha1.BatchJob) []string {
 	theirs := IdentifyingParameters(other)
 	return slices.DeleteFunc(IdentifyingParameters(job), func(name string) bool { return !slices.Contains(theirs, name) })
+}
+
+// ReadsRunTime reports whether what a job does may depend on run.date or run.time.
+func ReadsRunTime(job *v1alpha1.BatchJob) bool {
+	info, err := Compiler(job, Run{}, nil).Inspect(options.Settings("spec", job.Spec)...)
+	return err != nil || info.Reads("run.date", "run.time")
 }
 
 // TypeOf names the type of a job's parameter.
