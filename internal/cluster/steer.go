@@ -23,8 +23,8 @@ func Finished(run *v1alpha1.BatchJobRun) bool {
 // overError says that a run can do no more.
 type overError struct{ error }
 
-// IsOver reports whether an error says that a run is gone, or can do no more. Its instance may yet be unfinished.
-func IsOver(err error) bool {
+// isOver reports whether an error says that a run is gone, or can do no more. Its instance may yet be unfinished.
+func isOver(err error) bool {
 	_, over := errors.AsType[overError](err)
 	return over || apierrors.IsNotFound(err)
 }
@@ -39,19 +39,11 @@ func (c *Client) Stop(ctx context.Context, name string) error {
 	})
 }
 
-// Abandon asks a run to stop and give its instance up.
-func (c *Client) Abandon(ctx context.Context, name string) error {
-	return c.steer(ctx, name, func(run *v1alpha1.BatchJobRun) (specChange, error) {
-		if run.Status.BatchStatus == v1alpha1.Completed || run.Spec.Corrects() && Finished(run) {
-			return specChange{}, overError{fmt.Errorf("run %s has completed, and leaves nothing to give up", run.Name)}
-		}
-		return specChange{Abandon: new(true)}, nil
-	})
-}
-
-// Restart resumes a run. The step to restart from and the confirmation code may be empty.
-func (c *Client) Restart(ctx context.Context, name, from, confirm string) error {
-	return c.steer(ctx, name, func(run *v1alpha1.BatchJobRun) (specChange, error) { return restarting(run, from, confirm) })
+func abandoning(run *v1alpha1.BatchJobRun) (specChange, error) {
+	if run.Status.BatchStatus == v1alpha1.Completed || run.Spec.Corrects() && Finished(run) {
+		return specChange{}, overError{fmt.Errorf("run %s has completed, and leaves nothing to give up", run.Name)}
+	}
+	return specChange{Abandon: new(true)}, nil
 }
 
 func restarting(run *v1alpha1.BatchJobRun, from, confirm string) (specChange, error) {

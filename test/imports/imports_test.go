@@ -52,7 +52,7 @@ const (
 	// What connectors share. It links no driver, and each connector links only its own.
 	shared     = storage + `|internal/(file|connect)/.*`
 	connectors = shared + `|runner/connector/.*|internal/(transform|spill|rejects)`
-	validation = connectors + `|runner/schedule|internal/(expr|catalog|definition|validate|load|instance|view)|config/crd|` + api
+	validation = connectors + `|runner/schedule|internal/(expr|catalog|definition|validate|load|instance|view|launch)|config/crd|` + api
 	compiler   = validation + `|runner/(manifest|storage/bucket|storage/sftp)|internal/compile`
 )
 

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Choice is a flag with a fixed set of values.
@@ -52,17 +51,4 @@ func Pairs(flag string, given []string) (map[string]string, error) {
 		values[name] = value
 	}
 	return values, nil
-}
-
-// ParseSpan returns the first and last second of a day, or twice the same time.
-func ParseSpan(flag, text string, zone *time.Location) (first, last time.Time, err error) {
-	if day, err := time.ParseInLocation(time.DateOnly, text, zone); err == nil {
-		return day, day.AddDate(0, 0, 1).Add(-time.Second), nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if at, err := time.ParseInLocation(layout, strings.ToUpper(strings.Replace(text, " ", "T", 1)), zone); err == nil {
-			return at, at, nil
-		}
-	}
-	return first, last, fmt.Errorf("%s %q: write a day as 2026-12-30, or a time as 2026-12-30T02:00 with or without an offset", flag, text)
 }

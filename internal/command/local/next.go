@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tranche-dev/tranche/internal/command/base"
+	"github.com/tranche-dev/tranche/internal/launch"
 	"github.com/tranche-dev/tranche/runner/schedule"
 )
 
@@ -36,7 +37,7 @@ func nextCommand(a *base.App) *cobra.Command {
 			ticks, err := schedule.Parse(args[0], zone)
 			at := a.Now()
 			if err == nil && from != "" {
-				at, _, err = base.ParseSpan("--from", from, zone)
+				at, _, err = launch.ParseSpan("--from", from, zone)
 			}
 			if err != nil {
 				return err

@@ -10,6 +10,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/command/base"
 	"github.com/tranche-dev/tranche/internal/compile"
 	"github.com/tranche-dev/tranche/internal/rejects"
+	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner"
 )
 
@@ -26,9 +27,9 @@ func (p *podRun) serve(ctx context.Context, program *compile.Program, spec v1alp
 	case execution.Undo:
 		p.launch.Correction = &runner.Correction{Undo: true, Name: spec.Holder.Name}
 	case execution.Rejects:
-		fmt.Fprintln(p.app.Stderr, base.AnswerBegins)
+		fmt.Fprintln(p.app.Stderr, view.AnswerBegins)
 		p.launch.Correction = rejects.List(program.Rejects, rejects.Listing{
-			Lines: p.answer(base.ResultPrefix), Summary: p.answer(base.ReportPrefix), MaxBytes: maxResultBytes,
+			Lines: p.answer(view.ResultPrefix), Summary: p.answer(view.ReportPrefix), MaxBytes: maxResultBytes,
 		})
 	case execution.Replay != nil:
 		edits, err := readEdits(ctx, program, execution.Replay)
@@ -40,8 +41,8 @@ func (p *podRun) serve(ctx context.Context, program *compile.Program, spec v1alp
 		p.launch.Ledger = afresh{p.launch.Ledger}
 		// The findings come before the ending, after which a command looks for them.
 		program.Job.Listeners = append(program.Job.Listeners, runner.Listener{AfterJob: func(context.Context) (runner.ExitStatus, error) {
-			fmt.Fprintln(p.app.Stderr, base.AnswerBegins)
-			p.preview.Print(base.Shown{To: p.answer(base.ReportPrefix), Redact: program.Redact})
+			fmt.Fprintln(p.app.Stderr, view.AnswerBegins)
+			p.preview.Print(base.Shown{To: p.answer(view.ReportPrefix), Redact: program.Redact})
 			return runner.ExitStatus{}, nil
 		}})
 	}

@@ -3,32 +3,22 @@ package remote
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"hash/crc32"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/cluster"
 	"github.com/tranche-dev/tranche/internal/command/base"
-	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/internal/launch"
 	"github.com/tranche-dev/tranche/internal/view"
-	"github.com/tranche-dev/tranche/runner/schedule"
 )
-
-const maxBackfilled = 1000
 
 type backfill struct {
 	launchFlags
-	from, to, cron string
-	dryRun         bool
+	span   launch.Span
+	dryRun bool
 }
 
 func backfillCommand(a *base.App) *cobra.Command {
@@ -45,9 +35,9 @@ not done again, so the command can be repeated.`,
 	r := newRemote(a, cmd, "batchjobs", b.run)
 	b.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&b.from, "from", "", "the first day or `time`, in the schedule's zone")
-	flags.StringVar(&b.to, "to", "", "the last day or `time`; by default now")
-	flags.StringVar(&b.cron, "cron", "", "take the ticks from this `expression` instead")
+	flags.StringVar(&b.span.From, "from", "", "the first day or `time`, in the schedule's zone")
+	flags.StringVar(&b.span.To, "to", "", "the last day or `time`; by default now")
+	flags.StringVar(&b.span.Cron, "cron", "", "take the ticks from this `expression` instead")
 	flags.BoolVar(&b.dryRun, "dry-run", false, "list the runs, and create none")
 	flags.BoolVarP(&r.wait, "wait", "w", false, "wait for all the runs, and exit 1 unless each completes")
 	_ = cmd.MarkFlagRequired("from") // It is defined above.
@@ -55,40 +45,21 @@ not done again, so the command can be repeated.`,
 }
 
 func (b *backfill) run(ctx context.Context, r *remote) error {
-	job, draft, err := r.draft(ctx, &b.launchFlags)
+	request, err := r.request(ctx, &b.launchFlags)
 	if err != nil {
 		return err
 	}
-	ticks, err := b.ticks(job, r.Now())
+	planned, err := request.Backfill(b.span)
 	if err != nil {
-		return err
+		return asFlags(err)
 	}
-	// All are checked before any is created.
 	var runs []*v1alpha1.BatchJobRun
-	var labels []string
-	seen := map[string]bool{}
-	for _, tick := range ticks {
-		run := draft.DeepCopy()
-		run.Name, run.Spec.ScheduledTime = b.runName(job.Name, tick), new(metav1.NewTime(tick))
-		parameters, err := r.resolve(job, run)
-		if err != nil {
-			return err
-		}
-		// A failed instance of such a job is taken up by the next run, whose own tick would be passed over.
-		if !parameters.Identify() {
-			return fmt.Errorf("job %s has no identifying parameter to tell one tick's work from another's; "+
-				"declare one, such as {name: day, type: date, default: \"$(run.date)\"}", job.Name)
-		}
-		if instance := view.Identity(parameters); !seen[instance] {
-			seen[instance], runs, labels = true, append(runs, run), append(labels, instance)
-		}
-	}
-	if job.Spec.ConcurrencyPolicy == v1alpha1.Replace && len(runs) > 1 {
-		return fmt.Errorf("job %s has concurrencyPolicy Replace, so each run would stop the one before; set Forbid for the backfill", job.Name)
+	for _, p := range planned {
+		runs = append(runs, p.Run)
 	}
 	var before *v1alpha1.BatchJobRunList
 	if r.wait {
-		if before, err = r.RunsOf(ctx, job.Name); err != nil {
+		if before, err = r.RunsOf(ctx, r.name); err != nil {
 			return err
 		}
 	}
@@ -102,49 +73,12 @@ func (b *backfill) run(ctx context.Context, r *remote) error {
 		} else if err != nil {
 			return err
 		}
-		fmt.Fprintf(r.Stdout, "%s  %s  %s\n", run.Name, view.Printable(labels[i]), outcome)
+		fmt.Fprintf(r.Stdout, "%s  %s  %s\n", run.Name, view.Printable(view.Identity(planned[i].Parameters)), outcome)
 	}
 	if !r.wait || b.dryRun {
 		return nil
 	}
 	return r.awaitAll(ctx, before, runs)
-}
-
-// runName is the schedule's own, so that no tick has two runs, unless the flags ask for other work.
-func (b *backfill) runName(job string, tick time.Time) string {
-	if b.instanceKey == "" && len(b.parameters) == 0 {
-		return schedule.RunName(job, tick)
-	}
-	const room = 52 - len("-00000000")
-	variant := crc32.ChecksumIEEE(fmt.Appendf(nil, "%q%q%q", job, b.instanceKey, slices.Sorted(slices.Values(b.parameters))))
-	return fmt.Sprintf("%s-%08x", schedule.RunName(strings.TrimRight(job[:min(len(job), room)], ".-"), tick), variant)
-}
-
-func (b *backfill) ticks(job *v1alpha1.BatchJob, now time.Time) (ticks []time.Time, err error) {
-	spec := ptr.Deref(job.Spec.Schedule, v1alpha1.Schedule{Cron: "@daily"})
-	spec.Cron = cmp.Or(b.cron, spec.Cron)
-	series, err := definition.Schedule(&spec)
-	if err != nil {
-		return nil, err
-	}
-	zone := series.Next(now).Location()
-	from, _, fromErr := base.ParseSpan("--from", b.from, zone)
-	_, to, toErr := base.ParseSpan("--to", cmp.Or(b.to, now.Format(time.RFC3339)), zone)
-	if err := errors.Join(fromErr, toErr); err != nil {
-		return nil, err
-	}
-	// A tick that is yet to come belongs to the schedule.
-	for tick := series.Next(from.Add(-time.Second)); !tick.After(to) && !tick.After(now); tick = series.Next(tick) {
-		ticks = append(ticks, tick)
-		if len(ticks) > maxBackfilled {
-			return nil, fmt.Errorf("that is more than %d ticks; end with --to %s, and go on from there",
-				maxBackfilled, ticks[maxBackfilled-1].Format(time.RFC3339))
-		}
-	}
-	if len(ticks) == 0 {
-		return nil, fmt.Errorf("%q has no past tick from %s to %s", spec.Cron, from.Format(time.RFC3339), to.Format(time.RFC3339))
-	}
-	return ticks, nil
 }
 
 // awaitAll prints each run's ending, in the order of the runs.

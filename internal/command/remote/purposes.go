@@ -1,41 +1,25 @@
 package remote
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
-	"github.com/tranche-dev/tranche/api/v1alpha1/options"
-	"github.com/tranche-dev/tranche/internal/cluster"
 	"github.com/tranche-dev/tranche/internal/command/base"
 	"github.com/tranche-dev/tranche/internal/rejects"
 	"github.com/tranche-dev/tranche/internal/view"
 )
 
-// correct creates a run that works on the instance that the command names, and returns its name.
-func (r *remote) correct(ctx context.Context, word string, ask func(*v1alpha1.BatchJobRunSpec)) (string, error) {
-	ledger, err := r.Ledger(ctx, r.name)
-	if err != nil {
-		return "", err
-	}
-	run := cluster.RunOn(ledger, word)
-	ask(&run.Spec)
-	return run.Name, r.Create(ctx, run)
-}
-
 func undoCommand(a *base.App) *cobra.Command {
 	var confirm string
 	cmd := &cobra.Command{Use: "undo RUN", Short: "Delete the rows that a run's instance has loaded, after which it can run again"}
 	newRemote(a, cmd, "batchjobruns", func(ctx context.Context, r *remote) error {
-		name, err := r.correct(ctx, "undo", func(spec *v1alpha1.BatchJobRunSpec) { spec.Undo, spec.Confirm = true, confirm })
+		name, err := r.Undo(ctx, r.name, confirm)
 		if err != nil {
 			return err
 		}
@@ -60,7 +44,7 @@ func replayCommand(a *base.App) *cobra.Command {
 				return err
 			}
 		}
-		name, err := r.correct(ctx, "replay", func(spec *v1alpha1.BatchJobRunSpec) { spec.Replay = &replay })
+		name, err := r.Replay(ctx, r.name, replay)
 		if err != nil {
 			return err
 		}
@@ -96,7 +80,7 @@ func (r *remote) readCopy(name string) (string, error) {
 func rejectsCommand(a *base.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "rejects RUN", Short: "Print the rejects that a run's instance has left, and a summary by cause"}
 	newRemote(a, cmd, "batchjobruns", func(ctx context.Context, r *remote) error {
-		name, err := r.correct(ctx, "rejects", func(spec *v1alpha1.BatchJobRunSpec) { spec.Rejects = true })
+		name, err := r.AskForRejects(ctx, r.name)
 		if err != nil {
 			return err
 		}
@@ -106,7 +90,7 @@ func rejectsCommand(a *base.App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = r.printAnswer(ctx, run, r.Stderr)
+		err = r.Answer(ctx, name, r.Stdout, r.Stderr)
 		fmt.Fprint(r.Stderr, view.Summary(run))
 		if run.Status.BatchStatus != v1alpha1.Completed {
 			r.Explain(run.Status.Failure, view.Advice{})
@@ -117,89 +101,16 @@ func rejectsCommand(a *base.App) *cobra.Command {
 	return cmd
 }
 
-// printAnswer prints what the last pod of a run that has ended has written for the command.
-func (r *remote) printAnswer(ctx context.Context, run *v1alpha1.BatchJobRun, report io.Writer) error {
-	log, err := r.lastLog(ctx, run.Name)
-	if err != nil {
-		return fmt.Errorf("the answer is in the log of the run's pod, which cannot be read: %w", err)
-	}
-	defer log.Close()
-	begun := false
-	for lines := bufio.NewReader(log); ; {
-		line, readErr := lines.ReadString('\n')
-		begun = begun || line == base.AnswerBegins+"\n"
-		if text, ok := strings.CutPrefix(line, base.ResultPrefix); ok && begun {
-			_, err = io.WriteString(r.Stdout, text)
-		} else if text, ok := strings.CutPrefix(line, base.ReportPrefix); ok && begun {
-			_, err = io.WriteString(report, view.Printable(text))
-		}
-		switch {
-		case err != nil:
-			return err
-		case errors.Is(readErr, io.EOF) && !begun:
-			return errors.New("the log of the run's pod lacks the beginning of its answer")
-		case errors.Is(readErr, io.EOF):
-			return nil
-		case readErr != nil:
-			return readErr
-		}
-	}
-}
-
-// lastLog follows a log to its end. A quick run can end before the kubelet says that its pod has started.
-func (r *remote) lastLog(ctx context.Context, run string) (io.ReadCloser, error) {
-	const patience = 30
-	for try := 1; ; try++ {
-		pods, err := r.Pods(ctx, run)
-		if err != nil {
-			return nil, err
-		}
-		if len(pods) == 0 {
-			return nil, cluster.ErrNoLog
-		}
-		log, err := r.Log(ctx, &pods[len(pods)-1], true)
-		if !errors.Is(err, cluster.ErrNoLog) || try == patience {
-			return log, err
-		}
-		time.Sleep(podPoll)
-	}
-}
-
-// steerInstance changes the run that the command names. If that run is gone or over, and its instance is not, a new one takes its place.
-func (r *remote) steerInstance(ctx context.Context, word string, steer func() error, ask func(*v1alpha1.BatchJobRunSpec)) (string, error) {
-	refusal := steer()
-	if !cluster.IsOver(refusal) {
-		return r.name, refusal
-	}
-	ledger, err := r.Ledger(ctx, r.name)
-	if err != nil {
-		return "", refusal
-	}
-	switch status := view.InstanceStatus(ledger); {
-	case status == v1alpha1.Completed || status == v1alpha1.Abandoned:
-		return "", fmt.Errorf("the instance of %s is %s; to do the work again, undo it or start the job with a new --instance-key", r.name, status)
-	case !status.Ended():
-		return "", fmt.Errorf("run %s is working on the instance of %s", ledger.Spec.Holder.Name, r.name)
-	}
-	run := cluster.RunOn(ledger, word)
-	ask(&run.Spec)
-	return run.Name, r.Create(ctx, run)
-}
-
 func abandonCommand(a *base.App) *cobra.Command {
 	return haltCommand(a, "abandon RUN", "Stop a run and give its instance up for good; what it committed stays",
-		func(ctx context.Context, r *remote) (string, error) {
-			return r.steerInstance(ctx, "abandon", func() error { return r.Abandon(ctx, r.name) },
-				func(spec *v1alpha1.BatchJobRunSpec) { spec.Abandon = true })
-		})
+		func(ctx context.Context, r *remote) (string, error) { return r.Abandon(ctx, r.name) })
 }
 
 func restartCommand(a *base.App) *cobra.Command {
 	var from, confirm string
 	cmd := &cobra.Command{Use: "restart RUN", Short: "Resume a failed or stopped run from its checkpoints, or run an undone instance again"}
 	newRemote(a, cmd, "batchjobruns", func(ctx context.Context, r *remote) error {
-		name, err := r.steerInstance(ctx, "restart", func() error { return r.Restart(ctx, r.name, from, confirm) },
-			func(spec *v1alpha1.BatchJobRunSpec) { spec.RestartFrom, spec.Confirm = options.Name(from), confirm })
+		name, err := r.Restart(ctx, r.name, from, confirm)
 		if err != nil {
 			return err
 		}

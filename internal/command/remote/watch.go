@@ -32,7 +32,7 @@ func (r *remote) watch(ctx context.Context, name string) error {
 		findings = r.Stderr
 	}
 	if run.Spec.DryRun != nil && len(status.Steps) > 0 {
-		if err := r.printAnswer(ctx, run, findings); err != nil {
+		if err := r.Answer(ctx, name, r.Stdout, findings); err != nil {
 			fmt.Fprintln(r.Stderr, view.Printable(err.Error()))
 		}
 	}
