@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
@@ -20,13 +21,30 @@ import (
 
 // Ledgers returns those of a job's instances, or of all.
 func (c *Client) Ledgers(ctx context.Context, job string) ([]v1alpha1.BatchLedger, error) {
+	var list v1alpha1.BatchLedgerList
+	err := c.ledgers(job).Do(ctx).Into(&list)
+	return slices.DeleteFunc(list.Items, func(l v1alpha1.BatchLedger) bool { return l.Spec.Execution.DryRun != nil }), err
+}
+
+func (c *Client) ledgers(job string) *rest.Request {
 	selector := "!" + v1alpha1.LabelPartOf
 	if job != "" {
 		selector += "," + v1alpha1.LabelJob + "=" + job
 	}
+	return c.request("GET", "batchledgers").Param("labelSelector", selector)
+}
+
+// LedgerNamed returns a BatchLedger.
+func (c *Client) LedgerNamed(ctx context.Context, name string) (*v1alpha1.BatchLedger, error) {
+	var ledger v1alpha1.BatchLedger
+	return &ledger, c.locate(c.request("GET", "batchledgers").Name(name).Do(ctx).Into(&ledger))
+}
+
+// PartsOf returns the ledgers of the parts that an instance has in pods.
+func (c *Client) PartsOf(ctx context.Context, ledger *v1alpha1.BatchLedger) ([]v1alpha1.BatchLedger, error) {
 	var list v1alpha1.BatchLedgerList
-	err := c.request("GET", "batchledgers").Param("labelSelector", selector).Do(ctx).Into(&list)
-	return slices.DeleteFunc(list.Items, func(l v1alpha1.BatchLedger) bool { return l.Spec.Execution.DryRun != nil }), err
+	err := c.request("GET", "batchledgers").Param("labelSelector", v1alpha1.LabelPartOf+"="+string(ledger.UID)).Do(ctx).Into(&list)
+	return list.Items, err
 }
 
 // Ledger finds an instance by the name of one of its runs, even one that is gone, or by its own ID or its ledger's name.
@@ -38,10 +56,13 @@ func (c *Client) Ledger(ctx context.Context, name string) (*v1alpha1.BatchLedger
 	case missing == nil && run.Status.Instance == "":
 		return nil, fmt.Errorf("run %s has not begun an instance", name)
 	case missing == nil:
-		var ledger v1alpha1.BatchLedger
-		return &ledger, c.locate(c.request("GET", "batchledgers").Name(run.Spec.JobName + "-" + run.Status.Instance).Do(ctx).Into(&ledger))
+		return c.LedgerNamed(ctx, run.Spec.JobName+"-"+run.Status.Instance)
 	case !apierrors.IsNotFound(missing):
 		return nil, missing
+	}
+	// This spares reading every ledger of the namespace.
+	if ledger, err := c.LedgerNamed(ctx, name); err == nil && ledger.Spec.Execution.DryRun == nil && ledger.Labels[v1alpha1.LabelPartOf] == "" {
+		return ledger, nil
 	}
 	all, err := c.Ledgers(ctx, "")
 	all = slices.DeleteFunc(all, func(l v1alpha1.BatchLedger) bool {

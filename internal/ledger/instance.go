@@ -96,6 +96,8 @@ type StepRecord struct {
 	Child *Instance `json:"child,omitempty"`
 	// Parts holds a partitioned step's unfinished parts, by index.
 	Parts map[int]*PartRecord `json:"parts,omitempty"`
+	// Tally counts all its parts, and stays when it completes.
+	Tally PartTally `json:"tally,omitzero"`
 	// PodWork is what an unfinished step has asked of other pods.
 	PodWork *PodWork `json:"errand,omitempty"`
 	// Wait is what the step's latest start has waited for.

@@ -14,6 +14,12 @@ type PartRecord struct {
 	Totals     map[string]json.RawMessage `json:"totals,omitempty"`
 }
 
+// PartTally says, for people, how many parts a step has and how many it has counted as completed.
+type PartTally struct {
+	All       int `json:"all"`
+	Completed int `json:"completed"`
+}
+
 // PodWork is what a step has other pods do: its parts, or a container. It
 // stands in the step's record until the step completes.
 type PodWork struct {

@@ -7,10 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/instance"
+	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/ledger/file"
 )
@@ -24,7 +27,20 @@ type storedLedger struct {
 	Began   *origin   `json:"began,omitempty"`
 	Wrote   addresses `json:"wrote,omitempty"`
 	Command Command   `json:"command,omitzero"`
+	// Attempts are the latest processes that worked on it, oldest first.
+	Attempts []Attempt `json:"attempts,omitempty"`
 }
+
+// Attempt is one process's work on an instance. If it has not ended, Ended is the last that was heard of it.
+type Attempt struct {
+	Purpose string             `json:"purpose,omitempty"`
+	Status  runner.BatchStatus `json:"status"`
+	Reason  runner.Reason      `json:"reason,omitempty"`
+	Started time.Time          `json:"started"`
+	Ended   time.Time          `json:"ended"`
+}
+
+const keptAttempts = 20
 
 func (l *storedLedger) known(id string, own bool) instance.Known {
 	k := instance.Known{
@@ -63,11 +79,13 @@ type localLedger struct {
 	*file.Cell[storedLedger]
 	stored       storedLedger
 	destinations Destinations
+	// attempt is this process's, unless it only reads.
+	attempt *Attempt
 }
 
 func ledgerPath(dir, id string) string { return filepath.Join(dir, ledgerPrefix+id+ledgerSuffix) }
 
-func openLedger(dir string, t Target, to Destinations, command Command) (*localLedger, error) {
+func openLedger(dir string, t Target, to Destinations, r *Request) (*localLedger, error) {
 	cell, err := file.OpenCell[storedLedger](ledgerPath(dir, t.Instance))
 	if err != nil {
 		return nil, err
@@ -76,8 +94,12 @@ func openLedger(dir string, t Target, to Destinations, command Command) (*localL
 	if err != nil {
 		return nil, errors.Join(err, cell.Close())
 	}
-	stored.Began, stored.Command = &t.origin, command
-	return &localLedger{cell, stored, to}, nil
+	stored.Began, stored.Command = &t.origin, r.Command
+	l := &localLedger{Cell: cell, stored: stored, destinations: to}
+	if !r.Spec.OnlyReads() {
+		l.attempt = &Attempt{Purpose: view.Purpose(r.Spec.Purpose), Started: time.Now()}
+	}
+	return l, nil
 }
 
 func (l *localLedger) Claim(context.Context) (runner.Instance, error) { return l.stored.Instance, nil }
@@ -90,5 +112,14 @@ func (l *localLedger) Save(_ context.Context, saved runner.Instance) error {
 			maps.Copy(wrote, l.destinations[step.Name])
 		}
 	}
-	return l.Write(storedLedger{saved, l.stored.Began, wrote, l.stored.Command})
+	attempts := l.stored.Attempts
+	if l.attempt != nil {
+		attempt, latest := *l.attempt, saved.Latest()
+		attempt.Status, attempt.Ended = latest.Status, time.Now()
+		if latest.Failure != nil {
+			attempt.Reason = latest.Failure.Reason
+		}
+		attempts = append(slices.Clone(attempts[max(0, len(attempts)+1-keptAttempts):]), attempt)
+	}
+	return l.Write(storedLedger{saved, l.stored.Began, wrote, l.stored.Command, attempts})
 }

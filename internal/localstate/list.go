@@ -9,7 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
+	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/ledger/file"
 )
@@ -19,46 +23,106 @@ type Entry struct {
 	runner.Instance
 	Namespace, Job, ID string
 	Run, Key           string
-	Parameters         runner.Parameters
-	Command            Command
+	// Time is the run.time of the command that began it.
+	Time       time.Time
+	Parameters runner.Parameters
+	Command    Command
+	Attempts   []Attempt
+
+	path string
+	read fs.FileInfo
 }
 
-// Command is what hints need of the one that last worked on an instance.
+// Command is what hints and the web view need of the one that last worked on an instance.
 type Command struct {
 	// Wiring names the job and its surroundings.
 	Wiring       string `json:"wiring"`
 	KeepsRejects bool   `json:"keepsRejects,omitempty"`
+	// Setting is unset if an earlier release ran the command.
+	Setting *Setting `json:"setting,omitempty"`
+}
+
+// Setting is what it takes to give a command again. It names the manifests and holds none, since they may have secrets.
+type Setting struct {
+	// Dir is where the command was given.
+	Dir     string   `json:"dir"`
+	Args    []string `json:"args,omitempty"`
+	Files   []string `json:"files,omitempty"`
+	Volumes []string `json:"volumes,omitempty"`
+	// Connections are those of the flags. A URL is empty unless it names a file.
+	Connections map[string]string `json:"connections,omitempty"`
+}
+
+// URLVariable names the variable that stands for a connection's URL, which is not stored.
+func URLVariable(connection string) string {
+	return strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(connection)) + "_URL"
 }
 
 // List returns the instances of a job, or of all, oldest first. It locks nothing.
-func List(root, job string) (all []Entry, _ error) {
-	if _, err := os.Stat(root); err != nil {
+func List(root, job string) ([]*Entry, error) { return (&Lister{Root: root}).List(job) }
+
+// Lister lists a state directory again and again, and reads only the ledgers that have changed.
+type Lister struct {
+	Root  string
+	known sync.Map
+}
+
+// List is like the function. Its entries are shared, and must not be changed.
+func (l *Lister) List(job string) (all []*Entry, _ error) {
+	if _, err := os.Stat(l.Root); err != nil {
 		return nil, fmt.Errorf("the state directory: %w", err)
 	}
-	jobs, err := fs.Glob(os.DirFS(root), "*/"+cmp.Or(job, "*"))
-	for _, dir := range jobs {
-		others, _ := fs.Glob(os.DirFS(root), dir+"/destination-*") // The names of jobs are no patterns.
-		for _, in := range append(others, dir) {
-			if info, err := os.Stat(filepath.Join(root, in)); err != nil || !info.IsDir() {
-				continue
-			}
-			ledgers, err := readLedgers(filepath.Join(root, in))
-			if err != nil {
+	for _, in := range []string{"", "/destination-*"} {
+		// The names of jobs are no patterns.
+		names, err := fs.Glob(os.DirFS(l.Root), "*/"+cmp.Or(job, "*")+in+"/"+ledgerPrefix+"*"+ledgerSuffix)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			switch entry, err := l.entry(name); {
+			case errors.Is(err, fs.ErrNotExist):
+			case err != nil:
 				return nil, err
-			}
-			for id, ledger := range ledgers {
-				entry := Entry{Instance: ledger.Instance, Namespace: filepath.Dir(dir), Job: filepath.Base(dir), ID: id, Command: ledger.Command}
-				if b := ledger.Began; b != nil {
-					entry.Run, entry.Parameters, entry.Key = b.Name, b.Pinned.Parameters, *cmp.Or(b.Pinned.Key, new(""))
-				}
-				if ledger.Status != "" {
-					all = append(all, entry)
-				}
+			case entry.Status != "":
+				all = append(all, entry)
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b Entry) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
-	return all, err
+	slices.SortFunc(all, func(a, b *Entry) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
+	return all, nil
+}
+
+func (l *Lister) entry(name string) (*Entry, error) {
+	path := filepath.Join(l.Root, name)
+	now, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	known, _ := l.known.Load(name)
+	if e, ok := known.(*Entry); ok && os.SameFile(e.read, now) && e.read.ModTime().Equal(now.ModTime()) && e.read.Size() == now.Size() {
+		return e, nil
+	}
+	ledger, err := file.Read[storedLedger](path)
+	if err != nil {
+		return nil, err
+	}
+	folders := strings.Split(name, "/")
+	entry := &Entry{
+		Instance: ledger.Instance, Namespace: folders[0], Job: folders[1], Command: ledger.Command, Attempts: ledger.Attempts,
+		ID: strings.TrimSuffix(strings.TrimPrefix(folders[len(folders)-1], ledgerPrefix), ledgerSuffix), Time: ledger.Started, path: path, read: now,
+	}
+	if b := ledger.Began; b != nil {
+		entry.Run, entry.Time, entry.Parameters, entry.Key = b.Name, b.Time, b.Pinned.Parameters, *cmp.Or(b.Pinned.Key, new(""))
+	}
+	l.known.Store(name, entry)
+	return entry, nil
+}
+
+// Describe says how the instance stands.
+func (e *Entry) Describe() view.Instance {
+	return view.Instance{
+		Job: e.Job, Instance: e.ID, Run: e.Run, Parameters: view.Values(e.Parameters), InstanceKey: e.Key, Report: view.Report(&e.Instance),
+	}
 }
 
 // Peek returns an instance's ledger, if it has one, and the job's state. It locks and changes nothing.
@@ -94,7 +158,7 @@ func prune(dir string) error {
 			continue
 		}
 		if cell, lockErr := file.OpenCell[storedLedger](ledgerPath(dir, id)); lockErr == nil {
-			err = errors.Join(err, cell.Destroy(), cell.Close())
+			err = errors.Join(err, cell.Destroy(), removeIfThere(ledgerPath(dir, id)+logSuffix), cell.Close())
 		}
 	}
 	return err

@@ -122,7 +122,7 @@ func (r *Request) Open(root string, fresh Target, destinations Destinations) (_ 
 	}
 	s.Target, err = s.choose(r, fresh)
 	if err == nil {
-		s.ledger, err = openLedger(s.dir, s.Target, destinations, r.Command)
+		s.ledger, err = openLedger(s.dir, s.Target, destinations, r)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -245,7 +245,7 @@ func (s *State) Release(ended runner.Instance) error {
 		return err
 	}
 	if counts := ended.Counts(); counts.Write+counts.Skipped() == 0 && s.Saved.Status != runner.Completed {
-		return s.ledger.Destroy()
+		return errors.Join(s.ledger.Destroy(), removeIfThere(ledgerPath(s.dir, s.Instance)+logSuffix))
 	}
 	return prune(s.dir)
 }

@@ -201,9 +201,11 @@ func (p *pool) update(change func()) {
 	defer p.mu.Unlock()
 	change()
 	counts, progress := p.counted, ledger.Progress{Total: int64(len(p.Parts)) * scale}
+	tally := ledger.PartTally{All: len(p.Parts)}
 	for i := range p.Parts {
 		if p.done.has(i) {
 			progress.Done += scale
+			tally.Completed++
 		}
 	}
 	for _, part := range p.begun {
@@ -214,7 +216,10 @@ func (p *pool) update(change func()) {
 	}
 	p.tally.Counts = counts
 	p.ShowProgress(counts, progress)
-	p.Journal.Update(func(i *ledger.Instance) { i.Step(p.name()).Parts = maps.Clone(p.begun) })
+	p.Journal.Update(func(i *ledger.Instance) {
+		record := i.Step(p.name())
+		record.Parts, record.Tally = maps.Clone(p.begun), tally
+	})
 }
 
 // show passes on a part's counts between its saves.

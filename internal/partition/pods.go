@@ -52,6 +52,9 @@ func (s *Step) RunInPods(ctx context.Context, cluster podwork.Cluster, work *led
 			return tally, err
 		}
 	}
+	s.Journal.Update(func(i *ledger.Instance) {
+		i.Step(s.name()).Tally = ledger.PartTally{All: len(s.Parts), Completed: tally.completed}
+	})
 	s.ShowProgress(tally.Counts, ledger.Progress{Done: int64(tally.completed), Total: int64(len(s.Parts))})
 	return tally, nil
 }

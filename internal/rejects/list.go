@@ -151,16 +151,20 @@ type cause struct {
 var particulars = regexp.MustCompile(`\b(?:column|field|constraint|relation|table|key) "[^"]*"|^"[^"]*":|` +
 	`("(?:[^"\\]|\\.)*"|'[^']*'|=\(.*\)|\bcontains \(.*\)|-?\b\d[\d.,:-]*)`)
 
-// Add counts a reject.
-func (c *Causes) Add(step string, reject runner.Reject) {
-	const mostCauses = 1000
-	text := particulars.ReplaceAllStringFunc(reject.Error, func(match string) string {
+// Cause is what is wrong with a reject, without its values.
+func Cause(reject runner.Reject) string {
+	return particulars.ReplaceAllStringFunc(reject.Error, func(match string) string {
 		if particulars.FindStringSubmatch(match)[1] == "" {
 			return match
 		}
 		return "…"
 	})
-	key := fmt.Sprint(step, reject.Phase, text)
+}
+
+// Add counts a reject.
+func (c *Causes) Add(step string, reject runner.Reject) {
+	const mostCauses = 1000
+	key := fmt.Sprint(step, reject.Phase, Cause(reject))
 	if c.byText[key] == nil && len(c.all) >= mostCauses {
 		key, reject.Error = fmt.Sprint(step, reject.Phase), "other causes"
 	}

@@ -47,18 +47,26 @@ func Summary(run *v1alpha1.BatchJobRun) string {
 	return out.String() + line + "\n"
 }
 
-func purposeOf(p v1alpha1.Purpose) string {
+// Purpose says in a word or two what a run does in place of running its job, if anything.
+func Purpose(p v1alpha1.Purpose) string {
 	switch {
 	case p.DryRun != nil:
-		return " (dry run)"
+		return "dry run"
 	case p.Replay != nil:
-		return " (replay)"
+		return "replay"
 	case p.Undo:
-		return " (undo)"
+		return "undo"
 	case p.Rejects:
-		return " (rejects)"
+		return "rejects"
 	}
 	return ""
+}
+
+func purposeOf(p v1alpha1.Purpose) string {
+	if p.Runs() {
+		return ""
+	}
+	return " (" + Purpose(p) + ")"
 }
 
 // Ending adds the exit code to a status if it says more.

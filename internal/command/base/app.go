@@ -100,6 +100,28 @@ func (a *App) Logger(redact func(string) string) *slog.Logger {
 	return slog.New(slog.NewTextHandler(a.Stderr, options))
 }
 
+// Keeper takes lines until it is full.
+type Keeper interface {
+	io.Writer
+	Full() bool
+}
+
+// Keeping returns a logger that also writes to a keeper. All that text passes through redact.
+func Keeping(logger *slog.Logger, to Keeper, redact func(string) string) *slog.Logger {
+	kept := slog.NewTextHandler(to, &slog.HandlerOptions{Level: untilFull{to}, ReplaceAttr: rewriting(redact)})
+	return slog.New(slog.NewMultiHandler(logger.Handler(), kept))
+}
+
+// untilFull spares the work on lines that would be dropped.
+type untilFull struct{ Keeper }
+
+func (u untilFull) Level() slog.Level {
+	if u.Full() {
+		return slog.LevelError + 1
+	}
+	return slog.LevelInfo
+}
+
 // rewriting applies rewrite to values before a handler quotes or escapes them,
 // after which a secret could no longer be recognized.
 func rewriting(rewrite func(string) string) func([]string, slog.Attr) slog.Attr {

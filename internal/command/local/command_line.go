@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,14 +28,16 @@ func (l *localRun) command(stored bool) localstate.Command {
 		words = append(words, "--state", l.options.state)
 	}
 	line := []string{l.Program, view.ShellWords(words...)}
+	dir, _ := os.Getwd() // Without it, the web view cannot find the files, and says so.
+	setting := &localstate.Setting{Dir: dir, Args: l.options.args, Files: l.options.files, Volumes: l.options.volumes, Connections: map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(l.connectionFlags)) {
 		flag, address := view.ShellWords(name+"="+l.connectionFlags[name]), l.connectionFlags[name]
 		if !strings.HasPrefix(address, "sqlite:") && !strings.HasPrefix(address, "file:") && (stored || mayHoldSecret(address)) {
-			flag = fmt.Sprintf(`%s="${%s_URL:?}"`, name, strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name)))
+			flag, address = fmt.Sprintf(`%s="${%s:?}"`, name, localstate.URLVariable(name)), ""
 		}
-		line = append(line, "--connection", flag)
+		line, setting.Connections[name] = append(line, "--connection", flag), address
 	}
-	return localstate.Command{Wiring: strings.Join(line, " "), KeepsRejects: definition.KeepsRejects(&l.job.Value.Spec)}
+	return localstate.Command{Wiring: strings.Join(line, " "), KeepsRejects: definition.KeepsRejects(&l.job.Value.Spec), Setting: setting}
 }
 
 func mayHoldSecret(address string) bool {
@@ -72,7 +75,7 @@ func (l *localRun) commands(id string, parameters runner.Parameters) view.Comman
 	for _, parameter := range o.parameters {
 		request = append(request, "-p", parameter)
 	}
-	for _, flag := range [][2]string{{"--instance-key", o.instanceKey}, {"--instance", o.instance}, {"--replay", o.replay}} {
+	for _, flag := range [][2]string{{"--instance-key", o.instanceKey}, {"--instance", o.instance}, {"--replay", o.replay}, {"--scheduled-time", o.scheduledTime}} {
 		if flag[1] != "" {
 			request = append(request, flag[:]...)
 		}

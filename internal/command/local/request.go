@@ -8,6 +8,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -76,16 +79,40 @@ func newRequest(a *base.App, o *runOptions, args []string) (*request, error) {
 		maps.Copy(r.spec.Parameters, r.declared.Value.Spec.Parameters)
 	}
 	maps.Copy(r.spec.Parameters, r.parameterFlags)
+	if o.scheduledTime != "" {
+		if err := r.schedule(o.scheduledTime); err != nil {
+			return nil, err
+		}
+	}
 	if o.instance == "" {
 		return r, nil
 	}
 	return r, r.takeInstance(o.state)
 }
 
+// schedule makes the run stand for a tick. The tick's parameters count as given, so that no other tick's unfinished instance is taken up in its place.
+func (r *request) schedule(text string) error {
+	tick, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return fmt.Errorf("--scheduled-time %q: write it as 2026-12-30T02:00:00+01:00", text)
+	}
+	r.spec.ScheduledTime = new(metav1.NewTime(tick))
+	parameters, err := r.parameters(r.spec.Parameters, definition.Run{Namespace: cmp.Or(r.namespace, localNamespace), Time: tick.UTC()})
+	if err == nil && !parameters.Identify() {
+		return errors.New("--scheduled-time: the job has no identifying parameter to tell one tick's work from another's")
+	}
+	for _, parameter := range parameters {
+		if !parameter.NonIdentifying {
+			r.spec.Parameters[parameter.Name] = parameter.Value
+		}
+	}
+	return err
+}
+
 // takeInstance gives the request the key and the parameters of the instance that it names.
 func (r *request) takeInstance(state string) error {
 	all, err := localstate.List(state, r.job.Name)
-	at := slices.IndexFunc(all, func(entry localstate.Entry) bool { return entry.ID == r.spec.Instance })
+	at := slices.IndexFunc(all, func(entry *localstate.Entry) bool { return entry.ID == r.spec.Instance })
 	if at < 0 {
 		return cmp.Or(err, fmt.Errorf("--instance: %s has no instance %s of %s", state, r.spec.Instance, r.job.Name))
 	}

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/internal/command/base"
 	"github.com/tranche-dev/tranche/internal/compile"
@@ -34,13 +36,13 @@ func Commands(a *base.App) []*cobra.Command {
 const defaultState = ".tranche"
 
 type runOptions struct {
-	args                                    []string
-	files, parameters, connections, volumes []string
-	state, instanceKey, restartFrom         string
-	confirm, instance, replay               string
-	abandon, dryRun, undo, rejects          bool
-	limit                                   int64
-	output                                  base.Choice
+	args                                     []string
+	files, parameters, connections, volumes  []string
+	state, instanceKey, restartFrom          string
+	confirm, instance, replay, scheduledTime string
+	abandon, dryRun, undo, rejects           bool
+	limit                                    int64
+	output                                   base.Choice
 }
 
 func runCommand(a *base.App) *cobra.Command {
@@ -66,6 +68,7 @@ invalid, and 3 if STOPPED.`,
 	flags.StringArrayVar(&o.volumes, "volume", nil, "the directory that stands for a volume, as `name=DIR`; repeatable")
 	flags.StringVar(&o.state, "state", defaultState, "the `directory` that remembers runs")
 	flags.StringVar(&o.instanceKey, "instance-key", "", "make a new instance of the same parameters, named by `key`")
+	flags.StringVar(&o.scheduledTime, "scheduled-time", "", "the tick that the run stands for, and its run.time, as an RFC 3339 `time`")
 	flags.StringVar(&o.restartFrom, "restart-from", "", "discard the checkpoints of this `step` and later ones")
 	flags.StringVar(&o.confirm, "confirm", "", "overrule the refusal that printed this `code`")
 	flags.BoolVar(&o.abandon, "abandon", false, "give up the unfinished instance instead of resuming it")
@@ -79,6 +82,7 @@ invalid, and 3 if STOPPED.`,
 	cmd.MarkFlagsMutuallyExclusive("abandon", "restart-from", "dry-run", "rejects", "replay", "undo")
 	cmd.MarkFlagsMutuallyExclusive("instance", "instance-key")
 	cmd.MarkFlagsMutuallyExclusive("instance", "dry-run")
+	cmd.MarkFlagsMutuallyExclusive("instance", "scheduled-time")
 	return cmd
 }
 
@@ -111,7 +115,7 @@ func runFiles(ctx context.Context, a *base.App, o *runOptions, args []string) er
 	if r.declared != nil {
 		asked.Name = r.declared.Name
 	}
-	l.fresh, err = asked.Fresh(a.Now())
+	l.fresh, err = asked.Fresh(ptr.Deref(r.spec.ScheduledTime, metav1.NewTime(a.Now())).Time)
 	// From here on a signal must leave time to remove the Secrets from disk.
 	ctx, stop, release := onSignals(ctx, a)
 	defer release()
@@ -164,7 +168,15 @@ func (l *localRun) execute(ctx context.Context, s *localstate.State, stop <-chan
 	if err != nil {
 		return l.report(s.Target, refused(s.Saved, err))
 	}
-	launch.Stop, launch.Correction = stop, l.correction(program)
+	presence, err := s.Attend(stop)
+	if err != nil {
+		return l.report(s.Target, refused(s.Saved, err))
+	}
+	defer presence.Close()
+	launch.Stop, launch.Correction, launch.Logger = presence.Stop, l.correction(program), l.Logger(program.Redact)
+	if !l.spec.OnlyReads() {
+		launch.Logger = base.Keeping(launch.Logger, presence.Log, program.Redact)
+	}
 	if s.Instance != l.fresh.Instance && l.spec.Runs() {
 		l.Logger(nil).Info("going on with an earlier run's instance", "run", s.Name, "begun", s.Time)
 	}
@@ -185,7 +197,7 @@ func (l *localRun) execute(ctx context.Context, s *localstate.State, stop <-chan
 
 // runJob folds every way for the engine to end into an instance to report.
 func (l *localRun) runJob(ctx context.Context, program *compile.Program, launch runner.Launch, last runner.Instance) runner.Instance {
-	launch.Redact, launch.Logger = program.Redact, l.Logger(program.Redact)
+	launch.Redact, launch.Logger = program.Redact, cmp.Or(launch.Logger, l.Logger(program.Redact))
 	if seconds := l.job.Value.Spec.ActiveDeadlineSeconds; seconds != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(*seconds, math.MaxInt32))*time.Second)

@@ -10,10 +10,7 @@ import (
 func Instances(dir, job string) (all []view.Instance, _ error) {
 	entries, err := localstate.List(dir, job)
 	for _, entry := range entries {
-		instance := view.Instance{
-			Job: entry.Job, Instance: entry.ID, Run: entry.Run, Parameters: view.Values(entry.Parameters), InstanceKey: entry.Key,
-			Report: view.Report(&entry.Instance),
-		}
+		instance := entry.Describe()
 		if entry.Command.Wiring != "" && instance.BatchStatus != v1alpha1.Abandoned {
 			instance.Next = commandsOf(entry.Command, entry.ID, entry.Parameters).Advise(&instance.Report, v1alpha1.Purpose{})
 		}
