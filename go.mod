@@ -2,6 +2,8 @@ module github.com/tranche-dev/tranche
 
 go 1.26.0
 
+ignore ./web
+
 require (
 	cel.dev/cel-go v0.33.4
 	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.23.3

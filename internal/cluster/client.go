@@ -100,15 +100,15 @@ func (c *Client) Names(ctx context.Context, resource string) ([]string, error) {
 // Create creates a run, which the job's history will prune, and fills in what the server added.
 func (c *Client) Create(ctx context.Context, run *v1alpha1.BatchJobRun) error {
 	launcher := strings.TrimSpace(v1alpha1.CommandLine + " " + c.Command)
-	if user := c.user(ctx); user != "" {
+	if user := c.User(ctx); user != "" {
 		launcher += ", for " + user
 	}
 	metav1.SetMetaDataAnnotation(&run.ObjectMeta, v1alpha1.AnnotationLaunchedBy, launcher)
 	return c.request("POST", runs).Param("fieldManager", v1alpha1.CommandLine).Body(run).Do(ctx).Into(run)
 }
 
-// user is the name that the API server knows the caller by, or empty if it does not say.
-func (c *Client) user(ctx context.Context) string {
+// User is the name that the API server knows the caller by, or empty if it does not say.
+func (c *Client) User(ctx context.Context) string {
 	var review authenticationv1.SelfSubjectReview
 	text, err := c.rest.Post().AbsPath("/apis/authentication.k8s.io/v1/selfsubjectreviews").
 		SetHeader("Content-Type", "application/json").Body([]byte("{}")).DoRaw(ctx)
@@ -186,12 +186,28 @@ var ErrNoLog = errors.New("the pod has no log")
 
 // Log opens the log of a pod's own container.
 func (c *Client) Log(ctx context.Context, pod *corev1.Pod, follow bool) (io.ReadCloser, error) {
+	return c.log(ctx, pod, "follow", strconv.FormatBool(follow))
+}
+
+// Tail returns the last lines of that log.
+func (c *Client) Tail(ctx context.Context, pod *corev1.Pod, lines int) (string, error) {
+	const mostBytes = 1 << 20
+	log, err := c.log(ctx, pod, "tailLines", strconv.Itoa(lines))
+	if err != nil {
+		return "", err
+	}
+	defer log.Close()
+	text, err := io.ReadAll(io.LimitReader(log, mostBytes))
+	return string(text), err
+}
+
+func (c *Client) log(ctx context.Context, pod *corev1.Pod, option, value string) (io.ReadCloser, error) {
 	container := cmp.Or(pod.Annotations["kubectl.kubernetes.io/default-container"], pod.Spec.Containers[0].Name)
 	if pod.Spec.NodeName == "" {
 		return nil, ErrNoLog
 	}
 	log, err := c.pods().Name(pod.Name).SubResource("log").
-		Param("container", container).Param("follow", strconv.FormatBool(follow)).Stream(ctx)
+		Param("container", container).Param(option, value).Stream(ctx)
 	if apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) {
 		return nil, ErrNoLog
 	}

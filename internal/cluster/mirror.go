@@ -21,11 +21,24 @@ import (
 // Mirror keeps what its user needs of each object of a list, and follows their changes until its context ends.
 // Unlike an informer, it says when it has fallen out of date.
 type Mirror[T any] struct {
-	// Ready is closed once the first list has come, or failed.
-	Ready <-chan struct{}
+	ready <-chan struct{}
 	mu    sync.Mutex
 	items map[types.UID]T
 	err   error
+}
+
+// Await reports whether the first list has come or failed, and waits for that until ctx ends.
+func (m *Mirror[T]) Await(ctx context.Context) bool {
+	select {
+	case <-m.ready:
+	case <-ctx.Done():
+	}
+	select {
+	case <-m.ready:
+		return true
+	default:
+		return false
+	}
 }
 
 // Items returns them in no order, or the reason why they may be out of date.
@@ -40,19 +53,14 @@ func MirrorJobs(ctx context.Context, c *Client) *Mirror[*v1alpha1.BatchJob] {
 	return mirror(ctx, func() *rest.Request { return c.request("GET", "batchjobs") }, func(job *v1alpha1.BatchJob) *v1alpha1.BatchJob { return job })
 }
 
-// MirrorRuns follows the runs of a job, or of all.
-func MirrorRuns[T any](ctx context.Context, c *Client, job string, keep func(*v1alpha1.BatchJobRun) T) *Mirror[T] {
-	return mirror(ctx, func() *rest.Request {
-		if job == "" {
-			return c.request("GET", runs)
-		}
-		return c.request("GET", runs).Param("fieldSelector", "spec.jobName="+job)
-	}, keep)
+// MirrorRuns follows the BatchJobRuns.
+func MirrorRuns[T any](ctx context.Context, c *Client, keep func(*v1alpha1.BatchJobRun) T) *Mirror[T] {
+	return mirror(ctx, func() *rest.Request { return c.request("GET", runs) }, keep)
 }
 
-// MirrorLedgers follows the ledgers of a job's instances and dry runs, or those of all jobs.
-func MirrorLedgers[T any](ctx context.Context, c *Client, job string, keep func(*v1alpha1.BatchLedger) T) *Mirror[T] {
-	return mirror(ctx, func() *rest.Request { return c.ledgers(job) }, keep)
+// MirrorLedgers follows the ledgers of instances and dry runs.
+func MirrorLedgers[T any](ctx context.Context, c *Client, keep func(*v1alpha1.BatchLedger) T) *Mirror[T] {
+	return mirror(ctx, func() *rest.Request { return c.ledgers("") }, keep)
 }
 
 type object[O any] interface {
@@ -62,12 +70,12 @@ type object[O any] interface {
 
 func mirror[O, T any, P object[O]](ctx context.Context, request func() *rest.Request, keep func(P) T) *Mirror[T] {
 	ready := make(chan struct{})
-	f := &follower[O, T, P]{Mirror: &Mirror[T]{Ready: ready}, request: request, keep: keep}
+	f := &reflector[O, T, P]{Mirror: &Mirror[T]{ready: ready}, request: request, keep: keep}
 	go f.run(ctx, sync.OnceFunc(func() { close(ready) }))
 	return f.Mirror
 }
 
-type follower[O, T any, P object[O]] struct {
+type reflector[O, T any, P object[O]] struct {
 	*Mirror[T]
 	request func() *rest.Request
 	keep    func(P) T
@@ -75,7 +83,7 @@ type follower[O, T any, P object[O]] struct {
 	version string
 }
 
-func (f *follower[O, T, P]) run(ctx context.Context, listed func()) {
+func (f *reflector[O, T, P]) run(ctx context.Context, listed func()) {
 	for {
 		var err error
 		if f.version == "" {
@@ -100,37 +108,42 @@ func (f *follower[O, T, P]) run(ctx context.Context, listed func()) {
 	}
 }
 
-func (f *follower[O, T, P]) fail(err error) {
+func (f *reflector[O, T, P]) fail(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.err = err
 }
 
-func (f *follower[O, T, P]) list(ctx context.Context) error {
-	var list struct {
-		Metadata metav1.ListMeta
-		Items    []P
+func (f *reflector[O, T, P]) list(ctx context.Context) error {
+	// Pages bound the memory that whole objects take.
+	const pageSize = "500"
+	items := map[types.UID]T{}
+	for next := ""; ; {
+		var list struct {
+			Metadata metav1.ListMeta
+			Items    []P
+		}
+		text, err := f.request().Param("limit", pageSize).Param("continue", next).Do(ctx).Raw()
+		if err == nil {
+			err = json.Unmarshal(text, &list)
+		}
+		if err != nil {
+			return err
+		}
+		for _, item := range list.Items {
+			item.SetManagedFields(nil)
+			items[item.GetUID()] = f.keep(item)
+		}
+		if next = list.Metadata.Continue; next == "" {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			f.items, f.version = items, list.Metadata.ResourceVersion
+			return nil
+		}
 	}
-	body, err := f.request().Stream(ctx)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	if err := json.NewDecoder(body).Decode(&list); err != nil {
-		return err
-	}
-	items := make(map[types.UID]T, len(list.Items))
-	for _, item := range list.Items {
-		item.SetManagedFields(nil)
-		items[item.GetUID()] = f.keep(item)
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.items, f.version = items, list.Metadata.ResourceVersion
-	return nil
 }
 
-func (f *follower[O, T, P]) watch(ctx context.Context) error {
+func (f *reflector[O, T, P]) watch(ctx context.Context) error {
 	changes, err := f.request().Param("watch", "true").Param("allowWatchBookmarks", "true").Param("resourceVersion", f.version).Watch(ctx)
 	if err != nil {
 		return err

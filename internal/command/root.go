@@ -19,6 +19,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/command/local"
 	"github.com/tranche-dev/tranche/internal/command/pod"
 	"github.com/tranche-dev/tranche/internal/command/remote"
+	"github.com/tranche-dev/tranche/internal/command/ui"
 	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner/manifest"
 )
@@ -69,6 +70,7 @@ func rootCommand(a *base.App) *cobra.Command {
 	a.AddLogFlags(root.PersistentFlags())
 	addGroup(root, "On this machine:", local.Commands(a))
 	addGroup(root, "On a cluster, with kubectl's flags:", remote.Commands(a, local.Instances))
+	addGroup(root, "In a browser:", []*cobra.Command{ui.Command(a)})
 	root.AddCommand(versionCommand(a), pod.Command(a), pod.InjectCommand())
 	return root
 }

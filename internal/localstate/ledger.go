@@ -33,6 +33,7 @@ type storedLedger struct {
 
 // Attempt is one process's work on an instance. If it has not ended, Ended is the last that was heard of it.
 type Attempt struct {
+	Process int                `json:"process"`
 	Purpose string             `json:"purpose,omitempty"`
 	Status  runner.BatchStatus `json:"status"`
 	Reason  runner.Reason      `json:"reason,omitempty"`
@@ -97,7 +98,7 @@ func openLedger(dir string, t Target, to Destinations, r *Request) (*localLedger
 	stored.Began, stored.Command = &t.origin, r.Command
 	l := &localLedger{Cell: cell, stored: stored, destinations: to}
 	if !r.Spec.OnlyReads() {
-		l.attempt = &Attempt{Purpose: view.Purpose(r.Spec.Purpose), Started: time.Now()}
+		l.attempt = &Attempt{Process: os.Getpid(), Purpose: view.Purpose(r.Spec.Purpose), Started: time.Now()}
 	}
 	return l, nil
 }

@@ -114,8 +114,19 @@ func (l *Lister) entry(name string) (*Entry, error) {
 	if b := ledger.Began; b != nil {
 		entry.Run, entry.Time, entry.Parameters, entry.Key = b.Name, b.Time, b.Pinned.Parameters, *cmp.Or(b.Pinned.Key, new(""))
 	}
-	l.known.Store(name, entry)
+	// A file that has only just changed may change again without a new time.
+	if time.Since(now.ModTime()) > 2*time.Second {
+		l.known.Store(name, entry)
+	}
 	return entry, nil
+}
+
+// Address tells the instance from one of the same ID that has written to other connections or volumes.
+func (e *Entry) Address() string {
+	if destination, other := strings.CutPrefix(filepath.Base(filepath.Dir(e.path)), "destination-"); other && "destination-"+destination != e.Job {
+		return e.ID + "." + destination
+	}
+	return e.ID
 }
 
 // Describe says how the instance stands.

@@ -38,17 +38,25 @@ type remote struct {
 	where []string
 }
 
-// newRemote gives a command kubectl's flags, and completes its argument from resource.
-func newRemote(a *base.App, cmd *cobra.Command, resource string, run func(context.Context, *remote) error) *remote {
-	r := &remote{App: a, output: base.OutputFlag()}
+// AddKubeconfigFlags gives a command that has no flags yet those of kubectl, and returns what reads them.
+func AddKubeconfigFlags(cmd *cobra.Command) func() clientcmd.ClientConfig {
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
 	cmd.Flags().StringVar(&rules.ExplicitPath, "kubeconfig", "", "the kubeconfig `file` to use")
 	clientcmd.BindOverrideFlags(overrides, cmd.Flags(), clientcmd.RecommendedConfigOverrideFlags(""))
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		flag.Hidden = !slices.Contains([]string{"kubeconfig", "context", "namespace"}, flag.Name)
 	})
+	return func() clientcmd.ClientConfig {
+		return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	}
+}
+
+// newRemote gives a command kubectl's flags, and completes its argument from resource.
+func newRemote(a *base.App, cmd *cobra.Command, resource string, run func(context.Context, *remote) error) *remote {
+	r := &remote{App: a, output: base.OutputFlag()}
+	load := AddKubeconfigFlags(cmd)
 	connect := func() error {
-		kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+		kubeconfig := load()
 		config, err := kubeconfig.ClientConfig()
 		if clientcmd.IsEmptyConfig(err) {
 			return errors.New("no cluster is configured; set KUBECONFIG, or work here with tranche run, " +

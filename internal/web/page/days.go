@@ -1,0 +1,184 @@
+package page
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/runner"
+)
+
+// Day is a cell of a job's grid.
+type Day struct {
+	Day    string `json:"day"`
+	Result Result `json:"result"`
+	// ID is that of its entry, if it has just one.
+	ID        string `json:"id,omitempty"`
+	Entries   int    `json:"entries"`
+	Written   int64  `json:"written"`
+	Remaining int64  `json:"remaining"`
+}
+
+// calendar places a job's work on days.
+type calendar struct {
+	*History
+	zone *time.Location
+	// parameter is the date that identifies the job's instances, if there is one.
+	parameter string
+}
+
+func calendarOf(h *History) calendar {
+	c := calendar{History: h, zone: time.UTC}
+	if job := h.Definition; job != nil {
+		c.zone = definition.Run{Time: time.Unix(1, 0).UTC()}.In(job).Time.Location()
+		names := definition.IdentifyingParameters(job)
+		if at := slices.IndexFunc(names, func(name string) bool { return definition.TypeOf(job, name) == "date" }); at >= 0 {
+			c.parameter = names[at]
+		}
+	}
+	return c
+}
+
+func (c calendar) dayOf(at time.Time, parameters runner.Parameters) string {
+	for _, p := range parameters {
+		if p.Name == c.parameter || c.Definition == nil && p.Type == "date" && !p.NonIdentifying {
+			if _, err := time.Parse(time.DateOnly, p.Value); err == nil {
+				return p.Value
+			}
+		}
+	}
+	return at.In(c.zone).Format(time.DateOnly)
+}
+
+// place gives each entry its day, and puts the newest first.
+func (c calendar) place() {
+	for i := range c.Entries {
+		e := &c.Entries[i]
+		e.Day = c.dayOf(e.Time, e.parameters)
+	}
+	slices.SortFunc(c.Entries, func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(b.Day, a.Day), b.Time.Compare(a.Time), b.Started.Compare(a.Started), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+// days returns those that have work or lack it, oldest first. It looks for gaps from a time on.
+func (c calendar) days(all []*History, from, now time.Time) []Day {
+	byDay, order := map[string]Day{}, Results()
+	for _, e := range c.current() {
+		day, known := byDay[e.Day]
+		if !known || slices.Index(order, e.Result) < slices.Index(order, day.Result) {
+			day.Result = e.Result
+		}
+		if day.ID = ""; !known {
+			day.ID = e.ID
+		}
+		day.Day, day.Entries, day.Written, day.Remaining = e.Day, day.Entries+1, day.Written+e.Written, day.Remaining+e.Remaining
+		byDay[e.Day] = day
+	}
+	if from.Before(c.Forgotten) {
+		from = c.Forgotten
+	}
+	for _, day := range c.expected(all, from, now) {
+		if _, known := byDay[day]; !known {
+			byDay[day] = Day{Day: day, Result: Missing}
+		}
+	}
+	return slices.SortedFunc(maps.Values(byDay), func(a, b Day) int { return cmp.Compare(a.Day, b.Day) })
+}
+
+// current leaves out the runs that ended without an instance, once the job has completed something since.
+func (c calendar) current() []Entry {
+	var success time.Time
+	for _, e := range c.Entries {
+		if e.Result.Completed() && e.Ended.After(success) {
+			success = e.Ended
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(c.Entries), func(e Entry) bool {
+		return !e.Instance && e.Result == Failed && cmp.Or(e.Ended, e.Time).Before(success)
+	})
+}
+
+// expected returns days that should have work.
+func (c calendar) expected(all []*History, from, now time.Time) (days []string) {
+	job := c.Definition
+	switch {
+	case job == nil || c.Loading:
+	case len(definition.IdentifyingParameters(job)) == 0: // Any run does such a job's work, so only the operator knows of a gap.
+		if s := job.Status.Schedule; s != nil && s.LastMissedTime != nil {
+			days = append(days, c.dayOf(s.LastMissedTime.Time, nil))
+		}
+	case job.Spec.Schedule != nil:
+		days = c.scheduled(job, from, now)
+	case c.parameter == "" || len(c.Entries) == 0:
+	case definition.Follows(job):
+		days = c.followed(all, from)
+	default:
+		first, _ := time.Parse(time.DateOnly, c.Entries[len(c.Entries)-1].Day) // A day is always well formed.
+		for day, _ := time.Parse(time.DateOnly, c.Entries[0].Day); day.After(first) && day.After(from); day = day.AddDate(0, 0, -1) {
+			days = append(days, day.Format(time.DateOnly))
+		}
+	}
+	return days
+}
+
+// scheduled returns the days that past ticks were for, apart from those whose ticks have an entry.
+func (c calendar) scheduled(job *v1alpha1.BatchJob, from, now time.Time) (days []string) {
+	// A tick that has only just passed has yet to get its run.
+	const grace = time.Minute
+	ticks, err := definition.Schedule(job.Spec.Schedule)
+	if err != nil {
+		return nil
+	}
+	begun, served := cmp.Or(job.CreationTimestamp.Time, now), map[int64]bool{}
+	for _, e := range c.Entries {
+		served[e.Time.Unix()] = true
+		if day, _ := time.ParseInLocation(time.DateOnly, e.Day, c.zone); day.Before(begun) {
+			begun = day
+		}
+	}
+	if begun.After(from) {
+		from = begun
+	}
+	for tick := ticks.Next(from.Add(-time.Second)); tick.Before(now.Add(-grace)); {
+		if !served[tick.Unix()] {
+			parameters, _ := definition.Parameters(job, nil, definition.Run{Namespace: c.Namespace, Time: tick.UTC()}) // Else the tick's own day.
+			if day := c.dayOf(tick, parameters); day >= begun.In(c.zone).Format(time.DateOnly) || !job.CreationTimestamp.IsZero() && tick.After(job.CreationTimestamp.Time) {
+				days = append(days, day)
+			}
+		}
+		year, month, day := tick.In(c.zone).Date()
+		tick = ticks.Next(later(tick, time.Date(year, month, day+1, 0, 0, -1, 0, c.zone)))
+	}
+	return days
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// followed returns the days of the jobs before this one, since its own first.
+func (c calendar) followed(all []*History, from time.Time) (days []string) {
+	first := c.Entries[len(c.Entries)-1].Day
+	for _, other := range all {
+		if !follows(c.History, other) {
+			continue
+		}
+		for _, e := range other.Entries {
+			if e.Day > first && e.Time.After(from) && !e.Result.Active() {
+				days = append(days, e.Day)
+			}
+		}
+	}
+	return days
+}
+
+func follows(h, other *History) bool {
+	return h.Definition != nil && h.Namespace == other.Namespace && slices.Contains(h.Definition.Spec.After, v1alpha1.Dependency{Job: other.Job})
+}
