@@ -9,14 +9,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner/schedule"
 )
 
 const (
-	defaultKeptRuns    = 3
-	defaultKeptLedgers = 100
-	defaultLedgerDays  = 90
+	defaultKeptRuns = 3
 	// keptTickLedgers is for instances that only a past tick's name identifies.
 	// The schedule never fires that tick again, so a few are enough.
 	keptTickLedgers = 5
@@ -79,10 +78,9 @@ func (p *jobPlanner) pruneLedgers() {
 	// The last success stays for good, for what it hands on to the next run.
 	newestSuccess := slices.IndexFunc(newestFirst, func(l *v1alpha1.BatchLedger) bool { return view.InstanceStatus(l) == v1alpha1.Completed })
 	holdsState := ledgerWithState(p.ledgers)
-	others := ptr.Deref(p.history().Ledgers, defaultKeptLedgers)
+	others, age := definition.KeptLedgers(p.job)
 	// Failures have room of their own, so that the days of a backfill which complete do not hide one that did not.
 	ofTicks, failures, needed := min(others, keptTickLedgers), others, p.neededByFollowers()
-	age := time.Duration(ptr.Deref(p.history().LedgerDays, defaultLedgerDays)) * 24 * time.Hour
 	for i, ledger := range newestFirst {
 		if inUse[ledger.Spec.Instance] || !prunable(ledger) {
 			continue

@@ -10,10 +10,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/cluster"
+	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/web"
 	"github.com/tranche-dev/tranche/internal/web/page"
 )
@@ -128,7 +128,7 @@ func (s *Source) histories(ctx context.Context, in *scope, about page.Ref) (all 
 
 // forgotten is the time before which the job's history may have pruned a ledger.
 func forgotten(job *v1alpha1.BatchJob, entries []page.Entry) time.Time {
-	history := ptr.Deref(job.Spec.History, v1alpha1.History{})
+	count, age := definition.KeptLedgers(job)
 	oldest := time.Now()
 	for _, e := range entries {
 		if e.Result.Completed() || e.Result == page.Abandoned {
@@ -137,8 +137,8 @@ func forgotten(job *v1alpha1.BatchJob, entries []page.Entry) time.Time {
 			}
 		}
 	}
-	aged := time.Now().AddDate(0, 0, -int(ptr.Deref(history.LedgerDays, v1alpha1.DefaultLedgerDays)))
-	if len(entries) < int(ptr.Deref(history.Ledgers, v1alpha1.DefaultLedgers)) || oldest.Before(aged) {
+	aged := time.Now().Add(-age)
+	if len(entries) < int(count) || oldest.Before(aged) {
 		return aged
 	}
 	return oldest

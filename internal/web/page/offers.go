@@ -7,6 +7,7 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/runner"
 )
 
 // Verb is something that a person can do to a run. Each is a command too.
@@ -80,7 +81,7 @@ func records(count int64) string {
 
 func repeats(report *v1alpha1.Report) string {
 	at := slices.IndexFunc(report.Steps, func(step v1alpha1.StepStatus) bool {
-		return step.BatchStatus != v1alpha1.Completed && step.Guarantee != "ExactlyOnce"
+		return step.BatchStatus != v1alpha1.Completed && step.Guarantee != string(runner.ExactlyOnce)
 	})
 	if at < 0 {
 		return "No record is written twice."
