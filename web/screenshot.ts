@@ -13,7 +13,8 @@ try {
   page.setDefaultTimeout(120_000);
   await page.goto(view.address);
   await page.getByRole("heading", { name: "1 thing needs a person" }).waitFor();
-  for (const result of ["Loaded with rejects, ", "Nothing to do", "Missing"]) await page.getByRole("link", { name: result }).first().waitFor();
+  for (const result of ["Loaded with rejects, ", "Nothing to do", "Missing"])
+    await page.getByRole("link", { name: result }).first().waitFor();
   await page.screenshot({ path: join(into, "overview.png") });
   await page.getByRole("link", { name: "load-orders", exact: true }).click();
   await page.setViewportSize({ width: 1180, height: 640 });

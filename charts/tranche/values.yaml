@@ -25,6 +25,15 @@ priorityClassName: ""
 # The CRDs are upgraded with the chart and outlive it. Of several releases, one installs them.
 installCRDs: true
 
+# The web view for a team. It has no rights: an authenticating proxy in front of it passes on each caller's own token.
+ui:
+  enabled: false
+  # The host names under which people reach the proxy. It answers to no other.
+  hosts: []
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+
 # A PodMonitor and alert rules, for the Prometheus operator.
 prometheus:
   enabled: false

@@ -13,9 +13,10 @@ import (
 )
 
 // A command that works on an instance locks one more file beside its ledger. Others can try that lock without making
-// a command fail, as trying the ledger's would, and they ask the command to stop by writing to the file.
+// a command fail, as trying the ledger's would, and they ask the command to stop by creating another file.
 const (
 	presenceSuffix = ".work"
+	stopSuffix     = ".stop"
 	logSuffix      = ".log"
 	stopPoll       = 200 * time.Millisecond
 	// maxLogBytes bounds what one command adds to an instance's log, and a log that is four times as long begins anew.
@@ -27,6 +28,7 @@ type Presence struct {
 	// Stop is closed once the command has been asked to stop.
 	Stop <-chan struct{}
 	Log  *Log
+	path string
 	lock *flock.Flock
 	left chan struct{}
 }
@@ -34,9 +36,9 @@ type Presence struct {
 // Attend shows that the command is at work. Signalled is the command's own request to stop.
 func (s *State) Attend(signalled <-chan struct{}) (*Presence, error) {
 	path, stop := ledgerPath(s.dir, s.Instance), make(chan struct{})
-	p := &Presence{Stop: stop, Log: &Log{path: path + logSuffix}, lock: flock.New(path + presenceSuffix), left: make(chan struct{})}
+	p := &Presence{Stop: stop, Log: &Log{path: path + logSuffix}, path: path, lock: flock.New(path + presenceSuffix), left: make(chan struct{})}
 	// A command that was killed may have left a request.
-	if err := errors.Join(removeIfThere(p.lock.Path()), p.lock.Lock()); err != nil {
+	if err := errors.Join(removeIfThere(path+stopSuffix), p.lock.Lock()); err != nil {
 		return nil, err
 	}
 	go p.awaitStop(signalled, stop)
@@ -53,8 +55,8 @@ func (p *Presence) awaitStop(signalled <-chan struct{}, stop chan<- struct{}) {
 		case <-signalled:
 			asked = true
 		case <-ticks.C:
-			info, err := os.Stat(p.lock.Path())
-			asked = err == nil && info.Size() > 0
+			_, err := os.Stat(p.path + stopSuffix)
+			asked = err == nil
 		}
 	}
 	close(stop)
@@ -63,7 +65,7 @@ func (p *Presence) awaitStop(signalled <-chan struct{}, stop chan<- struct{}) {
 // Close ends the presence.
 func (p *Presence) Close() error {
 	close(p.left)
-	return errors.Join(p.Log.close(), os.Remove(p.lock.Path()), p.lock.Close())
+	return errors.Join(p.Log.close(), p.lock.Close(), os.Remove(p.lock.Path()), removeIfThere(p.path+stopSuffix))
 }
 
 // AtWork reports whether a process works on the instance.
@@ -76,12 +78,10 @@ func (e *Entry) AtWork() bool {
 
 // AskToStop makes the process that works on the instance stop at its next commit.
 func (e *Entry) AskToStop() error {
-	request, err := os.OpenFile(e.path+presenceSuffix, os.O_WRONLY, 0)
-	if err != nil || !e.AtWork() {
+	if !e.AtWork() {
 		return fmt.Errorf("no process works on the instance %s", e.ID)
 	}
-	_, err = request.WriteString("stop\n")
-	return errors.Join(err, request.Close())
+	return os.WriteFile(e.path+stopSuffix, nil, 0o600)
 }
 
 // Log returns what the commands that worked on the instance have logged.

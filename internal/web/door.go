@@ -165,6 +165,11 @@ func (t *Team) Pages(next http.Handler) http.Handler {
 			http.Error(w, err.Error(), statusOf(r, err))
 			return
 		}
+		// The page would keep it, and a link could then make someone act as another.
+		if r.URL.Query().Has("token") {
+			http.Error(w, "a team's view takes no token in its address", http.StatusBadRequest)
+			return
+		}
 		next.ServeHTTP(w, r)
 	})
 }

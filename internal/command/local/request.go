@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +44,7 @@ func newRequest(a *base.App, o *runOptions, args []string) (*request, error) {
 	r := &request{}
 	var errs [3]error
 	r.parameterFlags, errs[0] = base.Pairs("-p", o.parameters)
-	r.connectionFlags, errs[1] = base.Pairs("--connection", o.connections)
+	r.connectionFlags, errs[1] = base.Pairs("--connection", withVariables(o.connections))
 	r.volumeFlags, errs[2] = base.Pairs("--volume", o.volumes)
 	err := errors.Join(errs[:]...)
 	if err != nil {
@@ -88,6 +89,17 @@ func newRequest(a *base.App, o *runOptions, args []string) (*request, error) {
 		return r, nil
 	}
 	return r, r.takeInstance(o.state)
+}
+
+// withVariables gives a connection that is only named the URL in its variable, which other users cannot see.
+func withVariables(connections []string) []string {
+	connections = slices.Clone(connections)
+	for i, name := range connections {
+		if address := os.Getenv(localstate.URLVariable(name)); address != "" && base.Name.MatchString(name) {
+			connections[i] = name + "=" + address
+		}
+	}
+	return connections
 }
 
 // schedule makes the run stand for a tick. The tick's parameters count as given, so that no other tick's unfinished instance is taken up in its place.

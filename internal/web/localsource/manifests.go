@@ -94,14 +94,14 @@ func (s *Source) wiring(e *localstate.Entry) ([]string, error) {
 		args = append(args, "--volume="+volume)
 	}
 	for _, name := range slices.Sorted(maps.Keys(setting.Connections)) {
-		address, variable := setting.Connections[name], localstate.URLVariable(name)
-		if address == "" {
-			address = os.Getenv(variable)
-		}
-		if address == "" {
+		switch address, variable := setting.Connections[name], localstate.URLVariable(name); {
+		case address != "":
+			args = append(args, "--connection="+name+"="+address)
+		case os.Getenv(variable) != "": // The command takes it from there, since other users can see its arguments.
+			args = append(args, "--connection="+name)
+		default:
 			return nil, fmt.Errorf("the URL of the connection %s is not stored; start tranche ui with it in the variable %s", name, variable)
 		}
-		args = append(args, "--connection="+name+"="+address)
 	}
 	return append(args, setting.Args...), nil
 }

@@ -115,7 +115,7 @@ func (s *Source) rights(e *localstate.Entry) page.Rights {
 	if err != nil {
 		return page.Rights{Logs: true, Reason: err.Error()}
 	}
-	return page.Rights{Launch: true, Steer: true, Logs: true}
+	return page.Rights{Launch: true, Steer: true, Logs: true, Command: e.Command.Wiring}
 }
 
 // found is what an id stands for. It has an instance, a task or both.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -71,8 +70,8 @@ func (s *Source) command(ctx context.Context, like *localstate.Entry, flags ...s
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, s.program, slices.Insert(args, 1, flags...)...)
-	cmd.Dir, cmd.Cancel = like.Command.Setting.Dir, func() error { return cmd.Process.Signal(os.Interrupt) }
-	ownGroup(cmd)
+	cmd.Dir = like.Command.Setting.Dir
+	stopGently(cmd)
 	return cmd, nil
 }
 
@@ -143,8 +142,11 @@ func (s *Source) Launch(_ context.Context, job page.Ref, runs []launch.Planned) 
 	for _, planned := range runs {
 		spec := planned.Run.Spec
 		flags := []string{"--instance-key=" + spec.InstanceKey}
-		for name, value := range spec.Parameters {
-			flags = append(flags, "--parameter="+name+"="+value)
+		// A BatchJobRun in the files must not change the instance that the form has shown.
+		for _, p := range planned.Parameters {
+			if _, given := spec.Parameters[p.Name]; given || !p.NonIdentifying {
+				flags = append(flags, "--parameter="+p.Name+"="+p.Value)
+			}
 		}
 		// Otherwise the command would take up another day's unfinished instance, and not the one that the form has shown.
 		if at := spec.ScheduledTime; at != nil {

@@ -139,4 +139,6 @@ type Rights struct {
 	Launch, Steer, Logs bool
 	// Reason says why something is denied.
 	Reason string
+	// Command is the one that a launch gives, on this machine.
+	Command string
 }

@@ -29,6 +29,7 @@ type Job struct {
 	Parameters []Parameter `json:"parameters,omitempty"`
 	CanLaunch  bool        `json:"canLaunch"`
 	Denied     string      `json:"denied,omitempty"`
+	Command    string      `json:"command,omitempty"`
 }
 
 // Parameter is a field of the form that starts a job.
@@ -65,7 +66,7 @@ func NewJob(ref Ref, all []*History, filter Filter, rights Rights, now time.Time
 	c := calendars[at]
 	j := &Job{
 		Summary: c.summary(all, gridDays, now), Today: c.dayOf(now, nil), Concerns: c.concerns(), Warning: c.Problem,
-		CanLaunch: rights.Launch && c.Definition != nil, Denied: rights.Reason,
+		CanLaunch: rights.Launch && c.Definition != nil, Denied: rights.Reason, Command: rights.Command,
 	}
 	for _, e := range c.Entries {
 		if cmp.Or(filter.Day, e.Day) == e.Day && cmp.Or(filter.Result, e.Result) == e.Result {

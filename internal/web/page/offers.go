@@ -65,11 +65,22 @@ func (r *Run) offer(job *v1alpha1.BatchJob, rights Rights) {
 		add(Abandon, "The instance is given up for good, and cannot be restarted.", stays, "Rows and files that it has only staged are removed.")
 	}
 	if r.Instance && r.Written > 0 && r.Result != Undone {
-		add(Undo, "The rows that carry this instance's loadId are deleted. It has written "+records(r.Written)+".",
-			"Rows of other instances are not touched. If it wrote something that cannot be taken back, the undo says so before it deletes anything.",
+		deleted := "The rows that carry this instance's loadId are deleted. It has written " + records(r.Written) + "."
+		if job != nil && !marksRows(job) {
+			deleted = "No step marks its rows with a loadId, so what it has written cannot be deleted: " + records(r.Written) + "."
+		}
+		add(Undo, deleted,
+			"Rows of other instances are not touched. If it wrote something that cannot be taken back, the undo says so before it changes anything.",
 			"Afterwards it can run again.")
 	}
 	r.CanMend = r.Instance && rights.Launch && rights.Logs && job != nil && definition.KeepsRejects(&job.Spec)
+}
+
+// marksRows gives a step that runs another job the benefit of the doubt.
+func marksRows(job *v1alpha1.BatchJob) bool {
+	return slices.ContainsFunc(job.Spec.Steps, func(step v1alpha1.Step) bool {
+		return step.Job != nil || slices.ContainsFunc(step.Writers, func(w v1alpha1.Writer) bool { return w.SQL != nil && w.SQL.LoadID != "" })
+	})
 }
 
 func records(count int64) string {

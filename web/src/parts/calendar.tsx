@@ -53,7 +53,9 @@ export function Calendar({ job }: { job: Job }) {
         {Array.from({ length: 7 * weeks }, (_, i) => {
           const date = addDays(first, i);
           const day = days.get(date);
-          const number = <span class={date === job.today ? "date today" : "date"}>{date.endsWith("-01") ? dayName(date) : Number(date.slice(8))}</span>;
+          const number = (
+            <span class={date === job.today ? "date today" : "date"}>{date.endsWith("-01") ? dayName(date) : Number(date.slice(8))}</span>
+          );
           if (!day) {
             return (
               <div key={date} class="day">

@@ -70,7 +70,7 @@ function Bars({ job, measure }: { job: Job; measure: Measure }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const isDark = useStore(dark);
   const entries = job.recent ?? [];
-  // biome-ignore lint/correctness/useExhaustiveDependencies: it is drawn again only if what it shows has changed
+  // It is drawn again only if what it shows has changed.
   useEffect(() => {
     if (!canvas.current) return;
     const style = getComputedStyle(canvas.current);
@@ -97,7 +97,12 @@ function Bars({ job, measure }: { job: Job; measure: Measure }) {
           if (entry) go(runPath(job, entry.id));
         },
         scales: {
-          x: { stacked: true, grid: { display: false }, border: { color: colour("line") }, ticks: { ...ticks, maxRotation: 0, maxTicksLimit: 7 } },
+          x: {
+            stacked: true,
+            grid: { display: false },
+            border: { color: colour("line") },
+            ticks: { ...ticks, maxRotation: 0, maxTicksLimit: 7 },
+          },
           y: {
             stacked: true,
             grid: { color: colour("line") },

@@ -60,7 +60,7 @@ export const stepWord = (result: Result) => (result === "loaded" ? "Completed" :
 
 export function Graph({ flow, steps, run = "waiting" }: { flow: Flow; steps?: StepStatus[]; run?: Result }) {
   const narrow = innerWidth < 640;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each answer brings a new copy of the same flow
+  // Each answer brings a new copy of the same flow.
   const { width, height, nodes, edges } = useMemo(() => arrange(flow, narrow), [JSON.stringify(flow), narrow]);
   if (nodes.length === 0) return <p class="nothing">The job's steps are not known.</p>;
   return (
@@ -95,7 +95,12 @@ export function Graph({ flow, steps, run = "waiting" }: { flow: Flow; steps?: St
             const percent = step?.batchStatus !== "COMPLETED" && /\d+%/.exec(step?.progress ?? "")?.[0];
             const state = result && (step.counts.read > 0 ? `${plural(step.counts.read, "record")}` : stepWord(result));
             return (
-              <li key={node.id} class={`node ${result ?? (steps ? "pending" : "")}`} style={box} aria-label={`${node.label}: ${result ? stepWord(result) : node.kind}`}>
+              <li
+                key={node.id}
+                class={`node ${result ?? (steps ? "pending" : "")}`}
+                style={box}
+                aria-label={`${node.label}: ${result ? stepWord(result) : node.kind}`}
+              >
                 {result && <Mark result={result} />}
                 <span>
                   <strong>{node.label}</strong>

@@ -9,7 +9,9 @@ const mostLines = 2000;
 /** Line makes the time, level and message of a line in slog's text or JSON stand out from the rest. */
 function Line({ text }: { text: string }) {
   const [, time, level, message, rest] =
-    /^time=(\S+) level=(\w+) msg=("(?:[^"\\]|\\.)*"|\S*)(.*)$/.exec(text) ?? /^\{"time":"(\S+?)","level":"(\w+)","msg":("(?:[^"\\]|\\.)*"),?(.*)\}$/.exec(text) ?? [];
+    /^time=(\S+) level=(\w+) msg=("(?:[^"\\]|\\.)*"|\S*)(.*)$/.exec(text) ??
+    /^\{"time":"(\S+?)","level":"(\w+)","msg":("(?:[^"\\]|\\.)*"),?(.*)\}$/.exec(text) ??
+    [];
   if (!time || !Date.parse(time)) return <div>{text || " "}</div>;
   return (
     <div>
@@ -35,7 +37,13 @@ export function Logs({ path, run }: { path: string; run: Run }) {
     <Card
       title={run.rehearsal ? "Findings" : "Log"}
       aside={
-        <input type="search" aria-label="Filter the lines" placeholder="Filter" value={filter} onInput={(event) => setFilter(event.currentTarget.value)} />
+        <input
+          type="search"
+          aria-label="Filter the lines"
+          placeholder="Filter"
+          value={filter}
+          onInput={(event) => setFilter(event.currentTarget.value)}
+        />
       }
     >
       <Problem text={live.error?.message} />
@@ -62,7 +70,11 @@ export function Logs({ path, run }: { path: string; run: Run }) {
           ))}
         </pre>
       ) : (
-        !live.error && <p class="nothing">{!live.data ? "Loading…" : working ? "Nothing has been logged yet." : "No log is kept. That of a pod goes with the pod."}</p>
+        !live.error && (
+          <p class="nothing">
+            {!live.data ? "Loading…" : working ? "Nothing has been logged yet." : "No log is kept. That of a pod goes with the pod."}
+          </p>
+        )
       )}
     </Card>
   );

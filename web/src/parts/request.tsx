@@ -9,7 +9,11 @@ export function Outcome({ request }: { request?: Request }) {
   const what = `The ${request.purpose ?? "run"}`;
   const done = result !== "failed" && result !== "stopped" && !isActive(result);
   const nothing = result === "noop" && !request.purpose;
-  const title = isActive(result) ? `${what} is ${result}.` : nothing ? "Nothing was left to do." : `${what} has ${done ? "completed" : result}.`;
+  const title = isActive(result)
+    ? `${what} is ${result}.`
+    : nothing
+      ? "Nothing was left to do."
+      : `${what} has ${done ? "completed" : result}.`;
   const shown = done && !nothing ? "loaded" : result;
   return (
     <p class={`notice ${shown}`} role="status">

@@ -122,7 +122,13 @@ function Instances({ job }: { job: Job }) {
               <button type="button" class="quiet" aria-label="Newer instances" disabled={page === 0} onClick={turn(page - 1)}>
                 <Icon name="left" />
               </button>
-              <button type="button" class="quiet" aria-label="Older instances" disabled={(page + 1) * pageSize >= job.matching} onClick={turn(page + 1)}>
+              <button
+                type="button"
+                class="quiet"
+                aria-label="Older instances"
+                disabled={(page + 1) * pageSize >= job.matching}
+                onClick={turn(page + 1)}
+              >
                 <Icon name="right" />
               </button>
             </>
@@ -164,7 +170,10 @@ function Instances({ job }: { job: Job }) {
           </tbody>
         </table>
       ) : (
-        <Empty icon="layers" title={result ? "No instance has that result" : day ? `Nothing has run for ${day}` : "This job has not run yet"}>
+        <Empty
+          icon="layers"
+          title={result ? "No instance has that result" : day ? `Nothing has run for ${day}` : "This job has not run yet"}
+        >
           {job.canLaunch && !result && (
             <a class="button" href={here({ form: day && !job.parameters?.some((p) => p.day) ? "backfill" : "start" })}>
               {day ? "Run this day" : "Start it"}

@@ -53,18 +53,16 @@ export function LaunchDialog({ job, mode }: { job: Job; mode: Mode }) {
     close();
     if (mode !== "backfill") go(runPath(job, name));
   });
-  const input = (key: keyof typeof rest, type: "text" | "date" | "number") => (
-    <input type={type} value={rest[key]} onInput={(event) => setRest({ ...rest, [key]: event.currentTarget.value })} />
-  );
+  const bound = (key: keyof typeof rest) => typed(rest[key], (value) => setRest({ ...rest, [key]: value }));
   return (
     <Dialog title={`${capital(mode)} ${job.job}`} onClose={close}>
       <form onSubmit={submit}>
         <p>{purposes[mode]}</p>
         {mode === "backfill" && (
           <div class="pair">
-            <Field label="From">{input("from", "date")}</Field>
+            <Field label="From"><input type="date" {...bound("from")} /></Field>
             <Field label="To" hint="By default now">
-              {input("to", "date")}
+              <input type="date" {...bound("to")} />
             </Field>
           </div>
         )}
@@ -80,11 +78,11 @@ export function LaunchDialog({ job, mode }: { job: Job; mode: Mode }) {
         ))}
         {mode === "rehearse" ? (
           <Field label="Limit" hint="The most records that each step reads, by default all">
-            {input("limit", "number")}
+            <input type="number" {...bound("limit")} />
           </Field>
         ) : (
           <Field label="Instance key" hint="Optional. A new key runs the same parameters again, and adds to what is there.">
-            {input("instanceKey", "text")}
+            <input type="text" {...bound("instanceKey")} />
           </Field>
         )}
         {runs?.some((run) => run.label) && (
@@ -96,12 +94,21 @@ export function LaunchDialog({ job, mode }: { job: Job; mode: Mode }) {
             ))}
           </ul>
         )}
+        {job.command && (
+          <small>
+            It runs on this machine, as <code class="verbatim">{job.command}</code>
+          </small>
+        )}
         <Problem text={error ?? problems[""]} />
         <footer>
           <button type="button" onClick={close}>
             Cancel
           </button>
-          <button type="submit" class="primary" disabled={busy || (checked.text === text && !runs) || (mode === "backfill" && checked.text !== text)}>
+          <button
+            type="submit"
+            class="primary"
+            disabled={busy || (checked.text === text && !runs) || (mode === "backfill" && checked.text !== text)}
+          >
             {mode === "backfill" && runs ? `Create ${plural(runs.length, "run")}` : capital(mode)}
           </button>
         </footer>
@@ -122,16 +129,12 @@ function Input({ parameter, value, set }: { parameter: Parameter; value: string;
       </select>
     );
   }
+  if (parameter.type === "date") return <input data-first type="date" {...typed(value, set)} />;
   // A number is typed as text, since a browser would round or drop what it does not take for one.
-  const numeric = ["int", "decimal", "float"].includes(parameter.type);
-  return (
-    <input
-      data-first
-      type={parameter.type === "date" ? "date" : "text"}
-      inputMode={numeric ? "decimal" : undefined}
-      placeholder={parameter.type === "timestamp" ? "2026-12-30T02:00:00Z" : undefined}
-      value={value}
-      onInput={(event) => set(event.currentTarget.value)}
-    />
-  );
+  return <input data-first placeholder={parameter.type === "timestamp" ? "2026-12-30T02:00:00Z" : undefined} {...typed(value, set)} />;
 }
+
+const typed = (value: string, set: (value: string) => void) => ({
+  value,
+  onInput: (event: { currentTarget: { value: string } }) => set(event.currentTarget.value),
+});

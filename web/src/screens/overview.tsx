@@ -159,7 +159,11 @@ function JobTable({ jobs, namespaces }: { jobs: Summary[]; namespaces: boolean }
               <a class="name" href={jobPath(job)} data-row>
                 {job.job}
               </a>
-              <small>{[namespaces && job.namespace, job.remaining > 0 && `${plural(job.remaining, "reject")} to mend`].filter(Boolean).join(" · ")}</small>
+              <small>
+                {[namespaces && job.namespace, job.remaining > 0 && `${plural(job.remaining, "reject")} to mend`]
+                  .filter(Boolean)
+                  .join(" · ")}
+              </small>
             </td>
             <td>
               <Strip job={job} days={job.days} loading={job.loading} />

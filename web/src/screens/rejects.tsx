@@ -85,7 +85,8 @@ function Mending({ job, run }: { job: JobRef; run: Run }) {
     if (!list.data && !run.canMend && read === undefined) {
       return (
         <Empty icon="lock" title="The rejects cannot be shown">
-          {run.denied ?? (isActive(run.result) ? "They can be read once the run has ended." : "The job keeps none. Give its step skip.rejects.")}
+          {run.denied ??
+            (isActive(run.result) ? "They can be read once the run has ended." : "The job keeps none. Give its step skip.rejects.")}
         </Empty>
       );
     }
@@ -138,7 +139,12 @@ function Group({ cause, change }: { cause: Cause; change: Change }) {
   return (
     <section class="card cause" aria-label={cause.text}>
       <header>
-        <input type="checkbox" aria-label="Choose all with this cause" checked={rejects.every(isChosen)} onChange={(event) => chooseAll(event.currentTarget.checked)} />
+        <input
+          type="checkbox"
+          aria-label="Choose all with this cause"
+          checked={rejects.every(isChosen)}
+          onChange={(event) => chooseAll(event.currentTarget.checked)}
+        />
         <h2 class="verbatim">{cause.text}</h2>
         <small>
           {phases[cause.phase] ?? cause.phase} · {plural(rejects.length, "record")}
@@ -161,7 +167,12 @@ function Editor({ reject, change }: { reject: Reject; change: Change }) {
   const name = reject.place.split("/").at(-1) || "record";
   return (
     <fieldset class="reject" aria-label={name}>
-      <input type="checkbox" aria-label="Replay this record" checked={isChosen(reject)} onChange={(event) => change(reject, { chosen: event.currentTarget.checked })} />
+      <input
+        type="checkbox"
+        aria-label="Replay this record"
+        checked={isChosen(reject)}
+        onChange={(event) => change(reject, { chosen: event.currentTarget.checked })}
+      />
       <p>
         <code title={reject.place}>{name}</code> <span class="verbatim">{reject.error}</span>
       </p>
@@ -173,9 +184,11 @@ function Editor({ reject, change }: { reject: Reject; change: Change }) {
             spellcheck: false,
             placeholder: jsonOf(field, edits[i]) === "null" ? "null" : undefined,
             "aria-label": field.name || "Record",
-            onInput: (event: { currentTarget: { value: string } }) => change(reject, { edits: { ...edits, [i]: event.currentTarget.value } }),
+            onInput: (event: { currentTarget: { value: string } }) =>
+              change(reject, { edits: { ...edits, [i]: event.currentTarget.value } }),
           };
-          const state = jsonOf(field, edits[i]) !== field.json ? "edited" : field.name && reject.error.includes(`"${field.name}"`) ? "blamed" : "";
+          const state =
+            jsonOf(field, edits[i]) !== field.json ? "edited" : field.name && reject.error.includes(`"${field.name}"`) ? "blamed" : "";
           return (
             // biome-ignore lint/a11y/noLabelWithoutControl: it holds one or the other
             <label key={`${i} ${field.name}`} class={`${state} ${isText(reject) ? "whole" : ""}`}>

@@ -74,7 +74,8 @@ function RunView({ job, run }: { job: JobRef; run: Run }) {
 }
 
 function Notices({ run, path }: { run: Run; path: string }) {
-  const explained = run.result === "failed" ? undefined : (run.message ?? run.advice ?? (run.result === "noop" && run.report.exitStatus?.description));
+  const explained =
+    run.result === "failed" ? undefined : (run.message ?? run.advice ?? (run.result === "noop" && run.report.exitStatus?.description));
   return (
     <>
       {explained && (
@@ -91,7 +92,8 @@ function Notices({ run, path }: { run: Run; path: string }) {
         <p class="notice rejects">
           <Mark result="rejects" />
           <span>
-            <strong>{plural(run.remaining, "record was", "records were")} rejected</strong> and {run.remaining === 1 ? "is" : "are"} not in the target.
+            <strong>{plural(run.remaining, "record was", "records were")} rejected</strong> and {run.remaining === 1 ? "is" : "are"} not in
+            the target.
           </span>
           {run.canMend && (
             <a class="button" href={`${path}/rejects`}>
@@ -164,7 +166,8 @@ function Pace({ run }: { run: Run }) {
   if (first && last && last !== first) {
     const ms = last.time - first.time;
     facts.push(`${count((1000 * (last.read - first.read)) / ms)} records a second`);
-    if (last.percent > first.percent) facts.push(`${duration(Math.max(1000, (ms * (100 - last.percent)) / (last.percent - first.percent)))} left`);
+    if (last.percent > first.percent)
+      facts.push(`${duration(Math.max(1000, (ms * (100 - last.percent)) / (last.percent - first.percent)))} left`);
   }
   return <span class="pace">{facts.filter(Boolean).join(" · ")}</span>;
 }
