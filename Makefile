@@ -31,6 +31,8 @@ DUCKDB := $(if $(MICROMAMBA),$(BIN)/duckdb-$(DUCKDB_VERSION)/bin/duckdb)
 # Its makers' package for one platform holds the program. Elsewhere, the benchmark uses the sling on the PATH.
 SLING := $(if $(filter Linux,$(shell uname)),$(BIN)/sling-$(SLING_VERSION)/sling)
 COUNTERPARTS := $(BIN)/counterparts/installed.txt
+NODE_MODULES := web/node_modules/.package-lock.json
+WEB_SCRIPTS := web/built/build.js
 export KUBEBUILDER_ASSETS := $(or $(KUBEBUILDER_ASSETS),$(ENVTEST)/bin)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
@@ -52,12 +54,12 @@ SCHEDULES ?= 100000
 SEED ?= 0
 
 # $(call tagged,TAG) lists the packages that have tests behind a build tag.
-tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' --exclude-dir=bin '^//go:build .*\b$(1)\b' .)))
+tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' --exclude-dir={bin,node_modules} '^//go:build .*\b$(1)\b' .)))
 packages = $(patsubst $(CURDIR)/%,./%/,$(shell go list -f '{{.Dir}}' ./...))
 
 # The race detector runs the tests of each package that starts a goroutine or, if it has none, those of its importers.
 GOROUTINE := ^[[:space:]]*go [[:alpha:]]|\.Go\(|time\.AfterFunc\(
-matching = $(dir $(shell grep -rlE --include='*.go' --exclude-dir={bin,test,testenv} '$(1)' .))
+matching = $(dir $(shell grep -rlE --include='*.go' --exclude-dir={bin,node_modules,test,testenv} '$(1)' .))
 tested = $(dir $(wildcard $(1:=*_test.go)))
 # The packages in UNRACED run without it.
 raced = $(if $(CC_FOUND),$(filter-out $(UNRACED),$(sort $(foreach p,$(sort $(call matching,$(GOROUTINE))), \
@@ -68,6 +70,7 @@ RACE_TEST := CGO_ENABLED=1 $(GO_TEST) -race
 manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
 
 .PHONY: help generate test test-services proof conformance chaos chaos-processes chaos-cluster e2e lint bench bench-data bench-cluster dist deploy tools counterparts
+.PHONY: web screenshots test-browser lint-web bench-web
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -77,6 +80,14 @@ generate: $(CONTROLLER_GEN) ## Write the CRDs, RBAC rules, field reference and d
 	go run ./config/crd/trim config/crd/bases/tranche.dev_batchjobs.yaml
 	go run ./config/crd/reference >docs/reference/fields.md
 	$(CONTROLLER_GEN) rbac:roleName=operator paths=./internal/controller/... output:rbac:dir=config/rbac
+
+web: $(WEB_SCRIPTS) ## Write the web view's types and its bundle; needs Node
+	go run ./internal/web/typegen >web/src/model.ts
+	cd web && node built/build.js
+
+screenshots: $(WEB_SCRIPTS) ## Take the manual's pictures of the web view; needs Node and Chromium
+	go build -o $(BIN)/built/ ./cmd/tranche ./examples/week
+	cd web && TRANCHE=$(BIN)/built/tranche WEEK=$(BIN)/built/week node built/screenshot.js
 
 # With SERVICES=later, it leaves out the packages that test-services runs whole.
 test: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the unit and envtest tests
@@ -88,6 +99,9 @@ test-services: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the t
 	hack/servers/run all -- $(GO_TEST) -timeout 20m -tags services $(call tagged,services)
 	$(if $(CC_FOUND),hack/servers/run postgres pgbouncer mariadb -- \
 		env $(RACE_TEST) -tags services -run '^TestPostgres[A-Z]' ./runner/connector/sql)
+
+test-browser: $(WEB_SCRIPTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Test the web view in headless Chromium; needs Node
+	$(GO_TEST) -tags browser ./test/web
 
 proof: ## Check the protocol's model, and run its code through SCHEDULES schedules; needs spin and a C compiler
 	$(GO_TEST) -timeout 1h -v -tags proof ./test/proof -schedules $(SCHEDULES) -seed $(SEED)
@@ -107,18 +121,23 @@ chaos-cluster:
 e2e: $(HELM) ## Test each way of installing, and then dist/install.yaml on the cluster in KUBECONFIG
 	$(GO_TEST) -timeout 20m -v -p 1 -tags e2e $(call tagged,e2e)
 
-lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, import rules, generated files and go.mod
+lint: lint-web $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, types, import rules, generated files and go.mod
 	$(GOLANGCI_LINT) run
-	go vet -tags services,e2e,conformance,chaos,proof ./...
+	go vet -tags services,e2e,conformance,chaos,proof,browser ./...
 	$(GO_TEST) ./test/imports
 	hack/check-generated BIN=$(BIN)
 	go mod tidy -diff
 	cd test/gitops && $(GOLANGCI_LINT) run && go vet ./... && go mod tidy -diff
 
+lint-web: $(WEB_SCRIPTS)
+	cd web && npm run -s lint
+	hack/check-web
+
 # One after the other, even with -j.
-bench: ## Run both benchmarks
+bench: ## Run every benchmark
 	$(MAKE) bench-data
 	$(MAKE) bench-cluster
+	$(MAKE) bench-web
 
 bench-data: $(DUCKDB) $(SLING) ## Time Tranche beside psql, DuckDB, Spring Batch, pgloader, Sling and Kafka's producer
 	PATH="$(subst / ,:,$(dir $(DUCKDB) $(SLING)) )$$PATH" hack/servers/run postgres mariadb kafka -- go run ./bench $(BENCHFLAGS)
@@ -127,6 +146,9 @@ bench-data: $(DUCKDB) $(SLING) ## Time Tranche beside psql, DuckDB, Spring Batch
 CLUSTER :=
 bench-cluster: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Time the operator; with CLUSTER=<kube context>, also in real pods there
 	go run ./bench/cluster -context '$(CLUSTER)' $(CLUSTERFLAGS)
+
+bench-web: $(WEB_SCRIPTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Time the web view's screens; needs Node and Chromium
+	go run ./bench/web $(WEBFLAGS)
 
 dist: $(KUSTOMIZE) ## Write dist/image.tar and dist/install.yaml
 	mkdir -p dist
@@ -138,7 +160,7 @@ deploy: $(KUSTOMIZE) ## Push the image to IMG and install it on the cluster in K
 	pushed=$$($(IMAGE) --tag $(IMG) --push ./cmd/tranche); \
 	$(call manifests,'"$$pushed"') | kubectl apply -f -
 
-tools: $(CONTROLLER_GEN) $(COUNTERPARTS) $(DUCKDB) $(GOLANGCI_LINT) $(HELM) $(KUSTOMIZE) $(SLING) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Fetch every tool into bin/
+tools: $(CONTROLLER_GEN) $(COUNTERPARTS) $(DUCKDB) $(GOLANGCI_LINT) $(HELM) $(KUSTOMIZE) $(SLING) $(WEB_SCRIPTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Fetch every tool into bin/
 
 counterparts: $(COUNTERPARTS) ## Fetch the Python libraries that tests exchange files with
 
@@ -146,6 +168,12 @@ $(COUNTERPARTS): hack/counterparts.txt
 	rm -rf $(@D)
 	python3 -m pip install --quiet --no-deps --no-compile --only-binary :all: --target $(@D) --requirement $<
 	cp $< $@
+
+$(NODE_MODULES): web/package-lock.json
+	cd web && npm ci --silent --ignore-scripts
+
+$(WEB_SCRIPTS): $(NODE_MODULES) $(wildcard web/*.ts web/test/*.ts) web/src/format.ts
+	cd web && npm run -s scripts && touch built/build.js
 
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v$(CONTROLLER_GEN_VERSION)

@@ -11,7 +11,7 @@ buildSync({
   bundle: true,
   minify: true,
   format: "esm",
-  target: ["chrome123", "firefox120", "safari17.5"],
+  target: ["chrome123", "firefox124", "safari17.5"],
   legalComments: "none",
   banner: { js: "/* Built from web/src by `make web`. LICENSES.txt has the notices of the libraries in this file. */" },
 });

@@ -6,6 +6,7 @@
 package deploy_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,7 +77,8 @@ func TestEachWayOfInstalling(t *testing.T) {
 	t.Run("Helm, confined to a namespace", func(t *testing.T) {
 		s := shell{t, s.dir, s.env}
 		s.run(`kubectl create namespace $NS-ops && kubectl label namespace $NS-ops pod-security.kubernetes.io/enforce=restricted
-			$HELM install $NS source/charts/tranche -n $NS-ops --set "namespaces={$NS}" --wait --take-ownership --force-conflicts
+			$HELM install $NS source/charts/tranche -n $NS-ops --set "namespaces={$NS}" --wait --take-ownership --force-conflicts \
+				--set ui.enabled=true --set "ui.hosts={127.0.0.1}"
 			kubectl -n $NS apply -f hello.yaml && kubectl -n $NS create rolebinding launcher --clusterrole $NS-launch --user launcher`)
 		t.Cleanup(func() {
 			s.run(`$HELM uninstall $NS -n $NS-ops --wait --cascade foreground && kubectl delete namespace $NS-ops --wait=false`)
@@ -88,6 +90,11 @@ func TestEachWayOfInstalling(t *testing.T) {
 		s.refuses(`kubectl -n $NS patch batchjob hello --type merge -p '{"spec":{"pod":{"image":"other"}}}' --as launcher`, "forbidden")
 		s.refuses(abandonAsLauncher, "spec.abandon needs the right")
 		s.refuses(`kubectl auth can-i create jobs -n default --as system:serviceaccount:$NS-ops:$NS-operator`, "no")
+
+		overview := teamView(s) + "api/overview"
+		s.run(`kubectl -n $NS create serviceaccount viewer && kubectl -n $NS create rolebinding viewer --clusterrole $NS-view --serviceaccount $NS:viewer`)
+		assert.Contains(t, s.run(`curl -sS -H "Authorization: Bearer $(kubectl -n $NS create token viewer)" `+overview), `"run":"by-helm"`)
+		s.refuses(`curl -fsS `+overview, "401")
 	})
 
 	t.Run("Kustomize, confined to its own namespace", func(t *testing.T) {
@@ -123,4 +130,18 @@ func TestEachWayOfInstalling(t *testing.T) {
 			-l 'app.kubernetes.io/name=tranche,app.kubernetes.io/managed-by!=Helm'`), "Helm owns all of the installation")
 		assert.Contains(t, s.run(`timeout 120 tranche start hello -n $NS --wait`), "hello: COMPLETED")
 	})
+}
+
+// teamView returns the address of the chart's web view, once a port of this machine leads to it.
+func teamView(s shell) string {
+	forward := exec.CommandContext(s.Context(), "bash", "-c", `exec kubectl -n $NS-ops port-forward --address 127.0.0.1 service/$NS-ui :80`)
+	forward.Env, forward.Stderr = s.env, s.Output()
+	out, err := forward.StdoutPipe()
+	require.NoError(s, err)
+	require.NoError(s, forward.Start())
+	s.Cleanup(func() { _ = forward.Wait() }) // The end of the test kills it.
+	var address string
+	_, err = fmt.Fscanf(out, "Forwarding from %s", &address)
+	require.NoError(s, err)
+	return "http://" + address + "/"
 }

@@ -138,7 +138,7 @@ func violations(path string, imports, links []string) []string {
 }
 
 func TestEveryPackageKeepsToItsRule(t *testing.T) {
-	list := exec.CommandContext(t.Context(), "go", "list", "-tags", "services,e2e,conformance,chaos,proof",
+	list := exec.CommandContext(t.Context(), "go", "list", "-tags", "services,e2e,conformance,chaos,proof,browser",
 		"-f", `{{.ImportPath}};{{join .Imports " "}};{{join .Deps " "}}`, "./...")
 	list.Dir, list.Stderr = testenv.Root(t), t.Output()
 	out, err := list.Output()

@@ -9,7 +9,8 @@ import { act, becomes, link, offers, prepare, region, scene, shows, tranche, val
 
 const secret = "hunter2-s3cret";
 const markup = "<img src=x onerror=alert(1)>";
-const job = (name: string, spec: string) => `---\n{apiVersion: tranche.dev/v1alpha1, kind: BatchJob, metadata: {name: ${name}}, spec: {${spec}}}\n`;
+const job = (name: string, spec: string) =>
+  `---\n{apiVersion: tranche.dev/v1alpha1, kind: BatchJob, metadata: {name: ${name}}, spec: {${spec}}}\n`;
 
 // It dawdles over each chunk until the file "hurry" is there.
 const dawdle = `[sh, -c, 'while read -r chunk; do [ -e hurry ] || sleep 0.1; echo "$chunk"; done']`;
@@ -123,7 +124,10 @@ scene("names, errors and records are text, and no answer or stored file has a se
   await link(page, "Mend the rejects").click();
   await isText(".reject");
   const stored = readdirSync(".tranche", { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  for (const text of [...(await Promise.all(answers)), ...stored.map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"))]) {
+  for (const text of [
+    ...(await Promise.all(answers)),
+    ...stored.map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8")),
+  ]) {
     assert.ok(!text.includes(secret), text);
   }
 });

@@ -60,7 +60,9 @@ export function LaunchDialog({ job, mode }: { job: Job; mode: Mode }) {
         <p>{purposes[mode]}</p>
         {mode === "backfill" && (
           <div class="pair">
-            <Field label="From"><input type="date" {...bound("from")} /></Field>
+            <Field label="From">
+              <input type="date" {...bound("from")} />
+            </Field>
             <Field label="To" hint="By default now">
               <input type="date" {...bound("to")} />
             </Field>
