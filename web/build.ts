@@ -10,6 +10,7 @@ buildSync({
   outdir,
   bundle: true,
   minify: true,
+  loader: { ".woff2": "file" },
   format: "esm",
   target: ["chrome123", "firefox124", "safari17.5"],
   legalComments: "none",

@@ -18,6 +18,10 @@ func assets() http.Handler {
 		if file, ok := strings.CutPrefix(r.URL.Path, "/assets/"); ok && file != "" {
 			name = "assets/" + file
 		}
+		// The name of a font has its hash.
+		if strings.HasSuffix(name, ".woff2") {
+			w.Header().Set("Cache-Control", "private, max-age=31536000, immutable")
+		}
 		http.ServeFileFS(w, r, built, name)
 	})
 }

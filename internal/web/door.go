@@ -31,7 +31,7 @@ var (
 )
 
 // policy lets a page load only this server's own files, and turn no text into markup or code.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 // healthPath answers the kubelet, which has no token and knows no host name.

@@ -44,6 +44,7 @@ export interface Job {
   parameters?: Parameter[];
   canLaunch: boolean;
   denied?: string;
+  command?: string;
 }
 
 export interface Run {
@@ -281,6 +282,7 @@ export interface StepStatus {
   counts: Counts;
   rejects?: RejectCounts;
   progress?: string;
+  waiting?: Wait;
   notes?: string[];
   slots?: Slot[];
   startTime?: string;
@@ -315,6 +317,13 @@ export interface Reject {
   error: string;
   header?: string;
   fields?: Field[];
+}
+
+export interface Wait {
+  for: string;
+  since: string;
+  until: string;
+  problem?: string;
 }
 
 export interface Slot {
