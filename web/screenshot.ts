@@ -15,8 +15,15 @@ try {
   await page.getByRole("heading", { name: "1 thing needs a person" }).waitFor();
   for (const result of ["Loaded with rejects, ", "Nothing to do", "Missing"])
     await page.getByRole("link", { name: result }).first().waitFor();
+  await page.evaluate(() => document.fonts.ready);
   await page.screenshot({ path: join(into, "overview.png") });
+  await page.locator(".concern").click();
+  await page.setViewportSize({ width: 1180, height: 760 });
+  await page.getByText("job ended").waitFor();
+  await page.screenshot({ path: join(into, "run.png") });
+  await page.goBack();
   await page.getByRole("link", { name: "load-orders", exact: true }).click();
+  await page.mouse.move(0, 0);
   await page.setViewportSize({ width: 1180, height: 640 });
   await page.getByRole("img", { name: "Duration" }).waitFor();
   await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn))));

@@ -36,3 +36,9 @@ export const moment = (time: string | Date) => moments.format(new Date(time));
 export const dayName = (day: string) => days.format(new Date(day));
 export const addDays = (day: string, n: number) => new Date(Date.parse(day) + n * 86_400_000).toISOString().slice(0, 10);
 export const monday = (day: string) => addDays(day, -((new Date(day).getUTCDay() + 6) % 7));
+
+/** scheduleName puts the commonest kind of schedule in words, and leaves any other as it is written. */
+export function scheduleName({ schedule = "", zone = "UTC" }: { schedule?: string; zone?: string }) {
+  const [, minute, hour] = /^(\d\d?) (\d\d?) \* \* \*$/.exec(schedule) ?? [];
+  return `${minute && hour ? `Daily at ${hour.padStart(2, "0")}:${minute.padStart(2, "0")}` : schedule} ${zone}`;
+}

@@ -83,14 +83,17 @@ scene(
     const holds = async (name: string) => {
       await page.getByRole("region", { name }).first().waitFor();
       const beyond = await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth);
-      assert.equal(beyond, 0, page.url());
+      assert.ok(beyond <= 0, page.url());
     };
     await page.goto(view.address);
     await holds("Jobs");
     await link(page, "load-orders").click();
     await holds("Days");
-    await page.locator(`#day-${ago(1)}`).click();
+    await link(page, `day=${ago(1)}`).click();
     await holds("Log");
+    await page.goBack();
+    await page.waitForFunction(() => document.querySelector(".instances") && scrollY > 0);
+    await page.goForward();
     await link(page, "Mend the rejects").click();
     await holds("must be positive");
     const background = () => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
@@ -167,13 +170,19 @@ scene("a missing day is rehearsed, and then backfilled", async (page) => {
   await page.getByRole("link", { name: `${ago(3)}: Loaded` }).waitFor();
 });
 
-scene("an undo takes one day's rows back, and it can run again", async (page) => {
+scene("an undo asks about what it cannot take back, deletes one day's rows, and lets it run again", async (page) => {
   const rows = () => value("demo/shop.db", "SELECT count(*) || ' ' || count(CASE WHEN id / 100000 = 5 THEN 1 END) FROM orders");
   const before = rows();
   const [all = 0, own = 0] = before.split(" ").map(Number);
   await page.goto(at("/jobs/local/load-orders"));
   await page.locator(`#day-${ago(2)}`).click();
   await act(page, "Undo", `are deleted. It has written ${own.toLocaleString("en")} records`);
+  const refusal = page.getByRole("status").filter({ hasText: 'step "tidy" has run SQL statements' });
+  const code = /confirm: (\w+)/.exec(await refusal.innerText())?.[1] ?? "";
+  assert.equal(rows(), before);
+  await link(page, "Confirm").click();
+  await page.getByLabel("Confirmation code").fill(code);
+  await page.getByRole("button", { name: "Undo" }).click();
   await becomes(page, "Undone");
   assert.equal(rows(), `${all - own} 0`);
   await link(page, "Restart").waitFor();

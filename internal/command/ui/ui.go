@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
@@ -72,6 +73,7 @@ func (s *server) run(ctx context.Context) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(100)
 	}
+	ctx = logr.NewContext(ctx, logr.Discard()) // Kubernetes' client would log each request that a browser gives up.
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer release()
 	address, err := net.ResolveTCPAddr("tcp", s.listen)

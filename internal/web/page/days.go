@@ -8,7 +8,9 @@ import (
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/internal/view"
 	"github.com/tranche-dev/tranche/runner"
+	"github.com/tranche-dev/tranche/runner/schedule"
 )
 
 // Day is a cell of a job's grid.
@@ -81,9 +83,15 @@ func (c calendar) days(all []*History, from, now time.Time) []Day {
 	if from.Before(c.Forgotten) {
 		from = c.Forgotten
 	}
-	for _, day := range c.expected(all, from, now) {
-		if _, known := byDay[day]; !known {
-			byDay[day] = Day{Day: day, Result: Missing}
+	for _, date := range c.expected(all, from, now) {
+		if _, known := byDay[date]; !known {
+			byDay[date] = Day{Day: date, Result: Missing}
+		}
+	}
+	for _, date := range c.short(byDay, from, now) {
+		if day := byDay[date]; day.Entries == 0 || slices.Index(order, Missing) < slices.Index(order, day.Result) {
+			day.Day, day.Result, day.ID = date, Missing, ""
+			byDay[date] = day
 		}
 	}
 	return slices.SortedFunc(maps.Values(byDay), func(a, b Day) int { return cmp.Compare(a.Day, b.Day) })
@@ -102,7 +110,7 @@ func (c calendar) current() []Entry {
 	})
 }
 
-// expected returns days that should have work.
+// expected returns days that should have work, where no schedule says how much.
 func (c calendar) expected(all []*History, from, now time.Time) (days []string) {
 	job := c.Definition
 	switch {
@@ -111,9 +119,7 @@ func (c calendar) expected(all []*History, from, now time.Time) (days []string) 
 		if s := job.Status.Schedule; s != nil && s.LastMissedTime != nil {
 			days = append(days, c.dayOf(s.LastMissedTime.Time, nil))
 		}
-	case job.Spec.Schedule != nil:
-		days = c.scheduled(job, from, now)
-	case c.parameter == "" || len(c.Entries) == 0:
+	case job.Spec.Schedule != nil || c.parameter == "" || len(c.Entries) == 0:
 	case definition.Follows(job):
 		days = c.followed(all, from)
 	default:
@@ -125,33 +131,47 @@ func (c calendar) expected(all []*History, from, now time.Time) (days []string) 
 	return days
 }
 
-// scheduled returns the days that past ticks were for, apart from those whose ticks have an entry.
-func (c calendar) scheduled(job *v1alpha1.BatchJob, from, now time.Time) (days []string) {
+// short returns the days that have fewer entries than their past ticks have instances.
+// It counts and does not compare them, so that moving a schedule's hour or minute leaves the past as it was.
+func (c calendar) short(byDay map[string]Day, from, now time.Time) (days []string) {
 	// A tick that has only just passed has yet to get its run.
 	const grace = time.Minute
+	job := c.Definition
+	if job == nil || c.Loading || job.Spec.Schedule == nil || len(definition.IdentifyingParameters(job)) == 0 {
+		return nil
+	}
 	ticks, err := definition.Schedule(job.Spec.Schedule)
 	if err != nil {
 		return nil
 	}
-	begun, served := cmp.Or(job.CreationTimestamp.Time, now), map[int64]bool{}
+	// Work is due from the job's creation, or from its first entry if that is earlier.
+	due, firstDay := cmp.Or(job.CreationTimestamp.Time, now), c.dayOf(now, nil)
 	for _, e := range c.Entries {
-		served[e.Time.Unix()] = true
-		if day, _ := time.ParseInLocation(time.DateOnly, e.Day, c.zone); day.Before(begun) {
-			begun = day
+		if firstDay = min(firstDay, e.Day); e.Time.Before(due) {
+			due = e.Time
 		}
 	}
-	if begun.After(from) {
-		from = begun
+	begun, _ := time.ParseInLocation(time.DateOnly, firstDay, c.zone) // A day is always well formed.
+	if due.Before(begun) {
+		begun = due
 	}
-	for tick := ticks.Next(from.Add(-time.Second)); tick.Before(now.Add(-grace)); {
-		if !served[tick.Unix()] {
-			parameters, _ := definition.Parameters(job, nil, definition.Run{Namespace: c.Namespace, Time: tick.UTC()}) // Else the tick's own day.
-			if day := c.dayOf(tick, parameters); day >= begun.In(c.zone).Format(time.DateOnly) || !job.CreationTimestamp.IsZero() && tick.After(job.CreationTimestamp.Time) {
-				days = append(days, day)
-			}
+	wanted, last := map[string]int{}, ""
+	for tick := ticks.Next(later(from, begun).Add(-time.Second)); !tick.IsZero() && tick.Before(now.Add(-grace)); {
+		run := definition.Run{Name: schedule.RunName(c.Job, tick), Namespace: c.Namespace, Time: tick.UTC()}
+		parameters, _ := definition.Parameters(job, nil, run) // Else the tick's own day.
+		day, instance := c.dayOf(tick, parameters), view.Identity(parameters)
+		counts := instance != last && (!tick.Before(due) || day > firstDay && byDay[day].Entries == 0)
+		if counts {
+			wanted[day]++
 		}
-		year, month, day := tick.In(c.zone).Date()
-		tick = ticks.Next(later(tick, time.Date(year, month, day+1, 0, 0, -1, 0, c.zone)))
+		lacking := wanted[day] > byDay[day].Entries
+		if lacking {
+			days = append(days, day)
+		}
+		if year, month, date := tick.In(c.zone).Date(); lacking || instance == last { // The day's other ticks would change nothing.
+			tick = later(tick, time.Date(year, month, date+1, 0, 0, -1, 0, c.zone))
+		}
+		tick, last = ticks.Next(tick), instance
 	}
 	return days
 }

@@ -65,9 +65,10 @@ func NewJob(ref Ref, all []*History, filter Filter, rights Rights, now time.Time
 	}
 	c := calendars[at]
 	j := &Job{
-		Summary: c.summary(all, gridDays, now), Today: c.dayOf(now, nil), Concerns: c.concerns(), Warning: c.Problem,
+		Summary: c.summary(all, gridDays, now), Today: c.dayOf(now, nil), Warning: c.Problem,
 		CanLaunch: rights.Launch && c.Definition != nil, Denied: rights.Reason, Command: rights.Command,
 	}
+	j.Concerns = c.concerns(j.Summary)
 	for _, e := range c.Entries {
 		if cmp.Or(filter.Day, e.Day) == e.Day && cmp.Or(filter.Result, e.Result) == e.Result {
 			if j.Matching/pageEntries == filter.Page {

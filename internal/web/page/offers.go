@@ -62,7 +62,8 @@ func (r *Run) offer(job *v1alpha1.BatchJob, rights Rights) {
 		add(Restart, "It runs again from the beginning, with the input and the job as they are now.")
 	case r.Result.needsPerson():
 		add(Restart, "It goes on from its last commit, with the job as it is now. Steps that have completed are passed over.", stays, repeats(&r.Report))
-		add(Abandon, "The instance is given up for good, and cannot be restarted.", stays, "Rows and files that it has only staged are removed.")
+		add(Abandon, "The instance is given up for good, and cannot be restarted.", stays,
+			"Rows and files that it has only staged are removed, and messages that it has staged for a queue are sent.")
 	}
 	if r.Instance && r.Written > 0 && r.Result != Undone {
 		deleted := "The rows that carry this instance's loadId are deleted. It has written " + records(r.Written) + "."

@@ -55,8 +55,8 @@ const summaryDays = 14
 func NewOverview(all []*History, now time.Time) Overview {
 	var o Overview
 	for _, c := range placeAll(all) {
-		o.Jobs = append(o.Jobs, c.summary(all, summaryDays, now))
-		o.Concerns = append(o.Concerns, c.concerns()...)
+		summary := c.summary(all, summaryDays, now)
+		o.Jobs, o.Concerns = append(o.Jobs, summary), append(o.Concerns, c.concerns(summary)...)
 	}
 	order := Results()
 	slices.SortStableFunc(o.Concerns, func(a, b Concern) int {
@@ -106,7 +106,7 @@ func (c calendar) summary(all []*History, days int, now time.Time) Summary {
 }
 
 // concerns has the job's own, and the latest few entries of each result that needs a person.
-func (c calendar) concerns() (all []Concern) {
+func (c calendar) concerns(s Summary) (all []Concern) {
 	const mostShown = 3
 	if job := c.Definition; job != nil {
 		for kind, result := range map[string]Result{v1alpha1.ConditionStalled: Stuck, v1alpha1.ConditionLate: Late} {
@@ -122,6 +122,10 @@ func (c calendar) concerns() (all []Concern) {
 				all = append(all, Concern{Ref: c.Ref, Result: result, Since: unfinished.StartTime.Time, ID: id, Label: unfinished.Run})
 			}
 		}
+	}
+	// A job that has no dueWithin is never late, but it must not look well without last night's data.
+	if last := len(s.Days) - 1; len(all) == 0 && s.Schedule != "" && !s.Paused && s.Active == 0 && last >= 0 && s.Days[last].Result == Missing {
+		all = append(all, Concern{Ref: c.Ref, Result: Missing, Message: "A tick of its schedule has had no run.", Label: s.Days[last].Day})
 	}
 	shown, last := map[Result]int{}, map[Result]int{}
 	for _, e := range c.current() {

@@ -51,6 +51,9 @@ func grid(h *page.History) string {
 func TestTheGridOfDays(t *testing.T) {
 	pruned := history(t, byDay+`, schedule: {cron: "0 2 * * *"}`, ran(3, page.Loaded), ran(9, page.Loaded))
 	pruned.Forgotten = time.Date(2026, 3, 8, 0, 0, 0, 0, time.UTC)
+	refused := ran(8, page.Failed)
+	refused.Instance = false
+	const twiceADay = `parameters: [{name: at, type: timestamp, default: "$(run.time)"}], schedule: {cron: "0 2,14 * * *"}`
 	for name, c := range map[string]struct {
 		history *page.History
 		want    string
@@ -58,9 +61,16 @@ func TestTheGridOfDays(t *testing.T) {
 		"a tick without a run is missing, but a weekend is not": {
 			history(t, byDay+`, schedule: {cron: "0 2 * * 1-5"}`, ran(5, page.Loaded), ran(9, page.Noop)), "05 loaded, 06 missing, 09 noop, 10 missing",
 		},
-		"a tick that is yet to come is not": {history(t, byDay+`, schedule: {cron: "0 22 * * *"}`, ran(9, page.Loaded)), "09 loaded"},
-		"without a schedule, only gaps are":  {history(t, byDay, ran(5, page.Loaded), ran(7, page.Loaded)), "05 loaded, 06 missing, 07 loaded"},
+		"a tick that is yet to come is not":         {history(t, byDay+`, schedule: {cron: "0 22 * * *"}`, ran(9, page.Loaded)), "09 loaded"},
+		"without a schedule, only gaps are":         {history(t, byDay, ran(5, page.Loaded), ran(7, page.Loaded)), "05 loaded, 06 missing, 07 loaded"},
 		"a day that history may have pruned is not": {pruned, "03 loaded, 08 missing, 09 loaded, 10 missing"},
+		"a day is missing if one of its instances is": {
+			history(t, twiceADay, ran(8, page.Loaded), ran(8, page.Noop), ran(9, page.Loaded), ran(10, page.Loaded)), "08 loaded, 09 missing, 10 loaded",
+		},
+		"ticks with the same parameters need one": {history(t, byDay+`, schedule: {cron: "* * * * *"}`, ran(9, page.Loaded), ran(10, page.Loaded)), "09 loaded, 10 loaded"},
+		"a later success does not hide a day whose run was refused": {
+			history(t, byDay+`, schedule: {cron: "0 2 * * *"}`, refused, ran(9, page.Loaded), ran(10, page.Loaded)), "08 missing, 09 loaded, 10 loaded",
+		},
 		"a day shows the worst of its instances": {
 			history(t, byDay, ran(5, page.Loaded), ran(5, page.Failed), ran(6, page.Loaded), ran(6, page.WithRejects)), "05 failed, 06 rejects",
 		},
@@ -79,6 +89,13 @@ func TestAFailureOfLongAgoStillNeedsAPerson(t *testing.T) {
 		got = append(got, fmt.Sprint(c.Label, " ", c.Result, " +", c.More))
 	}
 	assert.Equal(t, []string{"day=2026-03-06 failed +0", "day=2026-03-05 failed +0", "day=2026-03-04 failed +2", "day=2026-03-01 stopped +0"}, got)
+}
+
+func TestANightWithoutARunNeedsAPerson(t *testing.T) {
+	concerns := screen(history(t, byDay+`, schedule: {cron: "0 2 * * *"}`, ran(9, page.Loaded))).Concerns
+	require.Len(t, concerns, 1)
+	assert.Equal(t, "2026-03-10 missing", concerns[0].Label+" "+string(concerns[0].Result))
+	assert.Empty(t, screen(history(t, byDay+`, schedule: {cron: "0 2 * * *", suspend: true}`, ran(9, page.Loaded))).Concerns)
 }
 
 func TestAManifestShowsNoSecret(t *testing.T) {

@@ -15,7 +15,11 @@ export function Concerns({ concerns, namespaces }: { concerns: Concern[]; namesp
     <ul class="concerns">
       {concerns.map((c) => (
         <li key={[c.namespace, c.job, c.id, c.result].join("/")}>
-          <a class="concern" href={c.id ? runPath(c, c.id) : jobPath(c)} data-row>
+          <a
+            class="concern"
+            href={c.id ? runPath(c, c.id) : withQuery(jobPath(c), { day: c.result === "missing" ? c.label : undefined })}
+            data-row
+          >
             <Badge result={c.result} />
             <span class="subject">
               <span>

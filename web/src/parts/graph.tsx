@@ -1,6 +1,6 @@
 import { graphlib, layout } from "@dagrejs/dagre";
 import { useMemo } from "preact/hooks";
-import { plural } from "../format";
+import { capital, plural } from "../format";
 import type { Flow, Node, Result, StepStatus } from "../model";
 import { Mark, words } from "./result";
 
@@ -9,10 +9,11 @@ interface Point {
   y: number;
 }
 
-function sizeOf({ kind, label }: Node) {
+function sizeOf({ kind, label }: Node, narrow: boolean) {
   if (kind === "join") return { width: 10, height: 10 };
   if (kind === "end") return { width: 28 + 7 * label.length, height: 28 };
-  return { width: Math.min(280, Math.max(168, 56 + 8 * label.length)), height: 56 };
+  if (kind === "decider" || kind === "split") return { width: Math.min(280, Math.max(88, 28 + 8 * label.length)), height: 56 };
+  return { width: Math.min(280, Math.max(narrow ? 148 : 168, 56 + 8 * label.length)), height: 56 };
 }
 
 /** curve rounds the corners of a line. */
@@ -28,7 +29,7 @@ function curve(points: Point[]) {
 function arrange({ nodes = [], edges = [] }: Flow, narrow: boolean) {
   const graph = new graphlib.Graph({ multigraph: true });
   graph.setGraph({ rankdir: narrow ? "TB" : "LR", nodesep: 16, ranksep: 44, marginx: 4, marginy: 4 });
-  for (const node of nodes) graph.setNode(node.id, sizeOf(node));
+  for (const node of nodes) graph.setNode(node.id, sizeOf(node, narrow));
   for (const [i, { from, to, label }] of edges.entries()) {
     graph.setEdge(from, to, label ? { width: 7 * label.length + 8, height: 16, labelpos: "c" } : {}, String(i));
   }
@@ -39,7 +40,7 @@ function arrange({ nodes = [], edges = [] }: Flow, narrow: boolean) {
     height: size.height ?? 0,
     nodes: nodes.map((node) => {
       const { x, y }: Point = graph.node(node.id);
-      const { width, height } = sizeOf(node);
+      const { width, height } = sizeOf(node, narrow);
       return { node, box: { left: `${x - width / 2}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` } };
     }),
     edges: edges.map((edge, i) => {
@@ -93,18 +94,21 @@ export function Graph({ flow, steps, run = "waiting" }: { flow: Flow; steps?: St
               );
             }
             const percent = step?.batchStatus !== "COMPLETED" && /\d+%/.exec(step?.progress ?? "")?.[0];
-            const state = result && (step.counts.read > 0 ? `${plural(step.counts.read, "record")}` : stepWord(result));
+            const read = step ? step.counts.read + step.counts.readSkip : 0;
+            // A decider or a split has no status of its own.
+            const pending = steps && !step && node.kind !== "decider" && node.kind !== "split";
+            const state = result ? (read > 0 ? plural(read, "record") : stepWord(result)) : pending ? "Not started" : capital(node.kind);
             return (
               <li
                 key={node.id}
-                class={`node ${result ?? (steps ? "pending" : "")}`}
+                class={`node ${result ?? (pending ? "pending" : "")}`}
                 style={box}
-                aria-label={`${node.label}: ${result ? stepWord(result) : node.kind}`}
+                aria-label={`${node.label}: ${result ? stepWord(result) : state}`}
               >
                 {result && <Mark result={result} />}
                 <span>
                   <strong>{node.label}</strong>
-                  <small>{[percent, state ?? (steps ? "Not started" : node.kind)].filter(Boolean).join(" · ")}</small>
+                  <small>{[percent, state].filter(Boolean).join(" · ")}</small>
                 </span>
                 {percent && <i style={{ width: percent }} />}
               </li>

@@ -1,5 +1,6 @@
 import { capital } from "../format";
 import type { Request } from "../model";
+import { here } from "../route";
 import { isActive, Mark } from "./result";
 
 /** Outcome says how what the user has asked for stands. */
@@ -21,6 +22,11 @@ export function Outcome({ request }: { request?: Request }) {
       <span class="verbatim">
         <strong>{title}</strong> {capital(failure?.message ?? message ?? "")}
       </span>
+      {failure?.confirm && (
+        <a class="button" href={here({ do: request.purpose ?? "restart" })}>
+          Confirm
+        </a>
+      )}
     </p>
   );
 }

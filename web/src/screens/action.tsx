@@ -34,7 +34,7 @@ export function ActionDialog({ job, run, offer: { verb, effects } }: { job: JobR
           ))}
         </ul>
         {verb === "restart" && run.result !== "undone" && run.report.steps && (
-          <Field label="Go on from" hint="Choosing a step is what --restart-from does.">
+          <Field label="Go on from" hint="Choose a step only to do its work again.">
             <select value={from} onChange={(event) => setFrom(event.currentTarget.value)}>
               <option value="">The last commit</option>
               {run.report.steps.map(({ name }) => (

@@ -1,5 +1,5 @@
 import { type JobRef, useLive } from "../api";
-import { count, duration, elapsed, plural } from "../format";
+import { count, duration, elapsed, plural, scheduleName } from "../format";
 import type { Job, Summary } from "../model";
 import { Calendar } from "../parts/calendar";
 import { Charts } from "../parts/charts";
@@ -26,7 +26,7 @@ function JobView({ job }: { job: Job }) {
   const mode = modes.find((name) => name === query.get("form"));
   const facts = [
     job.namespace,
-    job.schedule && `${job.schedule} ${job.zone ?? "UTC"}${job.paused ? ", paused" : ""}`,
+    job.schedule && `${scheduleName(job)}${job.paused ? ", paused" : ""}`,
     job.after && `after ${job.after.join(", ")}`,
   ];
   return (

@@ -24,7 +24,8 @@ export function LaunchDialog({ job, mode }: { job: Job; mode: Mode }) {
   const day = useQuery().get("day");
   const dayParameter = job.parameters?.find((p) => p.day);
   const [values, setValues] = useState<Record<string, string>>(day && dayParameter ? { [dayParameter.name]: day } : {});
-  const [rest, setRest] = useState({ instanceKey: "", limit: "", from: day ?? addDays(job.today, -7), to: day ?? "" });
+  const firstMissing = job.days?.slice(-31).find(({ result }) => result === "missing")?.day;
+  const [rest, setRest] = useState({ instanceKey: "", limit: "", from: day ?? firstMissing ?? addDays(job.today, -1), to: day ?? "" });
   // In a backfill, each tick gives the day.
   const asked = (job.parameters ?? []).filter((p) => mode !== "backfill" || !p.day || !p.default);
   const parameters = Object.fromEntries(asked.flatMap(({ name }) => (values[name] ? [[name, values[name]]] : [])));
@@ -61,7 +62,7 @@ export function LaunchDialog({ job, mode }: { job: Job; mode: Mode }) {
         {mode === "backfill" && (
           <div class="pair">
             <Field label="From">
-              <input type="date" {...bound("from")} />
+              <input data-first type="date" {...bound("from")} />
             </Field>
             <Field label="To" hint="By default now">
               <input type="date" {...bound("to")} />

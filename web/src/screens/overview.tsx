@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useLive } from "../api";
-import { count, plural } from "../format";
+import { count, plural, scheduleName } from "../format";
 import type { Overview, Summary } from "../model";
 import { Concerns } from "../parts/concerns";
 import { Icon } from "../parts/icon";
@@ -181,7 +181,7 @@ function JobTable({ jobs, namespaces }: { jobs: Summary[]; namespaces: boolean }
             </td>
             <td>
               <Next job={job} />
-              <small>{job.waitsFor ?? (job.next && job.schedule)}</small>
+              <small>{job.waitsFor ?? (job.next && scheduleName(job))}</small>
             </td>
           </tr>
         ))}
@@ -193,6 +193,6 @@ function JobTable({ jobs, namespaces }: { jobs: Summary[]; namespaces: boolean }
 function Next({ job }: { job: Summary }) {
   if (job.paused) return <>Schedule paused</>;
   if (job.next) return <When time={job.next} />;
-  if (job.schedule) return <code title={job.zone}>{job.schedule}</code>;
+  if (job.schedule) return <>{scheduleName(job)}</>;
   return <>{job.after ? `After ${job.after.join(", ")}` : "When started"}</>;
 }

@@ -151,7 +151,7 @@ function Group({ cause, change }: { cause: Cause; change: Change }) {
         </small>
       </header>
       {rejects.slice(0, shown).map((reject) => (
-        <Editor key={reject.line} reject={reject} change={change} />
+        <Editor key={reject.line} reject={reject} cause={cause} change={change} />
       ))}
       {rejects.length > shown && (
         <button type="button" class="more" onClick={() => setShown(shown + 5 * atOnce)}>
@@ -162,7 +162,7 @@ function Group({ cause, change }: { cause: Cause; change: Change }) {
   );
 }
 
-function Editor({ reject, change }: { reject: Reject; change: Change }) {
+function Editor({ reject, cause, change }: { reject: Reject; cause: Cause; change: Change }) {
   const edits = drafts.get(reject.line)?.edits ?? {};
   const name = reject.place.split("/").at(-1) || "record";
   return (
@@ -174,7 +174,7 @@ function Editor({ reject, change }: { reject: Reject; change: Change }) {
         onChange={(event) => change(reject, { chosen: event.currentTarget.checked })}
       />
       <p>
-        <code title={reject.place}>{name}</code> <span class="verbatim">{reject.error}</span>
+        <code title={reject.place}>{name}</code> {reject.error !== cause.text && <span class="verbatim">{reject.error}</span>}
       </p>
       <div class="cells">
         {reject.fields?.map((field, i) => {
