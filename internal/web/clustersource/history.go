@@ -129,19 +129,18 @@ func (s *Source) histories(ctx context.Context, in *scope, about page.Ref) (all 
 // forgotten is the time before which the job's history may have pruned a ledger.
 func forgotten(job *v1alpha1.BatchJob, entries []page.Entry) time.Time {
 	count, age := definition.KeptLedgers(job)
-	oldest := time.Now()
+	// History keeps some older ones too, so the oldest that is there says nothing.
+	ends, aged := []time.Time{time.Now()}, time.Now().Add(-age)
 	for _, e := range entries {
 		if e.Result.Completed() || e.Result == page.Abandoned {
-			if e.Ended.Before(oldest) {
-				oldest = e.Ended
-			}
+			ends = append(ends, e.Ended)
 		}
 	}
-	aged := time.Now().Add(-age)
-	if len(entries) < int(count) || oldest.Before(aged) {
+	slices.SortFunc(ends, func(a, b time.Time) int { return b.Compare(a) })
+	if int(count) >= len(ends) || ends[count].Before(aged) {
 		return aged
 	}
-	return oldest
+	return ends[count]
 }
 
 // merge makes an entry of each instance, and of each run that has none. Runs add what ledgers do not know.
