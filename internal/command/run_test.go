@@ -96,7 +96,7 @@ func TestWithoutParametersEachRunIsNew(t *testing.T) {
 	}
 	left, err := filepath.Glob("memory/local/job/*")
 	require.NoError(t, err)
-	assert.Len(t, left, 1+2*100, "the command's lock stays, and the latest ledgers with theirs")
+	assert.Len(t, left, 1+3*100, "the command's lock stays, and the latest ledgers with their locks and logs")
 }
 
 type brokenPipe struct{}
