@@ -70,7 +70,7 @@ func factsOfRun(run *v1alpha1.BatchJobRun) runFacts {
 	case status.NextRestartTime != nil && !status.BatchStatus.Ended():
 		f.entry.Result, f.entry.Message = page.Waiting, ready.Message
 	case !f.entry.Result.Active():
-	case ready.Reason == "PodCannotStart" || meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionStalled):
+	case ready.Reason == "PodCannotStart" || ready.Reason == "LedgerRefused" || meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionStalled):
 		f.entry.Result, f.entry.Message = page.Stuck, ready.Message
 	case ready.Reason != "Running":
 		f.entry.Message = ready.Message

@@ -83,7 +83,7 @@ func (c calendar) days(all []*History, from, now time.Time) []Day {
 	if from.Before(c.Forgotten) {
 		from = c.Forgotten
 	}
-	for _, date := range c.expected(all, from, now) {
+	for _, date := range c.expected(all, from) {
 		if _, known := byDay[date]; !known {
 			byDay[date] = Day{Day: date, Result: Missing}
 		}
@@ -111,7 +111,7 @@ func (c calendar) current() []Entry {
 }
 
 // expected returns days that should have work, where no schedule says how much.
-func (c calendar) expected(all []*History, from, now time.Time) (days []string) {
+func (c calendar) expected(all []*History, from time.Time) (days []string) {
 	job := c.Definition
 	switch {
 	case job == nil || c.Loading:

@@ -23,7 +23,7 @@ func main() {
 		reflect.TypeFor[page.Log](), reflect.TypeFor[page.Rejects](), reflect.TypeFor[page.Form](), reflect.TypeFor[page.Plan](),
 		reflect.TypeFor[page.Action](), reflect.TypeFor[page.Started](),
 	}
-	for i := 0; i < len(g); i++ { //nolint:intrange // it grows
+	for i := 0; i < len(g); i++ { //nolint:intrange,modernize // it grows
 		fmt.Printf("\nexport interface %s {\n", nameOf(g[i]))
 		g.printFields(g[i])
 		fmt.Println("}")
