@@ -30,6 +30,8 @@ ui:
   enabled: false
   # The host names under which people reach the proxy. It answers to no other.
   hosts: []
+  # Where to look for the jobs of people who may not list namespaces. By default those that the operator serves.
+  namespaces: []
   replicas: 1
   resources:
     requests: {cpu: 50m, memory: 128Mi}

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -35,7 +36,9 @@ func main() {
 func run(dir, program string, noBrowser bool) (err error) {
 	if program == "" {
 		fmt.Fprintln(os.Stderr, "Building tranche, which takes some minutes the first time")
-		program = filepath.Join(dir, "tranche")
+		if program = filepath.Join(dir, "tranche"); runtime.GOOS == "windows" {
+			program += ".exe"
+		}
 		if out, err := exec.Command("go", "build", "-o", program, "github.com/tranche-dev/tranche/cmd/tranche").CombinedOutput(); err != nil {
 			return fmt.Errorf("%w\n%s", err, out)
 		}

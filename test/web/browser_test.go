@@ -49,7 +49,8 @@ func TestPeopleWithDifferentRoles(t *testing.T) {
 	s := operator.NewSpace(t)
 	startNode(t, build(t, "cmd/tranche"), s.Namespace)
 	other := operator.NewSerialSpace(t)
-	other.Create("BatchJob", "payroll", operator.OneStep)
+	other.Create("BatchJob", "payroll", operator.OneStep, `dueWithin: 1s`)
+	other.Create("BatchJobRun", "unserved", `jobName: payroll`)
 
 	data := t.TempDir()
 	volume := `pod: {volumes: [{name: data, persistentVolumeClaim: {claimName: data}}], volumeMounts: [{name: data, mountPath: ` + data + `}]}`

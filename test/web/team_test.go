@@ -82,6 +82,13 @@ func TestATeamActsWithEachCallersTokenAlone(t *testing.T) {
 	assert.Equal(t, http.StatusForbidden, status(launcher, "GET", run+"/logs", ""))
 	assert.Equal(t, http.StatusForbidden, status(launcher, "POST", run+"/actions", `{"verb": "stop"}`))
 
+	grantLogs(s, "viewer")
+	container := s.Schedule(1).Resource
+	container.Name, container.ResourceVersion, container.Spec.Containers[0].Args = "container-step", "", []string{"env"}
+	require.NoError(t, operator.Server.Create(t.Context(), container))
+	_, seen = ask(viewer, "GET", run+"/logs", "")
+	assert.Contains(t, seen, "may hold secrets", "nothing has masked that log")
+
 	// What the view has already read for someone is not shown once their right or their token is gone.
 	meta := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: s.Namespace, Name: name} }
 	require.NoError(t, operator.Server.Delete(t.Context(), &rbacv1.RoleBinding{ObjectMeta: meta("viewer-" + operator.RolePrefix + "view")}))

@@ -72,7 +72,9 @@ function App() {
         <div class="bar">
           <Crumbs {...place} />
           <span class="where" title={session?.place}>
-            {[session?.local ? session.place.split("/").slice(-2).join("/") : session?.place, session?.user].filter(Boolean).join(" · ")}
+            {[session?.local ? session.place.split(/[/\\]/).slice(-2).join("/") : session?.place, session?.user]
+              .filter(Boolean)
+              .join(" · ")}
           </span>
           <span class={lost ? "pulse lost" : "pulse"}>{lost ? "Offline" : "Live"}</span>
           <button type="button" class="quiet wide-only" aria-label="Keyboard shortcuts" onClick={() => setHelping(true)}>

@@ -38,7 +38,7 @@ const teams = (job: string) => `${team?.origin}/jobs/${namespace}/${job}`;
 
 scene("an administrator sees every namespace, and what each job waits for", async (page) => {
   await page.goto(`${admins?.address}`);
-  await shows(region(page, "Needs a person"), /Failed.*orders.*Stuck.*broken/);
+  await shows(region(page, "Needs a person"), /Failed.*orders.*Stuck.*broken.*Late.*payroll/);
   await shows(page.getByRole("row", { name: /^report/ }), /After orders, slow.*slow/);
   await shows(page.getByRole("row", { name: /^slow/ }), /in \d+ (days|h|min)|within a minute/);
   await page.getByLabel("Namespace").selectOption(other);

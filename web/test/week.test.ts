@@ -108,7 +108,7 @@ scene(
 
 scene("a failure names its line, and a restart loads the mended file", async (page) => {
   await page.goto(view.address);
-  await region(page, "Needs a person").getByRole("link").click();
+  await region(page, "Needs a person").getByRole("link", { name: "Failed" }).click();
   const file = `in/payments-${ago(0)}.csv`;
   await shows(region(page, "Failure"), new RegExp(`File.*${file}Line213Cause.*12\\.5O.*Way onMend the record`));
   await shows(region(page, "Log"), "ERROR");
@@ -119,7 +119,8 @@ scene("a failure names its line, and a restart loads the mended file", async (pa
   await shows(region(page, "Attempts"), /Launch Failed.*Restart Completed/);
   assert.equal(value("demo/bank.db", "SELECT count(*) FROM payments WHERE id >= 700000"), String(text.split("\n").length - 2));
   await link(page, "Tranche").click();
-  await page.getByText("Nothing has failed").waitFor();
+  await shows(page.getByRole("row", { name: "load-payments" }).locator(".badge"), "Loaded");
+  assert.equal(await page.locator(".concern", { hasText: "Failed" }).count(), 0);
 });
 
 scene("rejects are grouped, edited in place and replayed", async (page) => {

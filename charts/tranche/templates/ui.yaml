@@ -35,7 +35,7 @@ spec:
             - ui
             - --listen=:8080
             - {{ join "," .Values.ui.hosts | printf "--team=%s" | quote }}
-            {{- with .Values.namespaces }}
+            {{- with .Values.ui.namespaces | default .Values.namespaces }}
             - {{ join "," . | printf "--namespaces=%s" | quote }}
             {{- end }}
           volumeMounts:

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -228,6 +229,11 @@ func (s *Source) Logs(ctx context.Context, job page.Ref, id string) (logs []page
 			return nil, err
 		}
 		for _, pod := range pods[max(0, len(pods)-mostPods):] {
+			if !isRunner(&pod) {
+				note := "This is a step's own container, whose output may hold secrets. To see it: tranche logs " + run.entry.Run + " -n " + job.Namespace
+				logs = append(logs, page.Log{Source: "pod " + pod.Name, Text: note})
+				continue
+			}
 			switch text, err := f.Tail(ctx, &pod, mostLines); {
 			case errors.Is(err, cluster.ErrNoLog):
 			case err != nil:
@@ -238,4 +244,9 @@ func (s *Source) Logs(ctx context.Context, job page.Ref, id string) (logs []page
 		}
 	}
 	return logs, nil
+}
+
+// isRunner reports whether a pod's log is written by Tranche, which masks secrets.
+func isRunner(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Containers[0].Args, func(arg string) bool { return strings.HasPrefix(arg, "--ledger=") })
 }

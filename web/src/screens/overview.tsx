@@ -9,7 +9,7 @@ import { Await, Card, Empty, When } from "../parts/states";
 import { go, here, jobPath, runPath, useQuery, withQuery } from "../route";
 
 export function OverviewScreen({ local }: { local: boolean }) {
-  const namespace = useQuery().get("namespace") ?? "";
+  const namespace = useQuery().get("namespace") ?? localStorage.getItem("namespace") ?? "";
   const live = useLive<Overview>(withQuery("/overview", { namespace }), (o) => (o?.jobs?.some((job) => job.loading) ? 300 : 2000));
   return <Await live={live}>{(overview) => <Jobs overview={overview} local={local} />}</Await>;
 }
@@ -126,16 +126,24 @@ function Search({ text }: { text: string }) {
   );
 }
 
-/** OtherNamespace is for a user who may not list namespaces, and so must name them. */
+/** OtherNamespace is for a user who may not list namespaces, and so must name them. The browser remembers the latest. */
 function OtherNamespace() {
   const input = useRef<HTMLInputElement>(null);
   const submit = (event: Event) => {
     event.preventDefault();
-    go(here({ namespace: input.current?.value }));
+    const namespace = input.current?.value ?? "";
+    localStorage.setItem("namespace", namespace);
+    go(here({ namespace }));
   };
   return (
     <form class="other" onSubmit={submit}>
-      <input ref={input} aria-label="Another namespace" placeholder="Another namespace" pattern="[a-z0-9\-]+" required />
+      <input
+        ref={input}
+        aria-label="Another namespace"
+        placeholder="Another namespace"
+        pattern="[a-z0-9]([a-z0-9\-]{0,61}[a-z0-9])?"
+        required
+      />
       <button type="submit">Look there</button>
     </form>
   );

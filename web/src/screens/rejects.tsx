@@ -164,7 +164,7 @@ function Group({ cause, change }: { cause: Cause; change: Change }) {
 
 function Editor({ reject, cause, change }: { reject: Reject; cause: Cause; change: Change }) {
   const edits = drafts.get(reject.line)?.edits ?? {};
-  const name = reject.place.split("/").at(-1) || "record";
+  const name = reject.place.split(/[/\\]/).at(-1) || "record";
   return (
     <fieldset class="reject" aria-label={name}>
       <input
