@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -157,14 +156,12 @@ type night struct {
 // watchNight follows the runs until the function that it returns is called.
 func (s space) watchNight() func() night {
 	ctx, cancel := context.WithCancel(s.Context())
-	// A watch of the very latest version fails if the API server's cache has seen no change for long.
-	changes, err := cluster.Watch(ctx, &v1alpha1.BatchJobRunList{}, &client.ListOptions{Namespace: s.name, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
-	require.NoError(s, err)
+	changes := s.watchRuns(ctx)
 	seen, done := night{runs: map[string]v1alpha1.ExecutionStatus{}, fullest: map[string]int{}}, make(chan struct{})
 	go func() {
 		defer close(done)
 		working := map[string]map[string]bool{"warehouse": {}, "partner": {}}
-		for change := range changes.ResultChan() {
+		for change := range changes {
 			run, ok := change.Object.(*v1alpha1.BatchJobRun)
 			assert.True(s, ok || ctx.Err() != nil, "the watch failed: %v", change.Object)
 			if !ok || len(run.Status.Executions) == 0 {

@@ -27,8 +27,7 @@ func TestATenSecondScheduleOutlivesItsOperator(t *testing.T) {
 	s := newSpace(t)
 	ctx, cancel := context.WithTimeout(t.Context(), *scheduleFor)
 	defer cancel()
-	changes, err := cluster.Watch(ctx, &v1alpha1.BatchJobRunList{}, client.InNamespace(s.name))
-	require.NoError(t, err)
+	changes := s.watchRuns(ctx)
 	s.apply(s.sample("domains"))
 
 	runOf, completed := map[int64]types.UID{}, map[int64]bool{}
@@ -36,7 +35,7 @@ func TestATenSecondScheduleOutlivesItsOperator(t *testing.T) {
 	kill, count := time.NewTicker(*scheduleFor/(kills+1)+time.Second), time.NewTicker(2*time.Second)
 	for ctx.Err() == nil {
 		select {
-		case change := <-changes.ResultChan():
+		case change := <-changes:
 			if run, ok := change.Object.(*v1alpha1.BatchJobRun); ok && change.Type != watch.Deleted {
 				tick := run.Spec.ScheduledTime.Unix()
 				if earlier, seen := runOf[tick]; seen {

@@ -18,6 +18,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
@@ -195,4 +196,11 @@ func (db database) row(query string) (text string) {
 	db.Helper()
 	require.NoError(db, db.conn.QueryRow(db.Context(), "SELECT q::text FROM ("+query+") q").Scan(&text))
 	return text
+}
+
+// watchRuns starts from the API server's cache, as a watch of the very latest version fails while no run has changed for long.
+func (s space) watchRuns(ctx context.Context) <-chan watch.Event {
+	changes, err := cluster.Watch(ctx, &v1alpha1.BatchJobRunList{}, &client.ListOptions{Namespace: s.name, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+	require.NoError(s, err)
+	return changes.ResultChan()
 }
