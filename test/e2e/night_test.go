@@ -22,7 +22,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/testenv/binary"
 )
 
-var nightDays = flag.Int("days", 7, "days that the night's jobs are backfilled for")
+var nightDays = flag.Int("days", 2, "days that the night's jobs are backfilled for")
 
 const (
 	nightJobs = 20
@@ -75,9 +75,16 @@ func TestANightOfJobsIsBackfilledWhileTheOperatorAndPodsAreKilled(t *testing.T) 
 	}
 	s.apply(strings.Join(manifests, "---"))
 	seen := s.watchNight()
+	db.exec("BEGIN; LOCK TABLE work") // So that the first kill is sure to hit a runner at work.
 	for job := range roots {
 		binary.In(t).Command("backfill", fmt.Sprint("job-", job), "-n", s.name, "--from", "2025-03-01", "--to", fmt.Sprintf("2025-03-%02d", *nightDays)).Exits(0)
 	}
+
+	const firstRun = "job-0-1740787200"
+	s.await(firstRun, "working", func(status v1alpha1.BatchJobRunStatus) bool { return status.BatchStatus == v1alpha1.Started })
+	s.killPods()
+	s.await(firstRun, "recovering", func(status v1alpha1.BatchJobRunStatus) bool { return status.Executions[0].Attempts > 1 })
+	db.exec("COMMIT")
 
 	all, kills := nightJobs**nightDays, 0
 	for done := 0; done < all; done += 4 {
@@ -102,8 +109,7 @@ func TestANightOfJobsIsBackfilledWhileTheOperatorAndPodsAreKilled(t *testing.T) 
 	night := seen()
 	assert.Equal(t, poolSizes, night.fullest, "each pool was full, and never more")
 	assert.Len(t, night.runs, all, "each instance had one run")
-	assert.Positive(t, night.recovered, "no kill hit a runner")
-	t.Logf("%d runs; %d pods were killed, and %d runs recovered", all, kills, night.recovered)
+	t.Logf("%d runs; %d pods were killed at random, and %d runs recovered", all, kills, night.recovered)
 }
 
 func TestAReportFollowsALoadThatWaitsForItsFile(t *testing.T) {

@@ -83,7 +83,7 @@ func TestATenSecondScheduleOutlivesItsOperator(t *testing.T) {
 	for kind, limit := range map[string]int{"batchjobrun": 5, "batchledger": 10, "job": 6, "pod": 6, "role": 2, "rolebinding": 2, "serviceaccount": 3} {
 		assert.LessOrEqual(t, most[kind], limit, kind)
 	}
-	assert.Regexp(t, `SCHEDULE +SUSPEND +LAST RESULT +LAST RUN +NEXT RUN.*\ndomains +True +\*/10 .* COMPLETED .*0Z`, s.kubectl("get", "batchjobs"))
+	assert.Regexp(t, `SCHEDULE +SUSPEND +ACTIVE +WAITING +LATE +LAST RESULT +LAST RUN +NEXT RUN.*\ndomains +True +\*/10 .* COMPLETED .*0Z`, s.kubectl("get", "batchjobs"))
 }
 
 func TestACompletedRunWritesNothingInARebuiltCluster(t *testing.T) {
