@@ -116,7 +116,7 @@ chaos-processes: $(KUBEBUILDER_ASSETS)/kube-apiserver
 		-corrections $(CORRECTION_TRIALS) -kafka $(KAFKA_TRIALS) -people $(TRIALS) -scale $(TRIALS)
 
 chaos-cluster:
-	$(GO_TEST) -timeout 1h -v -tags e2e ./test/e2e -run FaultsOnTheCluster -trials $(CLUSTER_TRIALS)
+	$(GO_TEST) -timeout 1h -v -tags e2e ./test/e2e -run 'FaultsOnTheCluster|ANightOfJobs' -trials $(CLUSTER_TRIALS) -days 7
 
 e2e: $(HELM) ## Test each way of installing, and then dist/install.yaml on the cluster in KUBECONFIG
 	$(GO_TEST) -timeout 20m -v -p 1 -tags e2e $(call tagged,e2e)
