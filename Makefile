@@ -101,7 +101,7 @@ test-services: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the t
 		env $(RACE_TEST) -tags services -run '^TestPostgres[A-Z]' ./runner/connector/sql)
 
 test-browser: $(WEB_SCRIPTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Test the web view in headless Chromium; needs Node
-	$(GO_TEST) -parallel 4 -tags browser ./test/web
+	$(GO_TEST) -parallel 3 -tags browser ./test/web
 
 proof: ## Check the protocol's model, and run its code through SCHEDULES schedules; needs spin and a C compiler
 	$(GO_TEST) -timeout 1h -v -tags proof ./test/proof -schedules $(SCHEDULES) -seed $(SEED)

@@ -32,8 +32,7 @@ prepare(
   () => Promise.all([admins, editors, team].map((view) => view?.stop())),
 );
 
-/** as adds the header that a team's proxy would. */
-const as = (role: string) => () => ({ extraHTTPHeaders: { Authorization: `Bearer ${required(`${role}_TOKEN`)}` } });
+const as = (role: string) => ({ token: required(`${role}_TOKEN`) });
 const teams = (job: string) => `${team?.origin}/jobs/${namespace}/${job}`;
 
 scene("an administrator sees every namespace, and what each job waits for", async (page) => {

@@ -3,37 +3,49 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { after, before, test } from "node:test";
-import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
+import type { Browser, Locator, Page } from "playwright-core";
 import { launch, required } from "./browser";
 
+// A file's tests share one page, since a new window takes the browser longer than most of them do.
 let browser: Browser;
+let page: Page;
+const faults: string[] = [];
+
+async function open() {
+  browser = await launch();
+  page = await browser.newPage({ reducedMotion: "reduce" });
+  page.setDefaultTimeout(60_000);
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
+  page.on("request", (request) => new URL(request.url()).hostname !== "127.0.0.1" && faults.push(request.url()));
+}
 
 /** prepare starts the browser and the scene before the tests, and ends both after them. */
 export function prepare(start: () => Promise<void>, end: () => Promise<unknown>) {
-  before(async () => {
-    [browser] = await Promise.all([launch(), start()]);
-  });
+  before(() => Promise.all([open(), start()]));
   after(() => Promise.all([browser?.close(), end()]));
 }
 
-/** scene is a test with a page of its own. It fails if a script throws, breaks the policy, or asks another origin for anything. */
-export function scene(name: string, work: (page: Page) => Promise<void>, options: () => BrowserContextOptions = () => ({})) {
+interface Visitor {
+  /** token is the one that a team's proxy would add. */
+  token?: string;
+  phone?: boolean;
+}
+
+/** scene is a test that also fails if a script throws, breaks the policy, or asks another host for anything. */
+export function scene(name: string, work: (page: Page) => Promise<void>, { token, phone }: Visitor = {}) {
   test(name, async () => {
-    const context = await browser.newContext({ reducedMotion: "reduce", ...options() });
-    context.setDefaultTimeout(60_000);
-    const page = await context.newPage();
-    const faults: string[] = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
-    page.on("request", (request) => new URL(request.url()).hostname !== "127.0.0.1" && faults.push(request.url()));
+    await page.setExtraHTTPHeaders(token ? { Authorization: `Bearer ${token}` } : {});
+    await page.setViewportSize(phone ? { width: 360, height: 740 } : { width: 1100, height: 700 });
+    await page.emulateMedia({ colorScheme: phone ? "dark" : "light" });
     try {
       await work(page);
-      assert.deepEqual(faults, []);
+      assert.deepEqual(faults.splice(0), []);
     } catch (error) {
-      console.log(page.url(), faults, await page.locator("body").innerText());
+      console.log(page.url(), faults.splice(0), await page.locator("body").innerText());
       throw error;
     } finally {
-      await context.close();
+      await page.evaluate(() => localStorage.clear());
     }
   });
 }

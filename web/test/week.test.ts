@@ -103,7 +103,7 @@ scene(
     await page.getByRole("button", { name: "Use the dark theme" }).waitFor();
     assert.notEqual(await background(), dark);
   },
-  () => ({ viewport: { width: 360, height: 740 }, colorScheme: "dark" }),
+  { phone: true },
 );
 
 scene("a failure names its line, and a restart loads the mended file", async (page) => {
