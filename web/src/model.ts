@@ -61,6 +61,7 @@ export interface Run {
   progress?: string;
   written: number;
   filtered: number;
+  mended: number;
   remaining: number;
   report: Report;
   parameters?: Record<string, string>;
@@ -164,6 +165,7 @@ export interface Entry {
   progress?: string;
   written: number;
   filtered: number;
+  mended: number;
   remaining: number;
 }
 

@@ -92,6 +92,7 @@ scene("an editor finds why a run failed, restarts it, mends two rejects, and see
   await page.getByRole("button", { name: "Replay 2 records" }).click();
   await link(page, "Back to orders").click();
   await page.getByRole("link", { name: `${ago(3)}: Loaded, ` }).waitFor();
+  await shows(page.getByRole("row", { name: ago(3) }), "2 mended");
   assert.equal(orders(3), "10.0");
 });
 

@@ -89,6 +89,7 @@ type Entry struct {
 	Progress  string    `json:"progress,omitempty"`
 	Written   int64     `json:"written"`
 	Filtered  int64     `json:"filtered"`
+	Mended    int64     `json:"mended"`
 	Remaining int64     `json:"remaining"`
 
 	parameters runner.Parameters
@@ -101,7 +102,7 @@ func NewEntry(id, run string, at time.Time, parameters runner.Parameters, key st
 	e := Entry{
 		ID: id, Run: run, Time: at, Label: view.Identity(parameters), Result: ResultOf(report), Progress: report.Progress,
 		Started: timeOf(report.StartTime), Ended: timeOf(report.EndTime), parameters: parameters,
-		Written: counts.Write, Filtered: counts.Filter, Remaining: rejects.Remaining,
+		Written: counts.Write, Filtered: counts.Filter, Mended: rejects.Mended, Remaining: rejects.Remaining,
 	}
 	if key != "" {
 		e.Label += " (key " + key + ")"

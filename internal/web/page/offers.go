@@ -65,10 +65,14 @@ func (r *Run) offer(job *v1alpha1.BatchJob, rights Rights) {
 		add(Abandon, "The instance is given up for good, and cannot be restarted.", stays,
 			"Rows and files that it has only staged are removed, and messages that it has staged for a queue are sent.")
 	}
-	if r.Instance && r.Written > 0 && r.Result != Undone {
-		deleted := "The rows that carry this instance's loadId are deleted. It has written " + records(r.Written) + "."
+	if r.Instance && r.Written+r.Mended > 0 && r.Result != Undone {
+		written := records(r.Written)
+		if r.Mended > 0 {
+			written += ", and replayed " + records(r.Mended)
+		}
+		deleted := "The rows that carry this instance's loadId are deleted. It has written " + written + "."
 		if job != nil && !marksRows(job) {
-			deleted = "No step marks its rows with a loadId, so what it has written cannot be deleted: " + records(r.Written) + "."
+			deleted = "No step marks its rows with a loadId, so none can be deleted. It has written " + written + "."
 		}
 		add(Undo, deleted,
 			"Rows of other instances are not touched. If it wrote something that cannot be taken back, the undo says so before it changes anything.",

@@ -29,6 +29,7 @@ const measures: Measure[] = [
     series: [
       { name: "Written", tone: "green", of: (e) => e.written },
       { name: "Filtered", tone: "grey", of: (e) => e.filtered },
+      { name: "Mended", tone: "accent", of: (e) => e.mended },
       { name: "Rejected", tone: "amber", of: (e) => e.remaining },
     ],
     tick: compact,
@@ -86,6 +87,8 @@ function Bars({ job, measure }: { job: Job; measure: Measure }) {
           backgroundColor: colour(tone),
           maxBarThickness: 22,
           borderRadius: 2,
+          // A cluster's times are whole seconds, so a quick run would have no bar.
+          minBarLength: measure.series.length === 1 ? 2 : undefined,
         })),
       },
       options: {

@@ -72,7 +72,11 @@ export function Logs({ path, run }: { path: string; run: Run }) {
       ) : (
         !live.error && (
           <p class="nothing">
-            {!live.data ? "Loading…" : working ? "Nothing has been logged yet." : "No log is kept. That of a pod goes with the pod."}
+            {!live.data
+              ? "Loading…"
+              : working || !run.started
+                ? "Nothing has been logged yet."
+                : "No log is kept. That of a pod goes with the pod."}
           </p>
         )
       )}

@@ -1,5 +1,5 @@
 import { type JobRef, useLive } from "../api";
-import { count, duration, elapsed, plural, scheduleName } from "../format";
+import { count, duration, elapsed, scheduleName } from "../format";
 import type { Job, Summary } from "../model";
 import { Calendar } from "../parts/calendar";
 import { Charts } from "../parts/charts";
@@ -160,7 +160,11 @@ function Instances({ job }: { job: Job }) {
                   <Badge result={e.result} /> {e.result === "running" && e.progress}
                 </td>
                 <td class="number">{count(e.written)}</td>
-                <td class="number wide-only">{e.remaining > 0 && plural(e.remaining, "reject")}</td>
+                <td class="number wide-only">
+                  {[e.remaining > 0 && `${count(e.remaining)} remaining`, e.mended > 0 && `${count(e.mended)} mended`]
+                    .filter(Boolean)
+                    .join(", ")}
+                </td>
                 <td class="number wide-only">{e.started && e.ended && duration(elapsed(e.started, e.ended))}</td>
                 <td class="number wide-only">
                   <When time={e.started} />

@@ -42,6 +42,7 @@ function Jobs({ overview, local }: { overview: Overview; local: boolean }) {
           {local ? "Run a job with " : "Apply a BatchJob with "}
           <code>{local ? "tranche run -f job.yaml" : "kubectl apply -f job.yaml"}</code>, and it appears here.
         </p>
+        {overview.limited && <p>You may not list jobs in every namespace. If yours are in another, name it.</p>}
         {overview.limited && <OtherNamespace />}
       </Empty>
     );
