@@ -93,7 +93,7 @@ func TestEachWayOfInstalling(t *testing.T) {
 
 		overview := teamView(s) + "api/overview"
 		s.run(`kubectl -n $NS create serviceaccount viewer && kubectl -n $NS create rolebinding viewer --clusterrole $NS-view --serviceaccount $NS:viewer`)
-		assert.Contains(t, s.run(`curl -sS -H "Authorization: Bearer $(kubectl -n $NS create token viewer)" `+overview), `"run":"by-helm"`)
+		assert.Contains(t, s.run(`curl -sS -H "Authorization: Bearer $(kubectl -n $NS create token viewer)" `+overview), `"job":"hello"`)
 		s.refuses(`curl -fsS `+overview, "401")
 	})
 
