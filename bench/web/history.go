@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -104,17 +105,20 @@ func (h history) recordAt(start time.Time) runner.Instance {
 	return record
 }
 
+// save works in an empty directory and then moves the ledger, since a launch reads all those of its job.
 func (h history) save(ctx context.Context, request *localstate.Request, target localstate.Target, root string) error {
-	state, err := request.Open(root, target, nil)
+	empty := root + "-empty"
+	state, err := request.Open(empty, target, nil)
 	if err != nil {
 		return err
 	}
-	defer state.Close()
 	launch, err := state.Begin()
-	if err != nil {
-		return err
+	if err == nil {
+		err = errors.Join(launch.Ledger.Save(ctx, h.recordAt(target.Run.Time)), state.Release(h.record))
 	}
-	return errors.Join(launch.Ledger.Save(ctx, h.recordAt(target.Run.Time)), state.Release(h.record))
+	name := filepath.Join(namespace, request.Job.Name, "instance-"+target.Instance+".json")
+	return errors.Join(err, state.Close(), os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700),
+		os.Rename(filepath.Join(empty, name), filepath.Join(root, name)), os.RemoveAll(empty))
 }
 
 // store gives an API server the jobs, and a run and a ledger for each day.
