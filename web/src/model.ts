@@ -1,6 +1,6 @@
 // Generated from internal/web/page by `make web`. Do not edit.
 
-export type Result = "failed" | "stuck" | "late" | "stopped" | "undone" | "running" | "waiting" | "missing" | "rejects" | "loaded" | "noop" | "abandoned";
+export type Result = "failed" | "stuck" | "late" | "stopped" | "undone" | "running" | "waiting" | "missing" | "abandoned" | "rejects" | "loaded" | "noop";
 
 export type Verb = "stop" | "restart" | "abandon" | "undo" | "replay";
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
@@ -30,6 +31,8 @@ type calendar struct {
 	zone *time.Location
 	// parameter is the date that identifies the job's instances, if there is one.
 	parameter string
+	// identifying are all the parameters that do.
+	identifying []string
 }
 
 func calendarOf(h *History) calendar {
@@ -40,6 +43,7 @@ func calendarOf(h *History) calendar {
 		if at := slices.IndexFunc(names, func(name string) bool { return definition.TypeOf(job, name) == "date" }); at >= 0 {
 			c.parameter = names[at]
 		}
+		c.identifying = names
 	}
 	return c
 }
@@ -69,9 +73,18 @@ func (c calendar) place() {
 // days returns those that have work or lack it, oldest first. It looks for gaps from a time on.
 func (c calendar) days(all []*History, from, now time.Time) []Day {
 	byDay, order := map[string]Day{}, Results()
-	for _, e := range c.current() {
+	entries, kept, distinct := c.current(), map[work]bool{}, map[string]int{}
+	for _, e := range entries {
+		w := c.workOf(e)
+		if _, met := kept[w]; !met {
+			distinct[e.Day]++
+		}
+		kept[w] = kept[w] || e.Result != Abandoned
+	}
+	for _, e := range entries {
 		day, known := byDay[e.Day]
-		if !known || slices.Index(order, e.Result) < slices.Index(order, day.Result) {
+		replaced := e.Result == Abandoned && kept[c.workOf(e)]
+		if !replaced && (day.Result == "" || slices.Index(order, e.Result) < slices.Index(order, day.Result)) {
 			day.Result = e.Result
 		}
 		if day.ID = ""; !known {
@@ -88,13 +101,28 @@ func (c calendar) days(all []*History, from, now time.Time) []Day {
 			byDay[date] = Day{Day: date, Result: Missing}
 		}
 	}
-	for _, date := range c.short(byDay, from, now) {
+	for _, date := range c.short(distinct, from, now) {
 		if day := byDay[date]; day.Entries == 0 || slices.Index(order, Missing) < slices.Index(order, day.Result) {
 			day.Day, day.Result, day.ID = date, Missing, ""
 			byDay[date] = day
 		}
 	}
 	return slices.SortedFunc(maps.Values(byDay), func(a, b Day) int { return cmp.Compare(a.Day, b.Day) })
+}
+
+// work is what an entry is for. Instances that differ only in their keys are for the same.
+type work struct{ day, identity string }
+
+func (c calendar) workOf(e Entry) work {
+	var pairs []string
+	for _, p := range e.parameters {
+		// A run without an instance does not say which of its parameters identify it.
+		if !p.NonIdentifying && (e.Instance || slices.Contains(c.identifying, p.Name)) {
+			pairs = append(pairs, p.Name+"="+p.Value)
+		}
+	}
+	slices.Sort(pairs)
+	return work{e.Day, strings.Join(pairs, "\x00")}
 }
 
 // current leaves out the runs that ended without an instance, once the job has completed something since.
@@ -131,9 +159,9 @@ func (c calendar) expected(all []*History, from time.Time) (days []string) {
 	return days
 }
 
-// short returns the days that have fewer entries than their past ticks have instances.
+// short returns the days that have less distinct work than their past ticks call for.
 // It counts and does not compare them, so that moving a schedule's hour or minute leaves the past as it was.
-func (c calendar) short(byDay map[string]Day, from, now time.Time) (days []string) {
+func (c calendar) short(distinct map[string]int, from, now time.Time) (days []string) {
 	// A tick that has only just passed has yet to get its run.
 	const grace = time.Minute
 	job := c.Definition
@@ -160,11 +188,11 @@ func (c calendar) short(byDay map[string]Day, from, now time.Time) (days []strin
 		run := definition.Run{Name: schedule.RunName(c.Job, tick), Namespace: c.Namespace, Time: tick.UTC()}
 		parameters, _ := definition.Parameters(job, nil, run) // Else the tick's own day.
 		day, instance := c.dayOf(tick, parameters), view.Identity(parameters)
-		counts := instance != last && (!tick.Before(due) || day > firstDay && byDay[day].Entries == 0)
+		counts := instance != last && (!tick.Before(due) || day > firstDay && distinct[day] == 0)
 		if counts {
 			wanted[day]++
 		}
-		lacking := wanted[day] > byDay[day].Entries
+		lacking := wanted[day] > distinct[day]
 		if lacking {
 			days = append(days, day)
 		}

@@ -35,7 +35,7 @@ const (
 
 // Results lists them all. A day that has several shows the first.
 func Results() []Result {
-	return []Result{Failed, Stuck, Late, Stopped, Undone, Running, Waiting, Missing, WithRejects, Loaded, Noop, Abandoned}
+	return []Result{Failed, Stuck, Late, Stopped, Undone, Running, Waiting, Missing, Abandoned, WithRejects, Loaded, Noop}
 }
 
 // Completed reports whether the work is done.

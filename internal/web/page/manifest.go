@@ -44,7 +44,7 @@ func manifest(job *v1alpha1.BatchJob) string {
 	return out.String()
 }
 
-const secretWords = `password|passwd|passphrase|secret|token|credential|authorization|(?:api|access|account|private)[-_]?key`
+const secretWords = `password|passwd|pwd|passphrase|secret|token|credential|authorization|(?:api|access|account|private|secret)[-_]?key`
 
 type secretPatterns struct {
 	// key matches the name of a setting whose value is a secret, and inline what comes before one in a text.
@@ -56,13 +56,18 @@ type secretPatterns struct {
 
 // Runner pods have this code too, and should not pay for compiling these.
 var secrets = sync.OnceValue(func() secretPatterns {
+	const value = `(?:"[^"]*"|N?'[^']*'|[^\s&;]+)`
 	return secretPatterns{
 		key: regexp.MustCompile(`(?i)(?:` + secretWords + `)s?$`),
 		inline: []*regexp.Regexp{
 			regexp.MustCompile(`(://[^\s:/@]*:)\S*(@)`),
-			regexp.MustCompile(`(?i)((?:` + secretWords + `|\bsig)=)[^\s&;]+()`),
+			regexp.MustCompile(`(\w:)\S+(@(?:tcp|unix)\()`),
+			regexp.MustCompile(`((?:^|\s)(?:-u|--user)[ =]["']?[^\s:]*:)\S+()`),
 			regexp.MustCompile(`(?i)(\b(?:bearer|basic) )[\w.~+/=-]{8,}()`),
 			regexp.MustCompile(`(?i)((?:password|identified by) ')[^']*(')`),
+			// A setting, a header or a member of a JSON object.
+			regexp.MustCompile(`(?i)((?:` + secretWords + `|\bsig)["']?(?: ?= ?|: |:\B))` + value + `()`),
+			regexp.MustCompile(`(?i)((?:^|\s)--?[\w-]*(?:` + secretWords + `) +)` + value + `()`),
 		},
 		address: []*regexp.Regexp{
 			regexp.MustCompile(`^(https?://)[^:/@]+(@)`),
@@ -88,10 +93,11 @@ func conceal(node *yaml.Node, key string, secret bool) {
 			conceal(pair[1], name, pair[1].Kind == yaml.ScalarNode && (literal || secrets().key.MatchString(name)))
 		}
 	default:
-		flagged := false
+		flag := ""
 		for _, item := range node.Content {
-			conceal(item, key, flagged)
-			flagged = strings.HasPrefix(item.Value, "-") && secrets().key.MatchString(item.Value)
+			login := (flag == "-u" || flag == "--user") && strings.Contains(item.Value, ":")
+			conceal(item, key, login || strings.HasPrefix(flag, "-") && secrets().key.MatchString(flag))
+			flag = item.Value
 		}
 	}
 }

@@ -36,6 +36,14 @@ func ran(day int, result page.Result) page.Entry {
 	return e
 }
 
+// with gives an instance one more parameter.
+func with(e page.Entry, name, value string) page.Entry {
+	parameters := runner.Parameters{{Name: "day", Type: "date", Value: e.Time.Format(time.DateOnly)}, {Name: name, Value: value}}
+	other := page.NewEntry(e.ID+value, "", e.Time, parameters, "", &v1alpha1.Report{})
+	other.Instance, other.Result, other.Ended = e.Instance, e.Result, e.Ended
+	return other
+}
+
 func screen(h *page.History) *page.Job {
 	return page.NewJob(h.Ref, []*page.History{h}, page.Filter{}, page.Rights{}, now)
 }
@@ -54,6 +62,9 @@ func TestTheGridOfDays(t *testing.T) {
 	refused := ran(8, page.Failed)
 	refused.Instance = false
 	const twiceADay = `parameters: [{name: at, type: timestamp, default: "$(run.time)"}], schedule: {cron: "0 2,14 * * *"}`
+	const byRegion = `parameters: [{name: day, type: date}, {name: region}]`
+	tick := func(day, hour int) page.Entry { return with(ran(day, page.Loaded), "at", fmt.Sprint(hour)) }
+	north, south := with(ran(5, page.Loaded), "region", "north"), with(ran(5, page.Abandoned), "region", "south")
 	for name, c := range map[string]struct {
 		history *page.History
 		want    string
@@ -65,7 +76,14 @@ func TestTheGridOfDays(t *testing.T) {
 		"without a schedule, only gaps are":         {history(t, byDay, ran(5, page.Loaded), ran(7, page.Loaded)), "05 loaded, 06 missing, 07 loaded"},
 		"a day that history may have pruned is not": {pruned, "03 loaded, 08 missing, 09 loaded, 10 missing"},
 		"a day is missing if one of its instances is": {
-			history(t, twiceADay, ran(8, page.Loaded), ran(8, page.Noop), ran(9, page.Loaded), ran(10, page.Loaded)), "08 loaded, 09 missing, 10 loaded",
+			history(t, twiceADay, tick(8, 2), tick(8, 14), tick(9, 2), tick(10, 2)), "08 loaded, 09 missing, 10 loaded",
+		},
+		"a tick that ran again with a key does not stand in for another": {
+			history(t, twiceADay, tick(9, 2), tick(9, 2), tick(10, 2)), "09 missing, 10 loaded",
+		},
+		"other work does not hide what was abandoned": {history(t, byRegion, north, south), "05 abandoned"},
+		"the same work with a new key does": {
+			history(t, byRegion, north, south, with(ran(5, page.Loaded), "region", "south")), "05 loaded",
 		},
 		"ticks with the same parameters need one": {history(t, byDay+`, schedule: {cron: "* * * * *"}`, ran(9, page.Loaded), ran(10, page.Loaded)), "09 loaded, 10 loaded"},
 		"a later success does not hide a day whose run was refused": {
@@ -106,11 +124,14 @@ func TestAManifestShowsNoSecret(t *testing.T) {
 	pod: {env: [{name: ANY, value: hunter2}]},
 	steps: [
 		{name: a, exec: {command: [tool, --password, hunter2, --token=hunter2, -H, "Authorization: Bearer hunter2hunter2"], env: [{name: K, value: hunter2}]}},
-		{name: b, sql: {connection: a, statements: [{text: "CREATE USER u PASSWORD 'hunter2'"}]}}]`)
+		{name: b, sql: {connection: a, statements: [{text: "CREATE USER u PASSWORD 'hunter2'"}, {text: "ALTER LOGIN u WITH PASSWORD = N'hunter2'"}]}},
+		{name: c, exec: {command: [curl, -u, "app:hunter2", -H, "X-Api-Key: hunter2", -d, '{"password": "a hunter2"}']}},
+		{name: d, exec: {command: [sh, -c, 'tool --password hunter2 --verbose; curl --user app:hunter2; PGPASSWORD="a hunter2" psql']}},
+		{name: e, exec: {command: [tool, "Server=db;Uid=app;Pwd=hunter2", "app:hunter2@tcp(db)/shop", "AWS_SECRET_KEY=hunter2"]}}]`)
 	h.Definition.Annotations = map[string]string{"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}
 	text := screen(h).Manifest
 	assert.NotContains(t, text, "hunter2")
-	for _, kept := range []string{"postgres://app:***@db/shop", "sslmode=require", "name: warehouse", "name: ANY", "CREATE USER u"} {
+	for _, kept := range []string{"postgres://app:***@db/shop", "sslmode=require", "name: warehouse", "name: ANY", "CREATE USER u", "--verbose", "psql"} {
 		assert.Contains(t, text, kept)
 	}
 }
