@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,17 +32,17 @@ func hasCommitted(ledger *v1alpha1.BatchLedger) bool {
 // workDone changes whenever the instance gets further.
 func workDone(ledger *v1alpha1.BatchLedger) string {
 	var commits, ended int64
-	var waits string
+	var waits strings.Builder
 	for _, step := range ledger.Status.Report.Steps {
 		if step.Waiting != nil { // A pod that got as far as waiting has done all that it could.
-			waits += fmt.Sprint(", waiting since ", step.Waiting.Since.Unix())
+			fmt.Fprint(&waits, ", waiting since ", step.Waiting.Since.Unix())
 		}
 		commits += step.Counts.Commit
 		if step.BatchStatus == v1alpha1.Completed {
 			ended++
 		}
 	}
-	return fmt.Sprintf("%d commits, %d steps", commits, ended) + waits
+	return fmt.Sprintf("%d commits, %d steps", commits, ended) + waits.String()
 }
 
 // held reports whether the ledger's holder is there and has yet to show how its execution ended.

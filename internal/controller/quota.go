@@ -102,22 +102,22 @@ func (s *shortage) lacks(name corev1.ResourceName) bool {
 
 // note leaves out what is in use, which would rewrite every waiting run each time that it changes.
 func (s *shortage) note(who string, quota *corev1.ResourceQuota) note {
-	message := fmt.Sprintf("%s waits for room in ResourceQuota %s", who, s.quota)
+	message := []string{fmt.Sprintf("%s waits for room in ResourceQuota %s", who, s.quota)}
 	for _, name := range slices.Sorted(maps.Keys(s.needs)) {
 		amount := s.needs[name]
 		limit, limited := quota.Status.Hard[name]
 		switch {
 		case !limited:
-			message += fmt.Sprintf("; it needs %s=%s", name, &amount)
+			message = append(message, fmt.Sprintf("it needs %s=%s", name, &amount))
 		case amount.Cmp(limit) > 0:
 			return note{v1alpha1.ReasonWaitingForQuota, fmt.Sprintf("%s can never fit ResourceQuota %s: it needs %s=%s, "+
 				"and the quota allows %s in all; raise the quota, or ask for less", who, s.quota, name, &amount, &limit)}
 		default:
-			message += fmt.Sprintf("; it needs %s=%s of %s", name, &amount, &limit)
+			message = append(message, fmt.Sprintf("it needs %s=%s of %s", name, &amount, &limit))
 		}
 	}
 	if s.lacks(countLedgers) {
-		message += "; ledgers outlast their runs, as each job's spec.history says"
+		message = append(message, "ledgers outlast their runs, as each job's spec.history says")
 	}
-	return note{v1alpha1.ReasonWaitingForQuota, message}
+	return note{v1alpha1.ReasonWaitingForQuota, strings.Join(message, "; ")}
 }

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"bytes"
 	"cmp"
 	"strings"
 
@@ -16,7 +15,7 @@ const maxLauncherText = 256
 func (p *planner) launcher() string {
 	var manager string
 	for _, entry := range p.run.ManagedFields {
-		if entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:jobName"`)) {
+		if entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:jobName"`) {
 			manager = cmp.Or(manager, entry.Manager)
 		}
 	}

@@ -63,7 +63,9 @@ func Start(ctx context.Context, launch *runner.Launch, version string) (finish f
 // withoutValues passes on the SDK's complaints about its settings, but not the settings, as a header may be a secret.
 type withoutValues struct{ slog.Handler }
 
-func (withoutValues) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
+func (withoutValues) Enabled(_ context.Context, level slog.Level) bool {
+	return level >= slog.LevelError
+}
 
 func (h withoutValues) Handle(ctx context.Context, r slog.Record) error {
 	return h.Handler.Handle(ctx, slog.NewRecord(r.Time, slog.LevelWarn, "an OTEL variable is not understood: "+r.Message, 0))

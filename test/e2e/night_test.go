@@ -124,7 +124,9 @@ func TestAReportFollowsALoadThatWaitsForItsFile(t *testing.T) {
 	).Replace(s.read(testenv.Shared(t, "examples/operations.yaml"))))
 	binary.In(t).Command("backfill", "import-day", "-n", s.name, "--from", "2025-03-01", "--to", "2025-03-01").Exits(0)
 	const run = "import-day-1740787200"
-	s.await(run, "waiting", func(status v1alpha1.BatchJobRunStatus) bool { return strings.Contains(message(status), "2025-03-01.done") })
+	s.await(run, "waiting", func(status v1alpha1.BatchJobRunStatus) bool {
+		return strings.Contains(message(status), "2025-03-01.done")
+	})
 	s.eventually(func(c *assert.CollectT) {
 		assert.Regexp(c, `ACTIVE +WAITING +LATE .*\nimport-day +True +0 1 \* \* \* +true +1 +0 +1 `, s.kubectl("get", "batchjobs"))
 	})
