@@ -78,6 +78,10 @@ func (e *podWorkPlanner) buildPartsJob(left []int) *batchv1.Job {
 	spec := &job.Spec
 	spec.CompletionMode, spec.Completions = new(batchv1.IndexedCompletion), new(int32(len(left)))
 	spec.Parallelism = new(max(e.work.Parallelism, 1))
+	// Kueue would otherwise wait, perhaps for ever, until it has room for all the pods at once. It refuses this for a single pod.
+	if min(*spec.Parallelism, *spec.Completions) > 1 {
+		metav1.SetMetaDataAnnotation(&job.ObjectMeta, "kueue.x-k8s.io/job-min-parallelism", "1")
+	}
 	spec.BackoffLimit, spec.BackoffLimitPerIndex = nil, new(e.recoveryLimit())
 	spec.Template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
 		MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.ScheduleAnyway,

@@ -75,8 +75,20 @@ func TestLogOfAFailedContainer(t *testing.T) {
 	})
 }
 
+// fewestPodsFor returns what Kueue is told about so many parts, of which three may work at once.
+func fewestPodsFor(w *world, parts int32) string {
+	run := w.launch("a")
+	w.work(run, 1, v1alpha1.Started)
+	w.ledger(run).Status.PodWork = []v1alpha1.PodWork{{ID: podWorkID, Start: 1, Job: "load", Step: "copy", Parts: parts, Parallelism: 3, Awaited: true}}
+	w.settle()
+	execution := &w.ledger(run).Spec.Execution
+	return w.jobOf(podWorkJobName(run, execution, &execution.PodWork[0])).Annotations["kueue.x-k8s.io/job-min-parallelism"]
+}
+
 func TestPartsInPods(t *testing.T) {
 	inWorlds(t, map[string]func(*world){
+		"Kueue may admit fewer pods": func(w *world) { assert.Equal(w, "1", fewestPodsFor(w, 2)) },
+		"unless there is only one":   func(w *world) { assert.Empty(w, fewestPodsFor(w, 1)) },
 		"a sidecar does not keep the next parts from starting": func(w *world) {
 			afterFirstPart(w, corev1.PodRunning)
 			w.pass(lingerTime)
