@@ -10,6 +10,13 @@ metadata:
 data:
   resource.customizations.health.tranche.dev_BatchJob: |
     local status = obj.status or {}
+    -- Being late is told, but is no ill health: that would fail the sync that brings the cure.
+    local late = ""
+    for _, condition in ipairs(status.conditions or {}) do
+      if condition.type == "Late" and condition.status == "True" then
+        late = "; late: " .. condition.message
+      end
+    end
     if status.observedGeneration == obj.metadata.generation then
       for _, condition in ipairs(status.conditions or {}) do
         if condition.type == "Ready" then
@@ -20,7 +27,7 @@ data:
           elseif condition.reason == "InvalidJob" then
             health = "Degraded"
           end
-          return {status = health, message = condition.message}
+          return {status = health, message = condition.message .. late}
         end
       end
     end
@@ -28,6 +35,13 @@ data:
 
   resource.customizations.health.tranche.dev_BatchJobRun: |
     local status = obj.status or {}
+    -- Being late is told, but is no ill health: that would fail the sync that brings the cure.
+    local late = ""
+    for _, condition in ipairs(status.conditions or {}) do
+      if condition.type == "Late" and condition.status == "True" then
+        late = "; late: " .. condition.message
+      end
+    end
     if status.observedGeneration == obj.metadata.generation then
       for _, condition in ipairs(status.conditions or {}) do
         if condition.type == "Finished" then
@@ -39,7 +53,7 @@ data:
           elseif status.batchStatus == "STOPPED" then
             health = "Suspended"
           end
-          return {status = health, message = condition.message}
+          return {status = health, message = condition.message .. late}
         end
       end
     end
@@ -82,6 +96,8 @@ data:
       end
       finished = finished and status.observedGeneration == obj.metadata.generation
       local resumable = finished and (status.batchStatus == "FAILED" or status.batchStatus == "STOPPED")
+      -- A run that waits to restart need not sit out its backoff.
+      resumable = resumable or (status.nextRestartTime ~= nil and status.observedGeneration == obj.metadata.generation)
       return {
         stop = {iconClass = "fa fa-fw fa-pause", disabled = finished or obj.spec.suspend == true},
         restart = {iconClass = "fa fa-fw fa-redo", disabled = not resumable},

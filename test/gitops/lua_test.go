@@ -55,10 +55,12 @@ func evaluate[T any](t *testing.T, script string, object *unstructured.Unstructu
 	return result
 }
 
-func health(t *testing.T, object *unstructured.Unstructured) string {
-	verdict := evaluate[struct{ Status, Message string }](t, customization(t, "health", object), object)
+type health struct{ Status, Message string }
+
+func healthOf(t *testing.T, object *unstructured.Unstructured) health {
+	verdict := evaluate[health](t, customization(t, "health", object), object)
 	require.NotEmpty(t, verdict.Message)
-	return verdict.Status
+	return verdict
 }
 
 type actions struct {

@@ -58,7 +58,7 @@ func judgeEveryVersion(s operator.Space, resource string, want map[string]verdic
 		result, err := status.Compute(object)
 		require.NoError(s, err)
 		state := stateOf(object)
-		got := verdict{result.Status, health(s.T, object), strings.Join(slices.Sorted(maps.Keys(offered(s.T, object))), " ")}
+		got := verdict{result.Status, healthOf(s.T, object).Status, strings.Join(slices.Sorted(maps.Keys(offered(s.T, object))), " ")}
 		if state == "edited" {
 			got.actions = "" // They depend on the edit.
 		}
@@ -138,6 +138,48 @@ func TestEveryStateOfARun(t *testing.T) {
 		assert.Regexp(t, `^load-m\d+$`, run.GetName())
 		s.Await(run.GetName(), v1alpha1.Starting, "WaitingForTurn")
 		require.NoError(t, pod.Record(runner.Completed, 4))
+	})
+}
+
+func TestALateRunThatWaitsOrWillRestartIsInProgress(t *testing.T) {
+	s := operator.NewSpace(t)
+	working := verdict{status.InProgressStatus, "Progressing", "stop"}
+	judgeEveryVersion(s, "batchjobruns", map[string]verdict{
+		"new": working, "edited": {status.InProgressStatus, "Progressing", ""},
+		"STARTING Starting": working, "STARTED Running": working, "STARTING WaitingForJob": working, "STARTING WaitingForPool": working,
+		"FAILED WaitingToRestart": {status.InProgressStatus, "Progressing", "restart stop"},
+		"FAILED DeadlineExceeded": {status.FailedStatus, "Degraded", "restart"},
+		"COMPLETED Completed":     {status.CurrentStatus, "Healthy", ""},
+	}, func() {
+		const pool = `pools: [{name: db, size: 1}], dueWithin: 1s`
+		s.Create("BatchJob", "load", operator.OneStep, pool, `autoRestart: {limit: 2, backoff: 1h}`)
+		s.Create("BatchJob", "other", operator.OneStep, pool)
+		s.Create("BatchJob", "report", operator.OneStep, `after: [{job: load}], schedule: {cron: "@yearly"}`)
+		for _, job := range []string{"load", "other", "report"} {
+			s.Eventually(func(c *assert.CollectT) { assert.Equal(c, "Valid", stateOf(get(s, "BatchJob", job))) })
+		}
+		s.Create("BatchJobRun", "b", `jobName: other`)
+		pod := s.Schedule(1)
+		require.NoError(t, pod.Record(runner.Started, 1))
+		s.Await("b", v1alpha1.Started, "Running")
+		s.Create("BatchJobRun", "a", `jobName: load`)
+		s.Await("a", v1alpha1.Starting, "WaitingForPool")
+		s.Create("BatchJobRun", "c", `jobName: report`)
+		s.Await("c", v1alpha1.Starting, "WaitingForJob")
+		for kind, name := range map[string]string{"BatchJob": "load", "BatchJobRun": "a"} {
+			s.Eventually(func(c *assert.CollectT) { assert.Contains(c, healthOf(t, get(s, kind, name)).Message, "; late: ") })
+		}
+		assert.Equal(t, "Healthy", healthOf(t, get(s, "BatchJob", "load")).Status)
+		require.NoError(t, pod.Record(runner.Completed, 2))
+
+		for attempt, action := range []string{"restart", "stop"} {
+			pod = s.Schedule(attempt + 1)
+			pod.Ledger.Spec.Execution.Fail = &v1alpha1.Failure{Reason: "DeadlineExceeded", Message: "too slow"}
+			require.NoError(t, pod.Record(runner.Failed, 1))
+			s.Await("a", v1alpha1.Failed, "WaitingToRestart")
+			act(s, action)
+		}
+		s.Await("a", v1alpha1.Failed, "DeadlineExceeded")
 	})
 }
 
