@@ -44,6 +44,11 @@ func (s imageSpec) build(ctx context.Context, scratch string) (v1.Image, error) 
 	if err != nil {
 		return nil, fmt.Errorf("base image: %w", err)
 	}
+	if base, err := image.ConfigFile(); err != nil {
+		return nil, fmt.Errorf("base image: %w", err)
+	} else if base.Architecture != "" && base.Architecture != s.arch {
+		return nil, fmt.Errorf("the base image is for %s, not %s; name one that is, or change --arch", base.Architecture, s.arch)
+	}
 	programs := map[string]string{runnerName: s.runner}
 	maps.Copy(programs, s.extra)
 	for _, program := range slices.Sorted(maps.Keys(programs)) {

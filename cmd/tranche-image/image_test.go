@@ -10,6 +10,7 @@ import (
 	"log"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,9 +19,11 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/validate"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -119,6 +122,50 @@ func TestPushPrintsADigestAndKeepsTheBase(t *testing.T) {
 	image, err := remote.Image(digest)
 	require.NoError(t, err)
 	assert.Contains(t, filesOf(t, image), "tool")
+}
+
+func TestSeveralArchitecturesGoUnderOneName(t *testing.T) {
+	enterModule(t)
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	defer server.Close()
+	printed, err := execute(t, "--arch", "amd64,arm64", "--tag", server.Listener.Addr().String()+"/mine:v1", "--push", ".")
+	require.NoError(t, err)
+	digest, err := name.NewDigest(printed)
+	require.NoError(t, err)
+	for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
+		image, err := remote.Image(digest, remote.WithPlatform(v1.Platform{OS: "linux", Architecture: arch}))
+		require.NoError(t, err)
+		binary, err := elf.NewFile(bytes.NewReader(filesOf(t, image)["tranche"]))
+		require.NoError(t, err)
+		assert.Equal(t, machine, binary.Machine)
+	}
+
+	archive, dir := buildTar(t, "--arch", "amd64,arm64"), t.TempDir()
+	require.NoError(t, exec.CommandContext(t.Context(), "tar", "-C", dir, "-xf", archive).Run())
+	index, err := layout.ImageIndexFromPath(dir)
+	require.NoError(t, err)
+	require.NoError(t, validate.Index(index))
+	listed, err := index.IndexManifest()
+	require.NoError(t, err)
+	require.Len(t, listed.Manifests, 1)
+	assert.Equal(t, digest.DigestStr(), listed.Manifests[0].Digest.String())
+	assert.Equal(t, "localhost/mine:v1", listed.Manifests[0].Annotations["io.containerd.image.name"])
+
+	// Docker's format has the first.
+	_, err = execute(t, "--base", archive, "--arch", "arm64", "--tag", "mine", "--output", "x.tar", ".")
+	assert.ErrorContains(t, err, "the base image is for amd64, not arm64")
+}
+
+func TestTheNameIsWhatAKubeletAsksFor(t *testing.T) {
+	for given, want := range map[string]string{
+		"mine": "docker.io/library/mine:latest", "team/mine:v1": "docker.io/team/mine:v1",
+		"localhost/mine:v1": "localhost/mine:v1", "example.com:5000/mine:v1": "example.com:5000/mine:v1",
+	} {
+		tag, err := name.NewTag(given)
+		require.NoError(t, err)
+		assert.Equal(t, want, containerdName(tag))
+	}
 }
 
 func TestMistakesAreNamed(t *testing.T) {

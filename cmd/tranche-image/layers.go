@@ -75,18 +75,22 @@ func timeZones(ctx context.Context) ([]file, error) {
 	return zones, nil
 }
 
-func appendLayer(image v1.Image, files []file) (v1.Image, error) {
-	var archive bytes.Buffer
-	writer := tar.NewWriter(&archive)
+func writeTar(out io.Writer, files []file) error {
+	writer := tar.NewWriter(out)
 	for _, f := range withDirectories(files) {
 		if err := writer.WriteHeader(&tar.Header{Name: f.path, Mode: f.mode, Size: int64(len(f.content))}); err != nil {
-			return nil, err
+			return err
 		}
 		if _, err := writer.Write(f.content); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if err := writer.Close(); err != nil {
+	return writer.Close()
+}
+
+func appendLayer(image v1.Image, files []file) (v1.Image, error) {
+	var archive bytes.Buffer
+	if err := writeTar(&archive, files); err != nil {
 		return nil, err
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }

@@ -7,15 +7,17 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/spf13/cobra"
 )
 
@@ -36,8 +38,9 @@ type destination struct {
 
 func newCommand() *cobra.Command {
 	var (
-		spec imageSpec
-		to   destination
+		spec  imageSpec
+		archs []string
+		to    destination
 	)
 	cmd := &cobra.Command{
 		Use:   "tranche-image --tag NAME (--output FILE | --push) PACKAGE",
@@ -46,7 +49,7 @@ func newCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cmd.SilenceUsage = true
 			spec.runner = args[0]
-			reference, err := publish(cmd.Context(), spec, to)
+			reference, err := publish(cmd.Context(), spec, archs, to)
 			if err != nil {
 				return err
 			}
@@ -58,7 +61,7 @@ func newCommand() *cobra.Command {
 	flags.StringVarP(&to.tag, "tag", "t", "", "the image's `name`, such as registry.example.com/runner:v1")
 	flags.StringVarP(&to.output, "output", "o", "", "write a tar `file` that docker, kind and containerd can load")
 	flags.BoolVar(&to.push, "push", false, "push to the registry, with the credentials of docker login")
-	flags.StringVar(&spec.arch, "arch", runtime.GOARCH, "the nodes' architecture")
+	flags.StringSliceVar(&archs, "arch", []string{runtime.GOARCH}, "the nodes' `architectures`, such as amd64,arm64")
 	flags.StringVar(&spec.base, "base", "", "an `image` or .tar file to build on, for exec steps that need its programs")
 	flags.StringVar(&spec.version, "version", "", "what tranche version prints")
 	flags.StringToStringVar(&spec.extra, "add", nil, "also build `name=PACKAGE` as /name")
@@ -70,7 +73,10 @@ func newCommand() *cobra.Command {
 
 // publish builds the image and returns its name. A pushed image is named with
 // its digest, so that nodes never run an older image of the same tag.
-func publish(ctx context.Context, spec imageSpec, to destination) (string, error) {
+func publish(ctx context.Context, spec imageSpec, archs []string, to destination) (string, error) {
+	if len(archs) == 0 || slices.Contains(archs, "") {
+		return "", errors.New("--arch: name an architecture, such as amd64")
+	}
 	tag, err := name.NewTag(to.tag)
 	if err != nil {
 		return "", fmt.Errorf("--tag: %w", err)
@@ -81,16 +87,32 @@ func publish(ctx context.Context, spec imageSpec, to destination) (string, error
 	}
 	defer os.RemoveAll(scratch)
 
-	image, err := spec.build(ctx, scratch)
-	if err != nil {
-		return "", err
+	images := make([]v1.Image, len(archs))
+	for i := range archs {
+		spec.arch = archs[i]
+		if images[i], err = spec.build(ctx, scratch); err != nil {
+			return "", err
+		}
 	}
 	if !to.push {
-		return to.tag, tarball.WriteToFile(to.output, tag, image)
+		return to.tag, writeArchive(to.output, tag, images, scratch)
 	}
-	if err := remote.Write(tag, image, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
-		return "", err
-	}
-	digest, err := image.Digest()
+	digest, err := push(ctx, tag, images)
 	return to.tag + "@" + digest.String(), err
+}
+
+func push(ctx context.Context, tag name.Tag, images []v1.Image) (digest v1.Hash, err error) {
+	var whole interface {
+		remote.Taggable
+		Digest() (v1.Hash, error)
+	} = images[0]
+	if len(images) > 1 {
+		if whole, err = indexOf(images); err != nil {
+			return digest, err
+		}
+	}
+	if err := remote.Push(tag, whole, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+		return digest, err
+	}
+	return whole.Digest()
 }
