@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -97,6 +98,11 @@ type localRun struct {
 }
 
 func runFiles(ctx context.Context, a *base.App, o *runOptions, args []string) error {
+	if runtime.GOOS == "windows" {
+		// Publishing a file and keeping state rely on how POSIX renames open files and syncs directories.
+		return errors.New("jobs do not run on Windows itself, where Tranche could not keep its guarantees for files; " +
+			"use the Linux program in WSL, or run the job on a cluster with tranche start")
+	}
 	if o.args = args; o.limit < 0 || !o.dryRun && (o.limit > 0 || o.output.Value == linesOutput) {
 		return errors.New("--limit, which takes a number of records, and -o jsonl go with --dry-run")
 	}

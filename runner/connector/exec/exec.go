@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
@@ -62,25 +60,6 @@ func (p program) run(ctx context.Context, timeout time.Duration) (bool, error) {
 		return false, notStarted(err)
 	}
 	return false, fmt.Errorf("%s: %w%s", cmd.Args[0], err, stderr.ending())
-}
-
-// runGroup runs cmd in a process group, of which nothing outlives the call.
-func runGroup(cmd *exec.Cmd) error {
-	cmd.SysProcAttr = groupAttributes()
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	cmd.WaitDelay = grace
-	// Linux ties the signal of a parent's death to the thread that forked.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	err := cmd.Wait()
-	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // It fails if none is left.
-	if errors.Is(err, exec.ErrWaitDelay) {
-		return nil // The program succeeded, but left a child holding its output.
-	}
-	return err
 }
 
 // program is a command and its environment, as templates.

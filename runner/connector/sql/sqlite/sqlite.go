@@ -71,9 +71,9 @@ func (d *driver) openPool() (*dbsql.DB, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return nil, err
 	}
-	// The journal mode is the file's own. Only EXTRA makes a commit durable in all of them.
+	// The journal mode is the file's own. Only EXTRA makes a commit durable in all of them, and on macOS only with fullfsync.
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {
-		fmt.Sprintf("busy_timeout(%d)", d.lockTimeout.Milliseconds()), "foreign_keys(ON)", "synchronous(EXTRA)",
+		fmt.Sprintf("busy_timeout(%d)", d.lockTimeout.Milliseconds()), "foreign_keys(ON)", "synchronous(EXTRA)", "fullfsync(ON)",
 	}}
 	address := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: settings.Encode()}
 	d.pool, err = dbsql.Open("sqlite", address.String())
