@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [services, e2e, conformance, chaos, proof, browser]
+  build-tags: [services, e2e, conformance, chaos, proof, browser, gitops]
 
 linters:
   default: standard
