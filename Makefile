@@ -30,6 +30,12 @@ MICROMAMBA := $(shell command -v micromamba)
 DUCKDB := $(if $(MICROMAMBA),$(BIN)/duckdb-$(DUCKDB_VERSION)/bin/duckdb)
 # Its makers' package for one platform holds the program. Elsewhere, the benchmark uses the sling on the PATH.
 SLING := $(if $(filter Linux,$(shell uname)),$(BIN)/sling-$(SLING_VERSION)/sling)
+# $(call pinned,DIRECTORY,MODULE) is the version of a controller that hack/controllers names.
+pinned = $(shell awk '{ sub(/^require /, "") } $$1 == "$(2)" && $$2 { print substr($$2, 2) }' hack/controllers/$(1)/go.mod)
+export SOURCE_CONTROLLER := $(BIN)/source-controller-$(call pinned,flux,github.com/fluxcd/source-controller)/source-controller
+export KUSTOMIZE_CONTROLLER := $(BIN)/kustomize-controller-$(call pinned,flux,github.com/fluxcd/kustomize-controller)/kustomize-controller
+export ARGOCD := $(BIN)/argocd-$(call pinned,argocd,github.com/argoproj/argo-cd/v3)/argocd
+export KUEUE := $(BIN)/kueue-$(call pinned,kueue,sigs.k8s.io/kueue)/kueue
 COUNTERPARTS := $(BIN)/counterparts/installed.txt
 NODE_MODULES := web/node_modules/.package-lock.json
 WEB_SCRIPTS := web/built/build.js
@@ -39,7 +45,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 ARCH ?= $(shell go env GOARCH)
 # No registry answers to this name, so a cluster can only run the image that was loaded into it.
 LOCAL_IMG := localhost/tranche:dev
-IMAGE = go run ./cmd/tranche-image --arch $(ARCH) --version $(VERSION) --add operator=./cmd/operator
+IMAGE = go run ./cmd/tranche-image --version $(VERSION) --add operator=./cmd/operator
+# What `make dist` builds for. Each is a whole compilation, and those of Linux also go into the image.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 # `make lint` runs vet. Under go test it would analyze every dependency a second time.
 # Many tests run a program that they build, whose changes go's cache of results would miss.
@@ -69,7 +77,7 @@ RACE_TEST := CGO_ENABLED=1 $(GO_TEST) -race
 # $(call manifests,IMAGE) prints everything that installs the operator.
 manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
 
-.PHONY: help generate test test-services proof conformance chaos chaos-processes chaos-cluster e2e lint bench bench-data bench-cluster dist deploy tools counterparts
+.PHONY: help generate test test-services proof conformance chaos chaos-processes chaos-cluster e2e gitops lint bench bench-data bench-cluster image dist deploy tools counterparts
 .PHONY: web screenshots test-browser lint-web bench-web
 
 help: ## List the targets
@@ -121,9 +129,13 @@ chaos-cluster:
 e2e: $(HELM) ## Test each way of installing, and then dist/install.yaml on the cluster in KUBECONFIG
 	$(GO_TEST) -timeout 20m -v -p 1 -tags e2e $(call tagged,e2e)
 
+gitops: $(SOURCE_CONTROLLER) $(KUSTOMIZE_CONTROLLER) $(ARGOCD) $(KUEUE) ## Let Flux, Argo CD and Kueue manage Tranche, on clusters that CLUSTER_TOOL makes
+	$(MAKE) image IMG=
+	hack/servers/run valkey -- $(GO_TEST) -timeout 1h -v -tags gitops ./test/controllers $(GITOPSFLAGS)
+
 lint: lint-web $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, types, import rules, generated files and go.mod
 	$(GOLANGCI_LINT) run
-	go vet -tags services,e2e,conformance,chaos,proof,browser ./...
+	go vet -tags services,e2e,conformance,chaos,proof,browser,gitops ./...
 	$(GO_TEST) ./test/imports
 	hack/check-generated BIN=$(BIN)
 	go mod tidy -diff
@@ -150,14 +162,19 @@ bench-cluster: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Time the operator; with C
 bench-web: $(WEB_SCRIPTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Time the web view's screens; needs Node and Chromium
 	go run ./bench/web $(WEBFLAGS)
 
-dist: $(KUSTOMIZE) ## Write dist/image.tar and dist/install.yaml
+image: $(KUSTOMIZE) ## Write only dist/image.tar, for ARCH, and dist/install.yaml
 	mkdir -p dist
-	$(IMAGE) --tag $(LOCAL_IMG) --output dist/image.tar ./cmd/tranche
-	$(call manifests,$(LOCAL_IMG)) >dist/install.yaml
+	$(IMAGE) $(addprefix --arch ,$(ARCH)) --tag $(or $(IMG),$(LOCAL_IMG)) --output dist/image.tar ./cmd/tranche
+	$(call manifests,$(or $(IMG),$(LOCAL_IMG))) >dist/install.yaml
+
+dist: ## Write a release for PLATFORMS to dist/: the image, install.yaml and the command line
+	rm -rf dist
+	$(MAKE) image ARCH='$(patsubst linux/%,%,$(filter linux/%,$(PLATFORMS)))'
+	go run ./hack/release -version $(VERSION) -url '$(RELEASE_URL)' $(PLATFORMS)
 
 deploy: $(KUSTOMIZE) ## Push the image to IMG and install it on the cluster in KUBECONFIG
 	$(if $(IMG),,$(error Name the image to push: make deploy IMG=registry.example.com/tranche:v1))
-	pushed=$$($(IMAGE) --tag $(IMG) --push ./cmd/tranche); \
+	pushed=$$($(IMAGE) --arch $(ARCH) --tag $(IMG) --push ./cmd/tranche); \
 	$(call manifests,'"$$pushed"') | kubectl apply -f -
 
 tools: $(CONTROLLER_GEN) $(COUNTERPARTS) $(DUCKDB) $(GOLANGCI_LINT) $(HELM) $(KUSTOMIZE) $(SLING) $(WEB_SCRIPTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Fetch every tool into bin/
@@ -174,6 +191,25 @@ $(NODE_MODULES): web/package-lock.json
 
 $(WEB_SCRIPTS): $(NODE_MODULES) $(wildcard web/*.ts web/test/*.ts) web/src/format.ts
 	cd web && npm run -s scripts && touch built/build.js
+
+# $(call controller,DIRECTORY,PACKAGE,MODULE,FROM:TO...) builds a controller, and copies manifests of its module beside it.
+# Its speed does not matter, and it compiles sooner without optimization. The standard library is compiled already.
+define controller
+rm -rf $(@D) && mkdir -p $(@D)
+cd hack/controllers/$(1) && go mod download $(3) && module=$$(go list -m -f '{{.Dir}}' $(3)) && \
+	for copy in $(4); do cp -R "$$module/$${copy%:*}" "$(@D)/$${copy#*:}" && chmod -R u+w $(@D); done
+go build -C hack/controllers/$(1) -gcflags='all=-N -l -dwarf=false' -gcflags=std= -ldflags='-s -w' -o $@ $(2)
+endef
+
+$(SOURCE_CONTROLLER) $(KUSTOMIZE_CONTROLLER):
+	$(call controller,flux,github.com/fluxcd/$(@F),github.com/fluxcd/$(@F),config/crd/bases:crds)
+
+$(ARGOCD):
+	$(call controller,argocd,.,github.com/argoproj/argo-cd/v3,manifests/crds:crds manifests/base/config:config)
+	rm $(@D)/crds/kustomization.yaml
+
+$(KUEUE):
+	$(call controller,kueue,sigs.k8s.io/kueue/cmd/kueue,sigs.k8s.io/kueue,config:config)
 
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v$(CONTROLLER_GEN_VERSION)

@@ -1,5 +1,5 @@
 # One image holds the operator and the runner. No registry answers to this name:
-# load the image that `make dist` writes, or name your own.
+# load the image that `make image` writes, or name your own.
 image:
   repository: localhost/tranche
   tag: dev

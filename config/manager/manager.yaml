@@ -24,7 +24,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: operator
-          # No registry answers to this name: load `make dist`'s image, or name your own.
+          # No registry answers to this name: load `make image`'s image, or name your own.
           image: localhost/tranche:dev
           command: [/operator]
           env:

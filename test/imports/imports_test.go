@@ -105,7 +105,7 @@ var rules = []rule{
 	{packages: `internal/controller`, imports: validation, never: drivers},
 	{packages: `cmd/operator`, imports: `internal/controller|` + api, never: drivers},
 
-	{packages: `cmd/tranche-image|config/crd/.*`, imports: `config/crd`},
+	{packages: `cmd/tranche-image|hack/release|config/crd/.*`, imports: `config/crd`},
 	// An example is a user's program, and sees what one would.
 	{packages: `examples(/.*)?`, imports: `runner(/.*)?|examples/.*|` + api},
 	{packages: `(test|bench|internal/testenv)(/.*)?`, imports: `.*`},
@@ -138,7 +138,7 @@ func violations(path string, imports, links []string) []string {
 }
 
 func TestEveryPackageKeepsToItsRule(t *testing.T) {
-	list := exec.CommandContext(t.Context(), "go", "list", "-tags", "services,e2e,conformance,chaos,proof,browser",
+	list := exec.CommandContext(t.Context(), "go", "list", "-tags", "services,e2e,conformance,chaos,proof,browser,gitops",
 		"-f", `{{.ImportPath}};{{join .Imports " "}};{{join .Deps " "}}`, "./...")
 	list.Dir, list.Stderr = testenv.Root(t), t.Output()
 	out, err := list.Output()

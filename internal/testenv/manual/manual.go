@@ -40,6 +40,8 @@ type Page struct {
 	// World, if set, describes all that the page's jobs can reach outside their directory.
 	// Each "tranche run" is then done as a dry run first, which must change neither.
 	World func() string
+	// Program, if set, is the tranche command in place of the one built for the tests.
+	Program string
 }
 
 // Read reads a page.
@@ -54,6 +56,9 @@ func Read(t *testing.T, path string) Page {
 func (p Page) Follow(t *testing.T, env ...string) binary.Dir {
 	t.Helper()
 	dir := binary.In(t)
+	if p.Program != "" {
+		dir = dir.Using(p.Program)
+	}
 	env = append(env, "PATH="+programs(t, dir)+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	env = append(env, "PYTHONPATH="+testenv.Root(t, "bin", "counterparts"))
 	for _, link := range fileLink.FindAllStringSubmatch(p.Text, -1) {
