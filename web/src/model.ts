@@ -45,6 +45,7 @@ export interface Job {
   canLaunch: boolean;
   denied?: string;
   command?: string;
+  lag?: number;
 }
 
 export interface Run {

@@ -19,8 +19,10 @@ function isJSON(text: string) {
 
 /** jsonOf keeps a text a text. Any other value is what was typed if that is JSON, and null if nothing was. */
 export function jsonOf(field: Field, typed?: string) {
-  if (typed === undefined || typed === textOf(field)) return field.json;
-  if (field.json.startsWith('"')) return JSON.stringify(typed);
+  const text = textOf(field);
+  // A browser gives every line end of a text area as \n.
+  if (typed === undefined || typed === text.replace(/\r\n?/g, "\n")) return field.json;
+  if (field.json.startsWith('"')) return JSON.stringify(typed.replaceAll("\n", /\r\n?|\n/.exec(text)?.[0] ?? "\n"));
   return typed === "" ? "null" : isJSON(typed) ? typed : JSON.stringify(typed);
 }
 

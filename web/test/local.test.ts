@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { addDays } from "../src/format";
 import { required, serve, type View } from "./browser";
 import { act, becomes, link, offers, prepare, region, scene, shows, tranche, value } from "./scene";
 
@@ -130,4 +131,55 @@ scene("names, errors and records are text, and no answer or stored file has a se
   ]) {
     assert.ok(!text.includes(secret), text);
   }
+});
+
+scene("a backfill is for the day that was chosen, and one that cannot begin says why", async (page) => {
+  const nightly = job(
+    "nightly",
+    `schedule: {cron: "0 0 * * *"}, parameters: [{name: day, type: date, default: "$(date(run.time - duration('24h')))"}],
+     connections: [{name: db, urlFrom: {secretKeyRef: {name: db, key: url}}}], steps: [{name: ask, sql: {connection: db, statements: [{text: SELECT 1}]}}]`,
+  );
+  const missing = addDays(new Date().toISOString(), -3);
+  writeFileSync("nightly.yaml", `${nightly}---\n{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {url: "sqlite:n.db"}}\n`);
+  tranche(0, "run", "-f", "nightly.yaml", "-p", `day=${addDays(missing, -1)}`);
+  writeFileSync("nightly.yaml", nightly);
+  await page.goto(view.address);
+  await link(page, "nightly").click();
+  await page.getByRole("link", { name: `${missing}: Missing` }).click();
+  await link(page, "Backfill").click();
+  await shows(page.getByRole("list", { name: "Planned runs" }), `day=${missing}`);
+  await page.getByRole("button", { name: "Create 1 run" }).click();
+  await page.getByRole("link", { name: `${missing}: Failed` }).click();
+  await shows(region(page, "Failure"), /secret/i);
+});
+
+scene("an edit keeps digits and line ends, and stays with its own instance and database", async (page) => {
+  const notes = job(
+    "notes",
+    `parameters: [{name: batch}], connections: [{name: db, url: "sqlite:notes.db"}], steps: [{name: load, reader: {jsonl: {path: notes.jsonl}},
+     processors: [{validate: {rule: "item.note.endsWith('.')", message: unfinished}}], writers: [{sql: {connection: db, table: notes, create: true}}],
+     skip: {limit: 1, rejects: {path: "notes-$(params.batch).jsonl"}}}]`,
+  );
+  writeFileSync("notes.yaml", notes);
+  writeFileSync("notes.jsonl", `{"id":1,"note":"."}\n{"id":9007199254740993,"note":"a\\r\\nb"}\n`);
+  for (const batch of ["a", "b"]) tranche(0, "run", "-f", "notes.yaml", "-p", `batch=${batch}`);
+  const note = page.getByLabel("note", { exact: true });
+  const mend = async (batch: string) => {
+    for (const name of ["Tranche", "notes", `batch=${batch}`, "Mend the rejects"]) await link(page, name).click();
+  };
+  await page.goto(view.address);
+  await mend("a");
+  await note.fill("a\nb.");
+  await page.getByRole("button", { name: "Replay 1 record" }).click();
+  await page.getByRole("heading", { name: "No rejects remain" }).waitFor();
+  assert.equal(value("notes.db", "SELECT id || note FROM notes WHERE id > 1"), "9007199254740993a\r\nb.");
+  await mend("b");
+  assert.equal(await note.inputValue(), "a\nb");
+
+  tranche(0, "run", "-f", "notes.yaml", "-p", "batch=c", "--connection", "db=sqlite:scratch.db");
+  for (const name of ["Tranche", "notes"]) await link(page, name).click();
+  await page.getByText("have written to different connections").waitFor();
+  await link(page, "Start").click();
+  await page.getByRole("dialog").getByLabel("batch").fill("a");
+  await shows(page.getByRole("list", { name: "Planned runs" }), /batch=a New/);
 });

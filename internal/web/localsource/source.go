@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
@@ -64,23 +65,37 @@ func (s *Source) instances(job page.Ref) ([]*localstate.Entry, error) {
 
 // Histories implements [web.Source].
 func (s *Source) Histories(context.Context, page.Ref) (listing web.Listing, _ error) {
+	launches := s.launches() // They come first, so the ledgers show what those that have ended did.
 	all, err := s.list("")
 	byJob := map[page.Ref]*page.History{}
 	for _, e := range slices.Backward(all) {
 		ref := page.Ref{Namespace: e.Namespace, Job: e.Job}
 		if byJob[ref] == nil {
-			h := &page.History{Ref: ref}
+			h := &page.History{Ref: ref, Destination: destination(e)}
 			var problem error
 			if h.Definition, problem = s.manifests.job(e); problem != nil {
 				h.Problem = problem.Error()
 			}
 			byJob[ref], listing.Histories = h, append(listing.Histories, h)
 		}
+		h := byJob[ref]
+		if h.Problem == "" && destination(e) != h.Destination {
+			h.Problem = "Its runs have written to different connections or volumes, and the days show all of them together."
+		}
 		entry, _ := describe(e)
-		byJob[ref].Entries = append(byJob[ref].Entries, entry)
+		h.Entries = append(h.Entries, entry)
+	}
+	// A launch that waits for its turn or was refused has no ledger, and must not go unseen.
+	for _, t := range slices.Backward(launches) {
+		entry := t.entry()
+		if h := byJob[t.job]; h != nil && !slices.ContainsFunc(h.Entries, func(e page.Entry) bool { return e.Label == entry.Label }) {
+			h.Entries = append(h.Entries, entry)
+		}
 	}
 	return listing, err
 }
+
+func destination(e *localstate.Entry) string { return strings.TrimPrefix(e.Address(), e.ID) }
 
 // describe takes an instance whose process has died for a stopped one, which is stuck until it is restarted.
 func describe(e *localstate.Entry) (page.Entry, v1alpha1.Report) {
@@ -157,7 +172,7 @@ func (s *Source) Run(_ context.Context, ref page.Ref, id, request string) (*page
 		run.Parts, run.Attempts = page.PartsOf(&e.Instance), attempts(e)
 	} else {
 		run.Report, run.Rehearsal, rights.Steer = f.task.report, f.task.purpose.DryRun != nil, !f.task.report.BatchStatus.Ended()
-		run.Entry = page.NewEntry(id, id, f.task.created, f.task.parameters, "", &run.Report)
+		run.Entry = f.task.entry()
 	}
 	if asked != nil {
 		run.Request = page.NewRequest(asked.name, asked.purpose, &asked.report)

@@ -35,9 +35,12 @@ type task struct {
 	job        page.Ref
 	purpose    v1alpha1.Purpose
 	parameters runner.Parameters
+	key        string
 	created    time.Time
-	command    *exec.Cmd
-	stop       context.CancelFunc
+	// destination ends the address of its instance.
+	destination string
+	command     *exec.Cmd
+	stop        context.CancelFunc
 
 	// The source's lock guards these.
 	process  int
@@ -48,7 +51,24 @@ type task struct {
 
 func (t *task) worksOn(e *localstate.Entry) bool {
 	own := func(a localstate.Attempt) bool { return a.Process == t.process && a.Started.After(t.created) }
-	return t.purpose.DryRun == nil && (e.ID == t.instance || slices.ContainsFunc(e.Attempts, own))
+	return t.purpose.DryRun == nil && (e.Address() == t.instance+t.destination || slices.ContainsFunc(e.Attempts, own))
+}
+
+// entry describes a task that has no instance.
+func (t *task) entry() page.Entry {
+	return page.NewEntry(t.name, t.name, t.created, t.parameters, t.key, &t.report)
+}
+
+// launches returns copies of the tasks that are to begin an instance with identifying parameters, unless they have completed.
+func (s *Source) launches() (all []*task) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.tasks {
+		if t.parameters.Identify() && t.purpose.DryRun == nil && t.report.BatchStatus != v1alpha1.Completed {
+			all = append(all, new(*t))
+		}
+	}
+	return all
 }
 
 // task returns a copy of one, or nil.
@@ -77,6 +97,7 @@ func (s *Source) command(ctx context.Context, like *localstate.Entry, flags ...s
 
 func (s *Source) newTask(like *localstate.Entry, purpose v1alpha1.Purpose, flags []string) (t *task, err error) {
 	t = &task{name: like.Job + "-" + rand.String(5), job: page.Ref{Namespace: like.Namespace, Job: like.Job}, purpose: purpose, created: time.Now()}
+	t.destination = destination(like)
 	var ctx context.Context
 	ctx, t.stop = context.WithCancel(s.life)
 	t.command, err = s.command(ctx, like, flags...)
@@ -161,7 +182,7 @@ func (s *Source) Launch(_ context.Context, job page.Ref, runs []launch.Planned) 
 		if err != nil {
 			return "", err
 		}
-		t.parameters, tasks = planned.Parameters, append(tasks, t)
+		t.parameters, t.key, tasks = planned.Parameters, spec.InstanceKey, append(tasks, t)
 	}
 	return s.start(tasks...), nil
 }

@@ -30,6 +30,8 @@ type Job struct {
 	CanLaunch  bool        `json:"canLaunch"`
 	Denied     string      `json:"denied,omitempty"`
 	Command    string      `json:"command,omitempty"`
+	// Lag is how many days a tick comes after the day that it loads.
+	Lag int `json:"lag,omitempty"`
 }
 
 // Parameter is a field of the form that starts a job.
@@ -91,11 +93,20 @@ func NewJob(ref Ref, all []*History, filter Filter, rights Rights, now time.Time
 	}
 	if job := c.Definition; job != nil {
 		j.Flow, j.Manifest, j.Parameters = FlowOf(job), manifest(job), c.form()
+		j.Lag = c.lag(now)
 		if warning := meta.FindStatusCondition(job.Status.Conditions, v1alpha1.ConditionWarning); warning != nil {
 			j.Warning = warning.Message
 		}
 	}
 	return j
+}
+
+func (c calendar) lag(now time.Time) int {
+	// Without a default, the day is the tick's own.
+	parameters, _ := definition.Parameters(c.Definition, nil, definition.Run{Name: c.Job, Namespace: c.Namespace, Time: now.UTC()})
+	tick, _ := time.Parse(time.DateOnly, c.dayOf(now, nil)) // A day is always well formed.
+	day, _ := time.Parse(time.DateOnly, c.dayOf(now, parameters))
+	return int(tick.Sub(day) / (24 * time.Hour))
 }
 
 func (c calendar) form() (fields []Parameter) {

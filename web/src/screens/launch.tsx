@@ -25,7 +25,10 @@ export function LaunchDialog({ job, mode }: { job: Job; mode: Mode }) {
   const dayParameter = job.parameters?.find((p) => p.day);
   const [values, setValues] = useState<Record<string, string>>(day && dayParameter ? { [dayParameter.name]: day } : {});
   const firstMissing = job.days?.slice(-31).find(({ result }) => result === "missing")?.day;
-  const [rest, setRest] = useState({ instanceKey: "", limit: "", from: day ?? firstMissing ?? addDays(job.today, -1), to: day ?? "" });
+  // A backfill names ticks, and a tick may load an earlier day than its own.
+  const tickOf = (loaded?: string | null) => (loaded && Date.parse(loaded) ? addDays(loaded, job.lag ?? 0) : "");
+  const span = { from: tickOf(day ?? firstMissing) || addDays(job.today, -1), to: tickOf(day) };
+  const [rest, setRest] = useState({ instanceKey: "", limit: "", ...span });
   // In a backfill, each tick gives the day.
   const asked = (job.parameters ?? []).filter((p) => mode !== "backfill" || !p.day || !p.default);
   const parameters = Object.fromEntries(asked.flatMap(({ name }) => (values[name] ? [[name, values[name]]] : [])));

@@ -24,11 +24,15 @@ interface Draft {
 
 // Drafts outlive the screen, so that a look at the run loses no typing. They are kept by the reject's line.
 const drafts = new Map<string, Draft>();
+// Another instance may have the very same lines, and must not take over these edits.
+let draftsAreOf = "";
 
 const isChosen = (reject: Reject) => drafts.get(reject.line)?.chosen ?? isEdited(reject, drafts.get(reject.line)?.edits);
 
 function Mending({ job, run }: { job: JobRef; run: Run }) {
   const path = runPath(job, run.id);
+  if (draftsAreOf !== path) drafts.clear();
+  draftsAreOf = path;
   const request = useQuery().get("request");
   const [sent, setSent] = useState<string>();
   const replaying = isActive(run.request?.result) || (sent !== undefined && sent !== run.request?.name);
