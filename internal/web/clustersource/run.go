@@ -60,6 +60,9 @@ func (s *Source) find(ctx context.Context, job page.Ref, id string) (f found, er
 	if instance != "" && (f.named == nil || f.named.Spec.DryRun == nil) {
 		f.ledger, err = optional(f.LedgerNamed(ctx, job.Job+"-"+instance))
 	}
+	if f.ledger != nil && f.ledger.Spec.JobName != job.Job { // Another job's name begins with this one's.
+		f.ledger = nil
+	}
 	switch {
 	case err != nil:
 	case f.ledger != nil && f.named != nil && f.named.Name == f.ledger.Spec.Holder.Name:

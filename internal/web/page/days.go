@@ -96,12 +96,12 @@ func (c calendar) days(all []*History, from, now time.Time) []Day {
 	if from.Before(c.Forgotten) {
 		from = c.Forgotten
 	}
-	for _, date := range c.expected(all, from) {
+	for _, date := range c.expected(from) {
 		if _, known := byDay[date]; !known {
 			byDay[date] = Day{Day: date, Result: Missing}
 		}
 	}
-	for _, date := range c.short(distinct, from, now) {
+	for _, date := range slices.Concat(c.short(distinct, from, now), c.unfollowed(all, from)) {
 		if day := byDay[date]; day.Entries == 0 || slices.Index(order, Missing) < slices.Index(order, day.Result) {
 			day.Day, day.Result, day.ID = date, Missing, ""
 			byDay[date] = day
@@ -139,7 +139,7 @@ func (c calendar) current() []Entry {
 }
 
 // expected returns days that should have work, where no schedule says how much.
-func (c calendar) expected(all []*History, from time.Time) (days []string) {
+func (c calendar) expected(from time.Time) (days []string) {
 	job := c.Definition
 	switch {
 	case job == nil || c.Loading:
@@ -147,9 +147,7 @@ func (c calendar) expected(all []*History, from time.Time) (days []string) {
 		if s := job.Status.Schedule; s != nil && s.LastMissedTime != nil {
 			days = append(days, c.dayOf(s.LastMissedTime.Time, nil))
 		}
-	case job.Spec.Schedule != nil || c.parameter == "" || len(c.Entries) == 0:
-	case definition.Follows(job):
-		days = c.followed(all, from)
+	case job.Spec.Schedule != nil || c.parameter == "" || len(c.Entries) == 0 || definition.Follows(job):
 	default:
 		first, _ := time.Parse(time.DateOnly, c.Entries[len(c.Entries)-1].Day) // A day is always well formed.
 		for day, _ := time.Parse(time.DateOnly, c.Entries[0].Day); day.After(first) && day.After(from); day = day.AddDate(0, 0, -1) {
@@ -211,20 +209,36 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
-// followed returns the days of the jobs before this one, since its own first.
-func (c calendar) followed(all []*History, from time.Time) (days []string) {
-	first := c.Entries[len(c.Entries)-1].Day
+// unfollowed returns the days, since this job's first, on which a job before it has work for which it has none.
+func (c calendar) unfollowed(all []*History, from time.Time) (days []string) {
+	job := c.Definition
+	if job == nil || c.Loading || job.Spec.Schedule != nil || c.parameter == "" || len(c.Entries) == 0 || !definition.Follows(job) {
+		return nil
+	}
+	first, own := c.Entries[len(c.Entries)-1].Day, map[string][]Entry{}
+	for _, e := range c.Entries {
+		own[e.Day] = append(own[e.Day], e)
+	}
 	for _, other := range all {
 		if !follows(c.History, other) {
 			continue
 		}
 		for _, e := range other.Entries {
-			if e.Day > first && e.Time.After(from) && !e.Result.Active() {
+			belongs := func(mine Entry) bool { return c.agree(mine, e) }
+			if e.Day > first && e.Time.After(from) && !e.Result.Active() && !slices.ContainsFunc(own[e.Day], belongs) {
 				days = append(days, e.Day)
 			}
 		}
 	}
 	return days
+}
+
+// agree reports whether an entry of another job has the same values for the identifying parameters that both have.
+func (c calendar) agree(mine, other Entry) bool {
+	return !slices.ContainsFunc(other.parameters, func(p runner.Parameter) bool {
+		differs := func(q runner.Parameter) bool { return q.Name == p.Name && q.Value != p.Value }
+		return other.Instance && !p.NonIdentifying && slices.Contains(c.identifying, p.Name) && slices.ContainsFunc(mine.parameters, differs)
+	})
 }
 
 func follows(h, other *History) bool {

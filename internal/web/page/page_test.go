@@ -97,6 +97,25 @@ func TestTheGridOfDays(t *testing.T) {
 	}
 }
 
+func TestADayIsMissingUntilItFollowsEveryInstanceBeforeIt(t *testing.T) {
+	const byRegion = `parameters: [{name: day, type: date}, {name: region}]`
+	in := func(day int, region string, result page.Result) page.Entry {
+		return with(ran(day, result), "region", region)
+	}
+	before := history(t, byRegion, in(6, "north", page.Loaded), in(6, "south", page.Failed), in(7, "north", page.Loaded))
+	before.Job = "fetch"
+	results := func(h *page.History) (all []page.Result) {
+		for _, day := range page.NewJob(h.Ref, []*page.History{before, h}, page.Filter{}, page.Rights{}, now).Days {
+			all = append(all, day.Result)
+		}
+		return all
+	}
+	each := history(t, byRegion+`, after: [{job: fetch}]`, in(5, "north", page.Loaded), in(6, "north", page.Loaded), in(7, "north", page.Loaded))
+	assert.Equal(t, []page.Result{page.Loaded, page.Missing, page.Loaded}, results(each))
+	whole := history(t, `parameters: [{name: day, type: date}], after: [{job: fetch}]`, ran(5, page.Loaded), ran(6, page.Loaded))
+	assert.Equal(t, []page.Result{page.Loaded, page.Loaded, page.Missing}, results(whole))
+}
+
 func TestAFailureOfLongAgoStillNeedsAPerson(t *testing.T) {
 	h := history(t, byDay, ran(1, page.Stopped), ran(9, page.Loaded))
 	for day := 2; day <= 6; day++ {
