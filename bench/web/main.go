@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -106,6 +107,7 @@ func (b *bench) time(ctx context.Context, past history, args ...string) (t times
 	shown := past.runs[0]
 	script := exec.CommandContext(ctx, "node", append([]string{"built/bench.js", fmt.Sprint(b.rounds), "/jobs/" + namespace + "/" + shown.job.Name, shown.Instance}, args...)...)
 	script.Dir, script.Env, script.Stderr = filepath.Join(b.root, "web"), append(os.Environ(), "TRANCHE="+b.program), os.Stderr
+	script.Cancel = func() error { return script.Process.Signal(syscall.SIGTERM) } // It then ends the view and the browser.
 	text, err := script.Output()
 	if err == nil {
 		err = json.Unmarshal(text, &t)

@@ -30,6 +30,9 @@ export function launch() {
   });
 }
 
+// A signal would otherwise end this without the "exit" event, and leave the view running.
+process.once("SIGTERM", () => process.exit(1));
+
 export interface View {
   /** address is the one that it has printed. */
   address: string;
