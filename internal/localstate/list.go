@@ -121,12 +121,12 @@ func (l *Lister) entry(name string) (*Entry, error) {
 	return entry, nil
 }
 
-// Address tells the instance from one of the same ID that has written to other connections or volumes.
-func (e *Entry) Address() string {
+// Destination numbers the connections and volumes that the instance has written to. It is empty for the job's first.
+func (e *Entry) Destination() string {
 	if destination, other := strings.CutPrefix(filepath.Base(filepath.Dir(e.path)), "destination-"); other && "destination-"+destination != e.Job {
-		return e.ID + "." + destination
+		return destination
 	}
-	return e.ID
+	return ""
 }
 
 // Describe says how the instance stands.

@@ -177,8 +177,11 @@ scene("an edit keeps digits and line ends, and stays with its own instance and d
   assert.equal(await note.inputValue(), "a\nb");
 
   tranche(0, "run", "-f", "notes.yaml", "-p", "batch=c", "--connection", "db=sqlite:scratch.db");
-  for (const name of ["Tranche", "notes"]) await link(page, name).click();
-  await page.getByText("have written to different connections").waitFor();
+  await page.goto(`${view.origin}/jobs/local/notes`);
+  await link(page, "batch=a").waitFor();
+  assert.equal(await link(page, "batch=c").count(), 0);
+  await page.goto(`${view.origin}/jobs/local.2/notes`);
+  await link(page, "batch=c").waitFor();
   await link(page, "Start").click();
   await page.getByRole("dialog").getByLabel("batch").fill("a");
   await shows(page.getByRole("list", { name: "Planned runs" }), /batch=a New/);

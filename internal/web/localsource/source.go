@@ -57,7 +57,7 @@ func (s *Source) list(job string) ([]*localstate.Entry, error) {
 // instances returns those of a job, of which there is at least one, oldest first.
 func (s *Source) instances(job page.Ref) ([]*localstate.Entry, error) {
 	all, err := s.list(job.Job)
-	if all = slices.DeleteFunc(all, func(e *localstate.Entry) bool { return e.Namespace != job.Namespace }); err == nil && len(all) == 0 {
+	if all = slices.DeleteFunc(all, func(e *localstate.Entry) bool { return refOf(e) != job }); err == nil && len(all) == 0 {
 		err = fmt.Errorf("job %s: %w", job.Job, web.ErrNotFound)
 	}
 	return all, err
@@ -69,21 +69,17 @@ func (s *Source) Histories(context.Context, page.Ref) (listing web.Listing, _ er
 	all, err := s.list("")
 	byJob := map[page.Ref]*page.History{}
 	for _, e := range slices.Backward(all) {
-		ref := page.Ref{Namespace: e.Namespace, Job: e.Job}
+		ref := refOf(e)
 		if byJob[ref] == nil {
-			h := &page.History{Ref: ref, Destination: destination(e)}
+			h := &page.History{Ref: ref}
 			var problem error
 			if h.Definition, problem = s.manifests.job(e); problem != nil {
 				h.Problem = problem.Error()
 			}
 			byJob[ref], listing.Histories = h, append(listing.Histories, h)
 		}
-		h := byJob[ref]
-		if h.Problem == "" && destination(e) != h.Destination {
-			h.Problem = "Its runs have written to different connections or volumes, and the days show all of them together."
-		}
 		entry, _ := describe(e)
-		h.Entries = append(h.Entries, entry)
+		byJob[ref].Entries = append(byJob[ref].Entries, entry)
 	}
 	// A launch that waits for its turn or was refused has no ledger, and must not go unseen.
 	for _, t := range slices.Backward(launches) {
@@ -95,7 +91,10 @@ func (s *Source) Histories(context.Context, page.Ref) (listing web.Listing, _ er
 	return listing, err
 }
 
-func destination(e *localstate.Entry) string { return strings.TrimPrefix(e.Address(), e.ID) }
+// refOf gives each destination a namespace of its own, or a trial on a scratch database would turn a day green.
+func refOf(e *localstate.Entry) page.Ref {
+	return page.Ref{Namespace: strings.TrimSuffix(e.Namespace+"."+e.Destination(), "."), Job: e.Job}
+}
 
 // describe takes an instance whose process has died for a stopped one, which is stuck until it is restarted.
 func describe(e *localstate.Entry) (page.Entry, v1alpha1.Report) {
@@ -105,7 +104,7 @@ func describe(e *localstate.Entry) (page.Entry, v1alpha1.Report) {
 		view.MarkEnded(&report, v1alpha1.Ending{BatchStatus: v1alpha1.Stopped})
 	}
 	entry := page.NewEntry(e.ID, e.Run, e.Time, e.Parameters, e.Key, &report)
-	entry.ID, entry.Instance, entry.Started, entry.Ended = e.Address(), true, e.Started, e.Ended
+	entry.Instance, entry.Started, entry.Ended = true, e.Started, e.Ended
 	if dead {
 		entry.Result, entry.Message = page.Stuck, "Its process ended without a result. A restart goes on from its last commit."
 	}
@@ -148,7 +147,7 @@ func (s *Source) find(job page.Ref, id string) (f found, _ error) {
 	}
 	f.latest = all[len(all)-1]
 	for _, e := range all {
-		if e.Address() == id || e.Run == id || f.task != nil && f.task.worksOn(e) {
+		if e.ID == id || e.Run == id || f.task != nil && f.task.worksOn(e) {
 			f.instance = e
 		}
 	}

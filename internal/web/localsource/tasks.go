@@ -37,10 +37,8 @@ type task struct {
 	parameters runner.Parameters
 	key        string
 	created    time.Time
-	// destination ends the address of its instance.
-	destination string
-	command     *exec.Cmd
-	stop        context.CancelFunc
+	command    *exec.Cmd
+	stop       context.CancelFunc
 
 	// The source's lock guards these.
 	process  int
@@ -51,7 +49,7 @@ type task struct {
 
 func (t *task) worksOn(e *localstate.Entry) bool {
 	own := func(a localstate.Attempt) bool { return a.Process == t.process && a.Started.After(t.created) }
-	return t.purpose.DryRun == nil && (e.Address() == t.instance+t.destination || slices.ContainsFunc(e.Attempts, own))
+	return t.purpose.DryRun == nil && (e.ID == t.instance || slices.ContainsFunc(e.Attempts, own))
 }
 
 // entry describes a task that has no instance.
@@ -96,8 +94,7 @@ func (s *Source) command(ctx context.Context, like *localstate.Entry, flags ...s
 }
 
 func (s *Source) newTask(like *localstate.Entry, purpose v1alpha1.Purpose, flags []string) (t *task, err error) {
-	t = &task{name: like.Job + "-" + rand.String(5), job: page.Ref{Namespace: like.Namespace, Job: like.Job}, purpose: purpose, created: time.Now()}
-	t.destination = destination(like)
+	t = &task{name: like.Job + "-" + rand.String(5), job: refOf(like), purpose: purpose, created: time.Now()}
 	var ctx context.Context
 	ctx, t.stop = context.WithCancel(s.life)
 	t.command, err = s.command(ctx, like, flags...)

@@ -125,17 +125,32 @@ func (c calendar) workOf(e Entry) work {
 	return work{e.Day, strings.Join(pairs, "\x00")}
 }
 
-// current leaves out the runs that ended without an instance, once the job has completed something since.
+// current leaves out the runs that ended without an instance, once the job has completed something since, unless their work is still owed.
 func (c calendar) current() []Entry {
 	var success time.Time
+	begun := map[work]bool{}
 	for _, e := range c.Entries {
+		if e.Instance {
+			begun[c.workOf(e)] = true
+		}
 		if e.Result.Completed() && e.Ended.After(success) {
 			success = e.Ended
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(c.Entries), func(e Entry) bool {
-		return !e.Instance && e.Result == Failed && cmp.Or(e.Ended, e.Time).Before(success)
+		return !e.Instance && e.Result == Failed && cmp.Or(e.Ended, e.Time).Before(success) && !c.owed(e, begun)
 	})
+}
+
+// owed holds if a refused run asked for work that no instance has begun. One whose parameters do not fit was a slip of the hand.
+func (c calendar) owed(e Entry, begun map[work]bool) bool {
+	if len(c.identifying) == 0 {
+		return false
+	}
+	var err error
+	e.parameters, err = definition.Parameters(c.Definition, view.Values(e.parameters), definition.Run{Name: e.Run, Namespace: c.Namespace, Time: e.Time.UTC()})
+	e.Day = c.dayOf(e.Time, e.parameters)
+	return err == nil && !begun[c.workOf(e)]
 }
 
 // expected returns days that should have work, where no schedule says how much.

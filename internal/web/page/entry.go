@@ -130,8 +130,6 @@ type History struct {
 	Entries    []Entry
 	// Forgotten is the time before which an instance may have run and left no entry.
 	Forgotten time.Time
-	// Destination ends the IDs of the instances that write where a new run would.
-	Destination string
 	// Loading is set while the entries are yet to come.
 	Loading bool
 }

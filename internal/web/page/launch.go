@@ -76,7 +76,7 @@ func (f Form) Plan(h *History, now time.Time) (p Plan) {
 	}
 	for _, run := range runs {
 		id := definition.InstanceID(h.Definition, run.Parameters, f.InstanceKey, run.Run.Name)
-		p.Runs = append(p.Runs, PlannedRun{Label: view.Identity(run.Parameters), Result: results[id+h.Destination]})
+		p.Runs = append(p.Runs, PlannedRun{Label: view.Identity(run.Parameters), Result: results[id]})
 	}
 	return p
 }

@@ -63,6 +63,7 @@ var secrets = sync.OnceValue(func() secretPatterns {
 			regexp.MustCompile(`(://[^\s:/@]*:)\S*(@)`),
 			regexp.MustCompile(`(\w:)\S+(@(?:tcp|unix)\()`),
 			regexp.MustCompile(`((?:^|\s)(?:-u|--user)[ =]["']?[^\s:]*:)\S+()`),
+			regexp.MustCompile(`((?:^|\s)-p)\S+()`), // As MySQL's programs take a password.
 			regexp.MustCompile(`(?i)(\b(?:bearer|basic) )[\w.~+/=-]{8,}()`),
 			regexp.MustCompile(`(?i)((?:password|identified by) ')[^']*(')`),
 			// A setting, a header or a member of a JSON object.

@@ -87,8 +87,14 @@ func TestTheGridOfDays(t *testing.T) {
 		},
 		"ticks with the same parameters need one": {history(t, byDay+`, schedule: {cron: "* * * * *"}`, ran(9, page.Loaded), ran(10, page.Loaded)), "09 loaded, 10 loaded"},
 		"a later success does not hide a day whose run was refused": {
-			history(t, byDay+`, schedule: {cron: "0 2 * * *"}`, refused, ran(9, page.Loaded), ran(10, page.Loaded)), "08 missing, 09 loaded, 10 loaded",
+			history(t, byDay+`, schedule: {cron: "0 2 * * *"}`, refused, ran(9, page.Loaded), ran(10, page.Loaded)), "08 failed, 09 loaded, 10 loaded",
 		},
+		"nor does that of another instance of the day": {
+			history(t, byRegion, with(refused, "region", "south"), with(ran(8, page.Loaded), "region", "north"), with(ran(9, page.Loaded), "region", "north")),
+			"08 failed, 09 loaded",
+		},
+		"but that of its own does":             {history(t, byDay, refused, ran(8, page.Loaded), ran(9, page.Loaded)), "08 loaded, 09 loaded"},
+		"and a misspelt parameter is forgiven": {history(t, byDay, with(refused, "dya", "8"), ran(9, page.Loaded)), "09 loaded"},
 		"a day shows the worst of its instances": {
 			history(t, byDay, ran(5, page.Loaded), ran(5, page.Failed), ran(6, page.Loaded), ran(6, page.WithRejects)), "05 failed, 06 rejects",
 		},
@@ -146,7 +152,7 @@ func TestAManifestShowsNoSecret(t *testing.T) {
 		{name: b, sql: {connection: a, statements: [{text: "CREATE USER u PASSWORD 'hunter2'"}, {text: "ALTER LOGIN u WITH PASSWORD = N'hunter2'"}]}},
 		{name: c, exec: {command: [curl, -u, "app:hunter2", -H, "X-Api-Key: hunter2", -d, '{"password": "a hunter2"}']}},
 		{name: d, exec: {command: [sh, -c, 'tool --password hunter2 --verbose; curl --user app:hunter2; PGPASSWORD="a hunter2" psql']}},
-		{name: e, exec: {command: [tool, "Server=db;Uid=app;Pwd=hunter2", "app:hunter2@tcp(db)/shop", "AWS_SECRET_KEY=hunter2"]}}]`)
+		{name: e, exec: {command: [tool, "Server=db;Uid=app;Pwd=hunter2", "app:hunter2@tcp(db)/shop", "AWS_SECRET_KEY=hunter2", -phunter2, "mysql -phunter2"]}}]`)
 	h.Definition.Annotations = map[string]string{"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}
 	text := screen(h).Manifest
 	assert.NotContains(t, text, "hunter2")
