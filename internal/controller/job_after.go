@@ -3,7 +3,6 @@ package controller
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,43 +12,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/definition"
 	"github.com/tranche-dev/tranche/internal/instance"
-	"github.com/tranche-dev/tranche/internal/ledger"
-	"github.com/tranche-dev/tranche/internal/view"
 )
-
-// What a job has followed is marked on the ledgers of the jobs before it, where it outlives the follower's runs, its
-// ledgers and its BatchJob. A completed instance is marked as owed, and as done once the follower's run has finished.
-// Until then, that run's computed name keeps a crash from creating two. One that calls for no run is marked as passed.
-const (
-	markOwed, markDone, markPassed = "owed", "done", "passed"
-	// annotationAfter lists the ledgers that a run was created for.
-	annotationAfter = "tranche.dev/after"
-	// Such a run is named by its job, this and a digest. The admission policy keeps those names from whoever may only launch.
-	followInfix, followDigits = "-x", 9
-)
-
-func markOf(follower string) string { return "followed.tranche.dev/" + follower }
-
-// mark is a change to the annotation of another job's ledger.
-type mark struct {
-	ledger *v1alpha1.BatchLedger
-	value  string
-}
-
-func followName(job, key string) string { return job + followInfix + ledger.Digest(key)[:followDigits] }
-
-// followedLedgers ignores the annotation on a run of another name, which is a copy or a forgery.
-func followedLedgers(run *v1alpha1.BatchJobRun) []string {
-	list := run.Annotations[annotationAfter]
-	if list == "" {
-		return nil
-	}
-	digest, named := strings.CutPrefix(run.Name, run.Spec.JobName+followInfix)
-	if !named || len(digest) != followDigits || strings.Trim(digest, "0123456789abcdef") != "" {
-		return nil
-	}
-	return strings.Split(list, ",")
-}
 
 // owed is a completed instance of another job that this one has yet to finish following.
 type owed struct {
@@ -126,46 +89,6 @@ func (f *follower) since(u *upstream) time.Time {
 	return since.Truncate(time.Second)
 }
 
-// completion is when an instance completed. After a correction only its steps tell, if it still has them.
-func completion(ledger *v1alpha1.BatchLedger) (at time.Time) {
-	if !ledger.Spec.Execution.Corrects() {
-		return lastUse(ledger)
-	}
-	for _, step := range ledger.Status.Report.Steps {
-		if step.EndTime != nil {
-			at = later(at, step.EndTime.Time)
-		}
-	}
-	return at
-}
-
-// owes reports whether a follower has yet to finish following a ledger's instance.
-func owes(follower string, since time.Time, ledger *v1alpha1.BatchLedger) bool {
-	marked := ledger.Annotations[markOf(follower)]
-	return (marked == markOwed || marked == "" && !completion(ledger).Before(since)) && view.InstanceStatus(ledger) == v1alpha1.Completed
-}
-
-// neededByFollowers returns a test for the ledgers that a job has yet to follow, or that one of its runs needs in order to begin.
-func (s *jobSnapshot) neededByFollowers() func(*v1alpha1.BatchLedger) bool {
-	var tests []func(*v1alpha1.BatchLedger) bool
-	for _, of := range s.followers {
-		known := first(of.job.Status.After, func(status *v1alpha1.DependencyStatus) bool { return status.Job == s.job.Name })
-		shared, awaited := definition.SharedParameters(of.job, s.job), map[string]bool{}
-		for _, run := range of.runs {
-			if len(shared) > 0 && run.Spec.Runs() && !isFinal(&run.Status) && !atWork(run) && followedLedgers(run) == nil {
-				awaited[valuesOfRun(of.job, run).of(shared)] = true
-			}
-		}
-		tests = append(tests, func(ledger *v1alpha1.BatchLedger) bool {
-			return definition.Follows(of.job) && (known == nil || owes(of.job.Name, known.Since.Time, ledger)) ||
-				len(awaited) > 0 && awaited[valuesOfLedger(s.job, ledger).of(shared)]
-		})
-	}
-	return func(ledger *v1alpha1.BatchLedger) bool {
-		return slices.ContainsFunc(tests, func(needs func(*v1alpha1.BatchLedger) bool) bool { return needs(ledger) })
-	}
-}
-
 // settle marks a debt as it now stands.
 func (f *follower) settle(debt owed, value string) {
 	if debt.ledger.Annotations[markOf(f.job.Name)] != value {
@@ -178,38 +101,6 @@ func (f *follower) settle(debt owed, value string) {
 func (f *follower) ours(object metav1.Object) bool {
 	owner := metav1.GetControllerOf(object)
 	return object.GetDeletionTimestamp() == nil && (owner == nil || owner.Kind != "BatchJob" || owner.UID == f.job.UID)
-}
-
-// answers lists what the job has done, or is doing, about any values.
-func (f *follower) answers() *workIndex {
-	own := records{job: f.job, ledgers: slices.DeleteFunc(slices.Clone(f.ledgers), func(l *v1alpha1.BatchLedger) bool { return !f.ours(l) })}
-	var all []*work
-	for _, run := range f.runs {
-		status := v1alpha1.Starting
-		switch {
-		case !f.ours(run):
-			continue
-		case !finished(run):
-			own.runs = append(own.runs, run)
-		case run.Spec.Abandon: // It may have left no ledger.
-			all = append(all, &work{values: valuesOfRun(f.job, run), status: run.Status.BatchStatus})
-			fallthrough
-		default:
-			status = run.Status.BatchStatus
-		}
-		// It answers for the values as they were passed on, whatever defaults and types made of them.
-		if followedLedgers(run) != nil && !f.diverted(run) {
-			all = append(all, &work{values: run.Spec.Parameters, status: status})
-		}
-	}
-	for _, u := range f.upstream {
-		for _, one := range u.all {
-			if len(u.shared) == len(f.key) && one.ledger != nil && one.ledger.Annotations[markOf(f.job.Name)] == markDone {
-				all = append(all, &work{values: one.values, status: v1alpha1.Completed})
-			}
-		}
-	}
-	return &workIndex{all: append(own.work(), all...)}
 }
 
 // diverted holds for a run that took up an unfinished instance of other values, as that of a job with state must.
@@ -231,90 +122,6 @@ func (f *follower) spent(run *v1alpha1.BatchJobRun) bool {
 	return run != nil && finished(run) && f.diverted(run) && !slices.ContainsFunc(f.ledgers, func(l *v1alpha1.BatchLedger) bool {
 		return l.Spec.Instance == run.Status.Instance && !instanceIsFinal(l)
 	})
-}
-
-// match is one completed instance of each job, which all belong together.
-type match struct {
-	values  values
-	ledgers []string
-}
-
-// followByKey gives a run to each set of values for which every job has completed an instance.
-func (f *follower) followByKey() {
-	answers, planned := f.answers(), map[string]bool{}
-	for _, debt := range f.owed {
-		if len(debt.of.shared) == 0 { // It says nothing of which values are due.
-			f.settle(debt, markPassed)
-			continue
-		}
-		matches, why := f.matches(debt)
-		matches = slices.DeleteFunc(matches, func(m match) bool { return len(answers.agreeing(m.values, f.key)) > 0 })
-		for _, m := range matches {
-			if key := m.values.of(f.key); !planned[key] {
-				planned[key] = true
-				f.launch(key, m, debt.time)
-			}
-		}
-		value := markOwed
-		switch own := answers.agreeing(debt.values, debt.of.shared); {
-		case len(matches) > 0 || slices.ContainsFunc(own, func(one *work) bool { return !one.status.Ended() }):
-		case len(own) > 0:
-			value = markDone
-		case f.givenUp(debt):
-			value = markPassed
-		default:
-			f.expect(debt.time, why)
-		}
-		f.settle(debt, value)
-	}
-}
-
-// givenUp holds if another job has abandoned all that belongs with a debt. Should that start afresh, its completion finds the match.
-func (f *follower) givenUp(debt owed) bool {
-	return slices.ContainsFunc(f.upstream, func(u *upstream) bool {
-		// If it shares more, one abandoned region would pass for all that the day has.
-		within := !slices.ContainsFunc(u.shared, func(name string) bool { return !slices.Contains(debt.of.shared, name) })
-		return len(u.shared) > 0 && within && u.gaveUp(debt.values, u.shared)
-	})
-}
-
-// matches joins a debt with the instances of the other jobs. Without a match, it says what is missing.
-func (f *follower) matches(debt owed) (matches []match, why string) {
-	known := slices.Clone(debt.of.shared)
-	matches = []match{{pick(debt.values, known), []string{debt.ledger.Name}}}
-	for _, u := range f.upstream {
-		if u == debt.of || len(u.shared) == 0 {
-			continue
-		}
-		common := slices.DeleteFunc(slices.Clone(u.shared), func(name string) bool { return !slices.Contains(known, name) })
-		var wider []match
-		for _, m := range matches {
-			for _, one := range u.agreeing(m.values, common) {
-				if one.status == v1alpha1.Completed {
-					joined := pick(one.values, u.shared)
-					maps.Copy(joined, m.values)
-					wider = append(wider, match{joined, append(slices.Clip(m.ledgers), one.ledger.Name)})
-				}
-			}
-		}
-		if len(wider) == 0 {
-			return nil, strings.TrimSpace(fmt.Sprintf("waiting for job %s to complete %s", u.name, matches[0].values.of(common)))
-		}
-		matches, known = wider, append(known, u.shared...)
-	}
-	return slices.DeleteFunc(matches, func(m match) bool {
-		return slices.ContainsFunc(f.upstream, func(u *upstream) bool {
-			obstacle := u.obstacle(m.values, debt.time, false)
-			why = cmp.Or(why, obstacle)
-			return obstacle != ""
-		})
-	}), why
-}
-
-func pick(from values, names []string) values {
-	picked := maps.Clone(from)
-	maps.DeleteFunc(picked, func(name, _ string) bool { return !slices.Contains(names, name) })
-	return picked
 }
 
 // followEach is for jobs that share no parameter. A run takes one completion of each job that no run has taken.
