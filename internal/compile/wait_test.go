@@ -67,10 +67,10 @@ func TestAFileThatIsBeingWrittenHasNotCome(t *testing.T) {
 func TestOnlyATransitionWrittenForATimeoutGoesOn(t *testing.T) {
 	t.Parallel()
 	for transitions, want := range map[string]string{
-		``:                          "FAILED FAILED",
-		`{exitCode: "*", to: load}`: "FAILED FAILED",
-		`{exitCode: FAILED, end: Complete}, {exitCode: "*", to: load}`:                      "FAILED FAILED",
-		`{exitCode: COMPLETED, to: load}, {exitCode: "*", end: Complete}`:                   "FAILED FAILED",
+		``:                          "FAILED TIMEOUT",
+		`{exitCode: "*", to: load}`: "FAILED TIMEOUT",
+		`{exitCode: FAILED, end: Complete}, {exitCode: "*", to: load}`:                      "FAILED TIMEOUT",
+		`{exitCode: COMPLETED, to: load}, {exitCode: "*", end: Complete}`:                   "FAILED TIMEOUT",
 		`{exitCode: COMPLETED, to: load}, {exitCode: "*", end: Fail, jobExitCode: LATE}`:    "FAILED LATE",
 		`{exitCode: "*", to: load}, {exitCode: TIMEOUT, end: Complete, jobExitCode: EMPTY}`: "COMPLETED EMPTY",
 	} {

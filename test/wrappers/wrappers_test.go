@@ -220,7 +220,7 @@ var abilities = []ability{
 }
 
 // notAbilities are the other interfaces of package runner.
-var notAbilities = []string{"Reader", "Writer", "Wrapper", "Tasklet", "Action", "Store", "Tx", "Ledger", "Cluster", "CarryHome"}
+var notAbilities = []string{"Reader", "Writer", "Wrapper", "Tasklet", "Action", "Store", "Tx", "Ledger", "Cluster", "CarryHome", "Awaited"}
 
 // component reads one item on each pass, writes anything, and has the abilities of what follows it.
 type component[T any] struct {
