@@ -27,6 +27,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -75,7 +76,9 @@ func newCluster(t *testing.T) cluster {
 	require.NoError(t, v1alpha1.AddToScheme(kinds))
 	access, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	require.NoError(t, err)
-	access.QPS = -1
+	// The client remembers a certificate by its path, which the last cluster's had too.
+	require.NoError(t, rest.LoadTLSFiles(access))
+	access.CAFile, access.QPS = "", -1
 	c.api, err = client.New(access, client.Options{Scheme: kinds})
 	require.NoError(t, err)
 	return c
