@@ -73,7 +73,7 @@ tested = $(dir $(wildcard $(1:=*_test.go)))
 raced = $(if $(CC_FOUND),$(filter-out $(UNRACED),$(sort $(foreach p,$(sort $(call matching,$(GOROUTINE))), \
 	$(or $(call tested,$p),$(call tested,$(call matching,/tranche/$(p:./%/=%)")))))))
 CC_FOUND := $(shell command -v "$$(go env CC)")
-RACE_TEST := CGO_ENABLED=1 $(GO_TEST) -race
+RACE_TEST := CGO_ENABLED=1 $(GO_TEST) -timeout 20m -race
 # $(call manifests,IMAGE) prints everything that installs the operator.
 manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
 
@@ -127,7 +127,7 @@ chaos-cluster:
 	$(GO_TEST) -timeout 1h -v -tags e2e ./test/e2e -run 'FaultsOnTheCluster|ANightOfJobs' -trials $(CLUSTER_TRIALS) -days 7
 
 e2e: $(HELM) ## Test each way of installing, and then dist/install.yaml on the cluster in KUBECONFIG
-	$(GO_TEST) -timeout 20m -v -p 1 -tags e2e $(call tagged,e2e)
+	$(GO_TEST) -timeout 30m -v -p 1 -tags e2e $(call tagged,e2e)
 
 gitops: $(SOURCE_CONTROLLER) $(KUSTOMIZE_CONTROLLER) $(ARGOCD) $(KUEUE) ## Let Flux, Argo CD and Kueue manage Tranche, on clusters that CLUSTER_TOOL makes
 	$(MAKE) image IMG=

@@ -54,6 +54,12 @@ func (s shell) refuses(script, why string) {
 	assert.Contains(s, output, why)
 }
 
+// uninstall has kubectl wait for the pods to go, as Helm's own wait may give up at once on a Deployment that is terminating.
+func (s shell) uninstall(release, namespace string) {
+	s.Helper()
+	s.run(`kubectl -n ` + namespace + ` delete deployments --all --cascade=foreground && $HELM uninstall ` + release + ` -n ` + namespace)
+}
+
 func TestEachWayOfInstalling(t *testing.T) {
 	dir := t.TempDir()
 	s := shell{t, dir, append(os.Environ(),
@@ -81,7 +87,8 @@ func TestEachWayOfInstalling(t *testing.T) {
 				--set ui.enabled=true --set "ui.hosts={127.0.0.1}"
 			kubectl -n $NS apply -f hello.yaml && kubectl -n $NS create rolebinding launcher --clusterrole $NS-launch --user launcher`)
 		t.Cleanup(func() {
-			s.run(`$HELM uninstall $NS -n $NS-ops --wait --cascade foreground && kubectl delete namespace $NS-ops --wait=false`)
+			s.uninstall("$NS", "$NS-ops")
+			s.run(`kubectl delete namespace $NS-ops --wait=false`)
 			s.run(`kubectl -n $NS get batchjobrun by-helm`)
 		})
 		assert.Contains(t, s.run(`timeout 120 kubectl tranche start hello -n $NS --name by-helm --wait --as launcher`), "hello: COMPLETED")
@@ -124,7 +131,7 @@ func TestEachWayOfInstalling(t *testing.T) {
 		commands := regexp.MustCompile("(?s)## Move from the manifest to Helm.*?```sh\n(.*?)```").FindStringSubmatch(page)
 		require.NotNil(t, commands)
 		s.run(`ln -s $HELM bin/helm && cd source` + "\n" + commands[1])
-		t.Cleanup(func() { s.run(`helm uninstall tranche -n tranche-system --wait --cascade foreground`) })
+		t.Cleanup(func() { s.uninstall("tranche", "tranche-system") })
 		assert.Equal(t, before, s.run(identities))
 		assert.Empty(t, s.run(`kubectl get clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,deployments -n tranche-system -o name \
 			-l 'app.kubernetes.io/name=tranche,app.kubernetes.io/managed-by!=Helm'`), "Helm owns all of the installation")
