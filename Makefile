@@ -78,7 +78,7 @@ RACE_TEST := CGO_ENABLED=1 $(GO_TEST) -timeout 20m -race
 manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
 
 .PHONY: help generate test test-services proof conformance chaos chaos-processes chaos-cluster e2e gitops lint bench bench-data bench-cluster image dist deploy tools counterparts
-.PHONY: web screenshots test-browser lint-web bench-web
+.PHONY: web screenshots test-browser lint-web bench-all bench-readers bench-report bench-web
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -146,13 +146,28 @@ lint-web: $(WEB_SCRIPTS)
 	hack/check-web
 
 # One after the other, even with -j.
-bench: ## Run every benchmark
+bench: ## Time loads, exports, conversions, file readers and the operator; SAMPLES=<directory> keeps the samples
 	$(MAKE) bench-data
+	$(MAKE) bench-readers
 	$(MAKE) bench-cluster
+
+bench-all: ## Run every benchmark
+	$(MAKE) bench ALL=yes
 	$(MAKE) bench-web
 
-bench-data: $(DUCKDB) $(SLING) ## Time Tranche beside psql, DuckDB, Spring Batch, pgloader, Sling and Kafka's producer
-	PATH="$(subst / ,:,$(dir $(DUCKDB) $(SLING)) )$$PATH" hack/servers/run postgres mariadb kafka -- go run ./bench $(BENCHFLAGS)
+ALL :=
+SAMPLES :=
+bench-data: $(DUCKDB) $(SLING) ## Time Tranche beside psql, LOAD DATA, DuckDB, Spring Batch, pgloader and Sling
+	PATH="$(subst / ,:,$(dir $(DUCKDB) $(SLING)) )$$PATH" hack/servers/run postgres mariadb $(if $(ALL),kafka) -- \
+		go run ./bench $(if $(ALL),-all -rows 2000000) -save '$(SAMPLES)' $(BENCHFLAGS)
+
+bench-readers: ## Time the file readers
+	go run ./bench/readers -save '$(SAMPLES)' $(READERFLAGS)
+
+bench-report: ## Print the tables for all the runs in SAMPLES, and draw the manual's chart
+	$(if $(SAMPLES),,$(error Name the directory: make bench-report SAMPLES=samples))
+	go run ./bench -report '$(SAMPLES)' -chart docs/performance.svg
+	go run ./bench/readers -report '$(SAMPLES)'
 
 # Only the command line can name a cluster, not a variable that the shell happens to have.
 CLUSTER :=

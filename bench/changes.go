@@ -44,10 +44,8 @@ func (l *lab) changes() work {
 }
 
 func (b *backlog) tranche(ctx context.Context) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, b.program, "run", "-f", "-", "--state", b.Path(b.source.name),
+	return b.runJob(ctx, strings.Replace(copyJob, "to: target", "to: target, mode: Changes", 1), "--state", b.Path(b.source.name),
 		"--connection", "source="+b.source.url, "--connection", "target="+b.target.url)
-	cmd.Stdin = strings.NewReader(strings.Replace(copyJob, "to: target", "to: target, mode: Changes", 1))
-	return cmd
 }
 
 // build has Tranche make the first copy, and gives the subscription a slot at the same point.

@@ -17,7 +17,6 @@ import (
 	"github.com/tranche-dev/tranche/bench/harness"
 	"github.com/tranche-dev/tranche/internal/checkpoint"
 	"github.com/tranche-dev/tranche/internal/testenv/binary"
-	"github.com/tranche-dev/tranche/internal/testenv/trades"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 	kafkaPayloads = "payloads.jsonl"
 )
 
-func tradesTo(name, file, writer string) string {
+func tradesTo(name string, d dataSet, writer string) string {
 	return `
 apiVersion: tranche.dev/v1alpha1
 kind: BatchJob
@@ -36,7 +35,7 @@ spec:
   steps:
     - name: publish
       reader:
-        csv: {path: ` + file + `, fields: ` + trades.Fields + `}
+        ` + d.reader() + `
       writers: [{` + writer + `}]
 `
 }
@@ -59,11 +58,6 @@ func kafkaVersion(context.Context) (string, error) {
 // toKafka gives the producer test the easier work: it reads no file and makes no JSON.
 func (l *lab) toKafka() work {
 	var topic string // Each run has a new one, and Tranche's a job of the same name.
-	run := func(ctx context.Context, manifest string) *exec.Cmd {
-		cmd := exec.CommandContext(ctx, l.program, "run", "-f", "-")
-		cmd.Dir, cmd.Stdin = l.Root, strings.NewReader(manifest)
-		return cmd
-	}
 	remove := func(ctx context.Context) error {
 		return withKafka(func(client *kgo.Client) error {
 			_, err := kadm.NewClient(client).DeleteTopics(ctx, topic, "tranche.local."+topic)
@@ -73,10 +67,12 @@ func (l *lab) toKafka() work {
 	return work{
 		key: "to-kafka", title: "CSV to Kafka",
 		prepare: func(ctx context.Context) error {
-			if err := l.generate("payloads.csv", min(l.rows, 100_000)); err != nil {
+			few := l.trades()
+			few.file, few.rows = "payloads.csv", min(l.rows, 100_000)
+			if err := l.generate(few); err != nil {
 				return err
 			}
-			_, err := harness.Output(run(ctx, tradesTo("payloads", "payloads.csv", "jsonl: {path: "+kafkaPayloads+"}")))
+			_, err := harness.Output(l.runJob(ctx, tradesTo("payloads", few, "jsonl: {path: "+kafkaPayloads+"}")))
 			return err
 		},
 		reset: func(ctx context.Context) error {
@@ -94,7 +90,7 @@ func (l *lab) toKafka() work {
 		contenders: []contender{
 			{name: kafkaProducer, command: func(ctx context.Context) *exec.Cmd { return l.producerTest(ctx, topic) }},
 			{name: tranche, command: func(ctx context.Context) *exec.Cmd {
-				return run(ctx, tradesTo(topic, tradesFile, "kafka: {connection: events, topic: "+topic+"}"))
+				return l.runJob(ctx, tradesTo(topic, l.trades(), "kafka: {connection: events, topic: "+topic+"}"))
 			}},
 		},
 	}

@@ -13,12 +13,6 @@ import (
 
 	"github.com/tranche-dev/tranche/bench/harness"
 	"github.com/tranche-dev/tranche/internal/testenv/binary"
-	"github.com/tranche-dev/tranche/internal/testenv/trades"
-)
-
-const (
-	tradesFile  = "trades.csv"
-	tenfoldFile = "tenfold.csv"
 )
 
 // lab is what all the works share.
@@ -64,26 +58,28 @@ func (l *lab) setUp(ctx context.Context, works []work) (_ string, err error) {
 		}
 		versions = append(versions, peer.name+" "+version)
 	}
-	if err := l.generate(tradesFile, l.rows); err != nil {
-		return "", err
+	var sizes []string
+	for _, d := range l.dataSets() {
+		if err := l.generate(d); err != nil {
+			return "", err
+		}
+		info, err := os.Stat(l.Path(d.file))
+		if err != nil {
+			return "", err
+		}
+		sizes = append(sizes, fmt.Sprintf("%d %s, %.1f MB", d.rows, d.name, float64(info.Size())/1e6))
 	}
-	info, err := os.Stat(l.Path(tradesFile))
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("%d trades, %d MB; %s", l.rows, info.Size()/1e6, strings.Join(versions, "; ")), nil
+	return strings.Join(append(sizes, versions...), "; "), nil
 }
 
-// generate writes a file of trades, unless an earlier work has.
-func (l *lab) generate(name string, rows int) error {
-	if _, err := os.Stat(l.Path(name)); !errors.Is(err, fs.ErrNotExist) {
+// generate writes a data set's file, unless an earlier work has.
+func (l *lab) generate(d dataSet) error {
+	if _, err := os.Stat(l.Path(d.file)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	defer syscall.Sync() // or the first runs would share the disk with it
-	return trades.Write(l.Path(name), rows, nil)
+	return d.write(l.Path(d.file), d.rows)
 }
-
-func (l *lab) generateTenfold(context.Context) error { return l.generate(tenfoldFile, 10*l.rows) }
 
 // removing is the reset of a work that writes a file.
 func (l *lab) removing(name string) func(context.Context) error {
@@ -94,5 +90,18 @@ func (l *lab) removing(name string) func(context.Context) error {
 func (l *lab) checksum(name string) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
 		return harness.Output(exec.CommandContext(ctx, "cksum", l.Path(name)))
+	}
+}
+
+// values is the digest of a CSV file that programs spell differently, as with t and true. It covers every value, and its row's place.
+func (l *lab) values(name string, cs columns) func(context.Context) (string, error) {
+	byChecksum := map[string]string{}
+	return func(ctx context.Context) (string, error) {
+		sum, err := l.checksum(name)(ctx)
+		if err == nil && byChecksum[sum] == "" {
+			byChecksum[sum], err = l.askDuckDB(ctx,
+				"SELECT count(*), sum(hash(place, "+cs.names()+")) FROM (SELECT row_number() OVER () AS place, * FROM "+cs.readCSV(name)+")")
+		}
+		return byChecksum[sum], err
 	}
 }

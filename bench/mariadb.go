@@ -27,20 +27,27 @@ func createMariaDB(ctx context.Context) (mariaDB, error) {
 	address := *server
 	address.Path = "/" + d.name
 	d.url = address.String()
-	return d, d.run(ctx, "CREATE DATABASE "+d.name+" CHARSET utf8mb4")
+	_, err = harness.Output(d.command(ctx, "mysql", "CREATE DATABASE "+d.name+" CHARSET utf8mb4"))
+	return d, err
 }
 
-func (d mariaDB) drop(ctx context.Context) error { return d.run(ctx, "DROP DATABASE "+d.name) }
-
-func (d mariaDB) exec(ctx context.Context, statements ...string) error {
-	return d.run(ctx, "USE "+d.name+";"+strings.Join(statements, ";"))
+func (d mariaDB) drop(ctx context.Context) error {
+	if d.server == nil {
+		return nil
+	}
+	_, err := d.query(ctx, "DROP DATABASE "+d.name)
+	return err
 }
 
-func (d mariaDB) run(ctx context.Context, script string) error {
-	cmd := exec.CommandContext(ctx, "mariadb", "--no-defaults", "--local-infile", "--protocol=tcp",
-		"--host="+d.server.Hostname(), "--port="+d.server.Port(), "--user="+d.server.User.Username(), "--execute="+script)
+func (d mariaDB) query(ctx context.Context, statements ...string) (string, error) {
+	return harness.Output(d.command(ctx, d.name, statements...))
+}
+
+func (d mariaDB) command(ctx context.Context, database string, statements ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "mariadb", "--no-defaults", "--local-infile", "--protocol=tcp", "--skip-ssl", "--skip-column-names",
+		"--host="+d.server.Hostname(), "--port="+d.server.Port(), "--user="+d.server.User.Username(),
+		"--database="+database, "--execute="+strings.Join(statements, ";"))
 	password, _ := d.server.User.Password()
 	cmd.Env = append(os.Environ(), "MYSQL_PWD="+password)
-	_, err := harness.Output(cmd)
-	return err
+	return cmd
 }

@@ -27,13 +27,17 @@ const (
 // tranche runs a manifest, whose connection, if it has one, is called db.
 func (l *lab) tranche(manifest string) contender {
 	return contender{name: tranche, command: func(ctx context.Context) *exec.Cmd {
-		cmd := exec.CommandContext(ctx, l.program, "run", "-f", "-")
 		if strings.Contains(manifest, "connections:") {
-			cmd.Args = append(cmd.Args, "--connection", "db="+l.postgres.url)
+			return l.runJob(ctx, manifest, "--connection", "db="+l.postgres.url)
 		}
-		cmd.Stdin = strings.NewReader(manifest)
-		return cmd
+		return l.runJob(ctx, manifest)
 	}}
+}
+
+func (l *lab) runJob(ctx context.Context, manifest string, flags ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, l.program, append([]string{"run", "-f", "-"}, flags...)...)
+	cmd.Dir, cmd.Stdin = l.Root, strings.NewReader(manifest)
+	return cmd
 }
 
 func (l *lab) psql(statements ...string) contender {
@@ -46,6 +50,12 @@ func duckDBQuery(query string) contender {
 	}}
 }
 
+func (l *lab) askDuckDB(ctx context.Context, query string) (string, error) {
+	cmd := exec.CommandContext(ctx, "duckdb", "-init", os.DevNull, "-bail", "-csv", "-noheader", "-c", query)
+	cmd.Dir = l.Root
+	return harness.Output(cmd)
+}
+
 func duckDBVersion(ctx context.Context) (string, error) {
 	version, err := harness.Output(exec.CommandContext(ctx, "duckdb", "--version"))
 	version, _, _ = strings.Cut(strings.TrimPrefix(version, "v"), " ")
@@ -56,10 +66,10 @@ func duckDBVersion(ctx context.Context) (string, error) {
 const springChunk = 20_000
 
 // spring runs one of the jobs in spring/src/main/java/tranche/speed.
-func (l *lab) spring(job string, chunkSize int) contender {
+func (l *lab) spring(job string, d dataSet, chunkSize int) contender {
 	return contender{name: spring, innerName: springJob, command: func(ctx context.Context) *exec.Cmd {
-		return l.java(ctx, job, strconv.Itoa(chunkSize))
-	}}
+		return l.java(ctx, job, d.name, strconv.Itoa(chunkSize))
+	}}.cold()
 }
 
 func (l *lab) java(ctx context.Context, arguments ...string) *exec.Cmd {

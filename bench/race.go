@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 	"os/exec"
-	"slices"
 	"strconv"
 	"time"
 
@@ -18,6 +18,10 @@ type work struct {
 	key, title string
 	// needs is the key of an earlier work that this one is compared with.
 	needs string
+	// data, if set, is written before the work.
+	data *dataSet
+	// server, if set, has its processor time measured.
+	server server
 	// prepare and cleanUp, if set, run once before and after the work. They are not timed.
 	prepare, cleanUp func(context.Context) error
 	// reset puts the target back as it was. It is not timed.
@@ -30,6 +34,11 @@ type work struct {
 	run func(ctx context.Context, needed result) ([]row, error)
 }
 
+// workOn begins a work that each data set can be given.
+func workOn(d dataSet, key, title string, contenders ...contender) work {
+	return work{key: key + "/" + d.name, title: title + ", " + d.label, data: &d, contenders: contenders}
+}
+
 type contender struct {
 	name    string
 	command func(context.Context) *exec.Cmd
@@ -37,6 +46,8 @@ type contender struct {
 	maxRounds int
 	// innerName is set if the program prints the seconds that its job alone took, and names the row for them.
 	innerName string
+	// discards is set if it leaves no output to compare.
+	discards bool
 }
 
 func (c contender) atMost(rounds int) contender {
@@ -44,43 +55,28 @@ func (c contender) atMost(rounds int) contender {
 	return c
 }
 
+// cold is for a program to which a warm-up means little, beside the time that it takes.
+func (c contender) cold() contender { return c.atMost(math.MaxInt) }
+
 func (c contender) runsIn(round int) bool {
 	return c.maxRounds == 0 || 1 <= round && round <= c.maxRounds
 }
 
-// row is one program's samples.
-type row struct {
-	name    string
-	samples []harness.Sample
-}
-
-type result struct {
-	key, title string
-	rows       []row
-	digest     string
-}
-
-func (r result) row(name string) (row, bool) {
-	if i := slices.IndexFunc(r.rows, func(r row) bool { return r.name == name }); i >= 0 {
-		return r.rows[i], true
-	}
-	return row{}, false
-}
-
-// race runs the contenders in turn. Round 0 warms the caches and is not counted.
+// race runs the contenders in turn. Round 0 warms the caches and is not counted. A single round is only a trial, and does without.
 func (l *lab) race(ctx context.Context, w work, rounds int) (result, error) {
-	r := result{key: w.key, title: w.title}
+	r := result{Key: w.key, Title: w.title}
 	whole, inner := make([][]harness.Sample, len(w.contenders)), make([][]harness.Sample, len(w.contenders))
 	var first string
 	for round, i := range harness.Turns(rounds+1, len(w.contenders)) {
 		c := w.contenders[i]
-		if !c.runsIn(round) {
+		if !c.runsIn(round) || round == 0 && rounds == 1 {
 			continue
 		}
 		o, err := l.try(ctx, w, c)
 		switch {
 		case err != nil:
 			return r, err
+		case c.discards:
 		case first == "":
 			first, r.digest = c.name, o.digest
 		case o.digest != r.digest:
@@ -92,9 +88,9 @@ func (l *lab) race(ctx context.Context, w work, rounds int) (result, error) {
 		}
 	}
 	for i, c := range w.contenders {
-		r.rows = append(r.rows, row{c.name, whole[i]})
+		r.Rows = append(r.Rows, row{c.name, whole[i]})
 		if c.innerName != "" {
-			r.rows = append(r.rows, row{c.innerName, inner[i]})
+			r.Rows = append(r.Rows, row{c.innerName, inner[i]})
 		}
 	}
 	return r, nil
@@ -111,10 +107,12 @@ func (l *lab) try(ctx context.Context, w work, c contender) (o outcome, err erro
 		return o, err
 	}
 	var printed string
+	before := w.server.cpu()
 	o.whole, printed, err = l.Measure(ctx, c.command(ctx))
 	if err != nil {
 		return o, err
 	}
+	o.whole.ServerCPU = w.server.cpu() - before
 	if c.innerName != "" {
 		seconds, err := strconv.ParseFloat(printed, 64)
 		if err != nil {
@@ -122,6 +120,8 @@ func (l *lab) try(ctx context.Context, w work, c contender) (o outcome, err erro
 		}
 		o.inner.Elapsed = time.Duration(seconds * float64(time.Second))
 	}
-	o.digest, err = w.digest(ctx)
+	if !c.discards {
+		o.digest, err = w.digest(ctx)
+	}
 	return o, err
 }

@@ -11,45 +11,50 @@ import (
 	"github.com/tranche-dev/tranche/bench/harness"
 )
 
-const tableHeader = "| Work | Program | Runs | Median time | Range | Time ratio | CPU time | Peak memory |\n" +
-	"|---|---|--:|--:|--:|--:|--:|--:|\n"
+const method = `A time ratio is to the work's first program in the same round. Each figure is the median of all rounds, and memory the highest.
+Where a work is on a share of a file, all its programs get the same share, and their start weighs that much more.
+`
 
-// tableRows gives a result as Markdown. Ratios are to its first row.
-func tableRows(r result) string {
-	var table strings.Builder
-	for _, program := range r.rows {
-		var spread, cpu, peak string
-		if times := program.each(elapsedSeconds); len(times) > 1 {
-			spread = fmt.Sprintf("%.2f to %.2f s", slices.Min(times), slices.Max(times))
+// table gives the results as Markdown.
+func table(all []run) string {
+	var text strings.Builder
+	text.WriteString("| Work | Program | Rounds | Time | Range | Time ratio | Range | CPU time | Server's CPU time | Peak memory |\n" +
+		"|---|---|--:|--:|--:|--:|--:|--:|--:|--:|\n")
+	for _, r := range merged(all) {
+		for i, program := range r.Rows {
+			times := program.each(elapsedSeconds)
+			var ratio, ratios, peak string
+			if paired := timeOf(r.Key, program.Name).over(timeOf(r.Key, r.Rows[0].Name)).in(all); i > 0 && len(paired) > 0 {
+				ratio, ratios = fmt.Sprintf("%.2f", harness.Median(paired)), spread("%.2f to %.2f", paired)
+			}
+			if megabytes := highest(program.each(harness.Sample.Megabytes)); megabytes > 0 {
+				peak = fmt.Sprintf("%.0f MB", megabytes)
+			}
+			fmt.Fprintf(&text, "| %s | %s | %d | %s | %s | %s | %s | %s | %s | %s |\n", r.Title, program.Name, len(times),
+				seconds(times), spread("%.2f to %.2f s", times), ratio, ratios,
+				seconds(program.each(cpuSeconds)), seconds(program.each(serverSeconds)), peak)
 		}
-		if program.peak() > 0 {
-			cpu, peak = fmt.Sprintf("%.2f s", harness.Median(program.each(cpuSeconds))), fmt.Sprintf("%.0f MB", program.peak())
-		}
-		fmt.Fprintf(&table, "| %s | %s | %d | %.2f s | %s | %.2f | %s | %s |\n",
-			r.title, program.name, len(program.samples), program.time(), spread, program.time()/r.rows[0].time(), cpu, peak)
 	}
-	return table.String()
+	return text.String()
 }
 
-// time is the median, in seconds.
-func (r row) time() float64 { return harness.Median(r.each(elapsedSeconds)) }
-
-// peak is the highest of all runs, in megabytes.
-func (r row) peak() float64 { return slices.Max(r.each(harness.Sample.Megabytes)) }
-
-func elapsedSeconds(s harness.Sample) float64 { return s.Elapsed.Seconds() }
-func cpuSeconds(s harness.Sample) float64     { return s.CPU.Seconds() }
-
-func (r row) each(measure func(harness.Sample) float64) []float64 {
-	values := make([]float64, len(r.samples))
-	for i, s := range r.samples {
-		values[i] = measure(s)
+// seconds is the median, or nothing for what was not measured.
+func seconds(values []float64) string {
+	if slices.Max(values) == 0 {
+		return ""
 	}
-	return values
+	return fmt.Sprintf("%.2f s", harness.Median(values))
 }
 
-// charted are the works in the chart.
-var charted = []string{"load", "transform", "export", "chunks"}
+func spread(format string, values []float64) string {
+	if len(values) < 2 {
+		return ""
+	}
+	return fmt.Sprintf(format, slices.Min(values), slices.Max(values))
+}
+
+// charted are the works in the chart, on each data set.
+var charted = []string{"load", "export", "transform"}
 
 // The chart's measures, in pixels.
 const (
@@ -67,19 +72,19 @@ func chart(works []result) string {
 	}
 	y := margin + 12
 	for _, r := range works {
-		text(margin, y, `font-size="15" font-weight="600"`, r.title)
+		text(margin, y, `font-size="15" font-weight="600"`, r.Title)
 		var slowest float64
-		for _, program := range r.rows {
+		for _, program := range r.Rows {
 			slowest = max(slowest, program.time())
 		}
-		for _, program := range r.rows {
+		for _, program := range r.Rows {
 			y += lineHeight
 			colour, weight := "#afb8c1", `font-weight="400"`
-			if program.name == tranche {
+			if program.Name == tranche {
 				colour, weight = "#0969da", `font-weight="600"`
 			}
 			length := longestBar * program.time() / slowest
-			text(margin+labelWidth-10, y, weight+` text-anchor="end"`, program.name)
+			text(margin+labelWidth-10, y, weight+` text-anchor="end"`, program.Name)
 			fmt.Fprintf(&body, "<rect x=\"%d\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"%s\"/>\n",
 				margin+labelWidth, y-barThickness+3, length, barThickness, colour)
 			text(margin+labelWidth+length+8, y, weight, fmt.Sprintf("%.2f s", program.time()))
@@ -95,13 +100,8 @@ func chart(works []result) string {
 `, chartWidth, y+12, chartWidth-1, y+11, body.String())
 }
 
-func writeChart(path string, all results) error {
-	var works []result
-	for _, key := range charted {
-		if r, ok := all[key]; ok {
-			works = append(works, r)
-		}
-	}
+func writeChart(path string, all []run) error {
+	works := slices.DeleteFunc(merged(all), func(r result) bool { return !slices.ContainsFunc(charted, work{key: r.Key}.isCalled) })
 	if len(works) == 0 {
 		return errors.New("the chart needs one of the works " + strings.Join(charted, ", "))
 	}

@@ -14,47 +14,62 @@ import (
 
 const second = time.Second
 
-var measured = result{key: "load", title: "A & B", rows: []row{
-	{psqlCopy, []harness.Sample{
-		{Elapsed: 9 * second, CPU: second, PeakBytes: 1e6}, {Elapsed: second, CPU: second, PeakBytes: 1e6}, {
-			Elapsed: 2 * second, CPU: second, PeakBytes: 1e6,
-		},
-	}},
-	{springJob, []harness.Sample{{Elapsed: 12 * second}}},
-	{tranche, []harness.Sample{{Elapsed: 2 * second, CPU: second, PeakBytes: 7e6}, {Elapsed: 4 * second, CPU: 2 * second, PeakBytes: 5e6}}},
-}}
-
-func TestTableGivesMediansRatiosAndThePeak(t *testing.T) {
-	assert.Contains(t, tableRows(measured), "| A & B | Tranche | 2 | 3.00 s | 2.00 to 4.00 s | 1.50 | 1.50 s | 7 MB |")
-	assert.Contains(t, tableRows(measured), "| 1 | 12.00 s |  | 6.00 |  |  |")
+func taking(name string, seconds ...time.Duration) row {
+	r := row{Name: name}
+	for _, s := range seconds {
+		r.Samples = append(r.Samples, harness.Sample{Elapsed: s * second})
+	}
+	return r
 }
 
-func TestVerdictsCoverWhatWasMeasured(t *testing.T) {
+var measured = result{Key: "load/trades", Title: "A & B", Rows: []row{
+	taking(psqlCopy, 1, 8, 2),
+	taking(springJob, 12),
+	{tranche, []harness.Sample{
+		{Elapsed: 2 * second, CPU: second, ServerCPU: second, PeakBytes: 700e6},
+		{Elapsed: 4 * second, CPU: 2 * second, ServerCPU: 4 * second, PeakBytes: 5e6},
+	}},
+}}
+
+func TestTableGivesMediansPairedRatiosAndThePeak(t *testing.T) {
+	text := table([]run{{measured}})
+	assert.Contains(t, text, "| A & B | Tranche | 2 | 3.00 s | 2.00 to 4.00 s | 1.25 | 0.50 to 2.00 | 1.50 s | 2.50 s | 700 MB |")
+	assert.Contains(t, text, "| 1 | 12.00 s |  | 12.00 |  |  |  |  |")
+}
+
+func TestVerdictsPairTheRoundsOfEachRun(t *testing.T) {
+	later := result{Key: "load/trades", Rows: []row{taking(psqlCopy, 10), taking(tranche, 8)}}
 	assert.Equal(t, []string{
-		`| A & B | Time, to that of psql \copy | at most 1.1 | 1.5 | missed |`,
-		`| A & B | Throughput, to that of Spring Batch, without JVM start | at least 3 | 4 | met |`,
-		`| A & B | Peak memory in MB | under 100 | 7 | met |`,
+		`| A & B | Time, to that of psql \copy | at most 0.9 | 0.8 | 0.5 to 2 | 3 | met |`,
+		`| A & B | Throughput, to that of Spring Batch, without JVM start | at least 4 | 6 |  | 1 | met |`,
+		`| A & B | Highest peak memory in MB | under 100 | 700 | 0 to 700 | 3 | missed |`,
 		``,
-	}, strings.Split(verdicts(targets, results{"load": measured}), "\n")[2:])
+	}, strings.Split(verdicts(targets(), []run{{measured}, {later}}), "\n")[2:])
 }
 
 // A target that named no row would drop out of the report without a word.
 func TestAWholeRunMeasuresEveryTarget(t *testing.T) {
-	once := []harness.Sample{{Elapsed: second, CPU: second, PeakBytes: 1e6}}
-	all := results{}
+	var whole run
 	for _, w := range new(lab).works() {
-		var r result
+		r := result{Key: w.key}
 		for _, c := range w.contenders {
-			r.rows = append(r.rows, row{c.name, once}, row{c.innerName, once})
+			r.Rows = append(r.Rows, taking(c.name, 1), taking(c.innerName, 1))
 		}
 		if w.key == "resume" {
-			r.rows = []row{{wholeJob, once}, {firstCommit, once}}
+			r.Rows = []row{taking(wholeJob, 1), taking(firstCommit, 1)}
 		}
-		all[w.key] = r
+		whole = append(whole, r)
 	}
-	for _, target := range targets {
-		_, ok := target.figure(all)
-		assert.True(t, ok, "%s: %s", target.work, target.what)
+	for _, target := range targets() {
+		assert.NotEmpty(t, target.figure(whole), "%s: %s", target.work, target.what)
+	}
+}
+
+func TestEveryProgramOfTheMainWorksRunsInEveryRound(t *testing.T) {
+	for _, w := range new(lab).mainWorks() {
+		for _, c := range w.contenders {
+			assert.True(t, c.runsIn(1) && c.runsIn(50), "%s: %s", w.key, c.name)
+		}
 	}
 }
 

@@ -21,16 +21,17 @@ const (
 // resume kills the tenfold load at 90%, and times the same command until it commits again.
 // The uninterrupted load gives the whole job's time, and the rows that must be there in the end.
 func (l *lab) resume() work {
+	d := l.trades().tenfold()
 	return work{
-		key: "resume", title: "Resuming that load at 90%", needs: "load-10x",
-		prepare: l.emptyTrades,
+		key: "resume", title: "Resuming that load at 90%", needs: "load-10x/trades",
+		prepare: l.emptying(d),
 		run: func(ctx context.Context, uninterrupted result) ([]row, error) {
 			conn, err := pgx.Connect(ctx, l.postgres.url)
 			if err != nil {
 				return nil, err
 			}
 			defer conn.Close(ctx)
-			job := l.tranche(loadJob(tenfoldFile))
+			job := l.tranche(d.loadJob())
 			committed, err := l.killAt(ctx, conn, job.command(ctx), 9*l.rows+1)
 			if err != nil {
 				return nil, err
@@ -39,16 +40,15 @@ func (l *lab) resume() work {
 			if err != nil {
 				return nil, err
 			}
-			digest, err := l.tradesDigest(10 * l.rows)(ctx)
+			digest, err := l.tableDigest(d)(ctx)
 			if err != nil {
 				return nil, err
 			}
 			if digest != uninterrupted.digest {
 				return nil, fmt.Errorf("the resumed load left %q, but the whole one %q", digest, uninterrupted.digest)
 			}
-			log.Printf("resume: %d of %d rows were committed before the kill", committed, 10*l.rows)
-			whole, _ := uninterrupted.row(tranche)
-			return []row{{wholeJob, whole.samples}, {firstCommit, []harness.Sample{{Elapsed: elapsed}}}}, nil
+			log.Printf("resume: %d of %d rows were committed before the kill", committed, d.rows)
+			return []row{{wholeJob, uninterrupted.row(tranche).Samples}, {firstCommit, []harness.Sample{{Elapsed: elapsed}}}}, nil
 		},
 	}
 }

@@ -23,16 +23,6 @@ const (
 	sortMemory = 150
 )
 
-// wholeInput returns a work on the trades, and the same on ten times as many.
-func (l *lab) wholeInput(of func(file string, rows int) work) []work {
-	base, tenfold := of(tradesFile, l.rows), of(tenfoldFile, 10*l.rows)
-	tenfold.key, tenfold.title, tenfold.needs = base.key+"-10x", base.title+", ten times the rows", base.key
-	for i, c := range tenfold.contenders {
-		tenfold.contenders[i] = c.atMost(1)
-	}
-	return []work{base, tenfold}
-}
-
 func (l *lab) shaping(file, fields, stages string) contender {
 	return l.tranche(`
 apiVersion: tranche.dev/v1alpha1
@@ -56,32 +46,30 @@ func duckDBWithin(query string) contender {
 }
 
 // sort is by the account, and keeps each account's trades in their order, which is that of their ids.
-func (l *lab) sort(file string, rows int) work {
-	script := fmt.Sprintf(`{ head -n 1 %[1]s; tail -n +2 %[1]s | LC_ALL=C sort -S %dM -s -t , -k 2,2n; } >%s`, file, sortMemory, shapedFile)
+func (l *lab) sort(d dataSet) work {
+	script := fmt.Sprintf(`{ head -n 1 %[1]s; tail -n +2 %[1]s | LC_ALL=C sort -S %dM -s -t , -k 2,2n; } >%s`, d.file, sortMemory, shapedFile)
 	return work{
 		key: "sort", title: "Sort",
-		prepare: func(context.Context) error { return l.generate(file, rows) }, reset: l.removing(shapedFile), digest: l.checksum(shapedFile),
+		reset: l.removing(shapedFile), digest: l.checksum(shapedFile),
 		contenders: []contender{
-			duckDBWithin(`FROM ` + readTrades(file) + ` ORDER BY account, id`),
+			duckDBWithin(`FROM ` + d.columns.readCSV(d.file) + ` ORDER BY account, id`),
 			{name: gnuSort, command: func(ctx context.Context) *exec.Cmd { return exec.CommandContext(ctx, "sh", "-ec", script) }},
-			l.shaping(file, trades.Fields, `sort: [{field: account}]`),
+			l.shaping(d.file, trades.Fields, `sort: [{field: account}]`),
 		},
 	}
 }
 
 // join gives each trade its settlement, from a file of about as many rows in another order.
-func (l *lab) join(file string, rows int) work {
-	settled := "settled-" + file
+func (l *lab) join(d dataSet) work {
+	settled := "settled-" + d.file
 	return work{
 		key: "join", title: "Join",
-		prepare: func(context.Context) error {
-			return errors.Join(l.generate(file, rows), l.writeSettlements(settled, rows))
-		},
-		reset: l.removing(shapedFile), digest: l.linesInAnyOrder(shapedFile),
+		prepare: func(context.Context) error { return l.writeSettlements(settled, d.rows) },
+		reset:   l.removing(shapedFile), digest: l.linesInAnyOrder(shapedFile),
 		contenders: []contender{
-			duckDBWithin(`SELECT t.*, paid FROM ` + readTrades(file) + ` t LEFT JOIN read_csv('` + settled +
+			duckDBWithin(`SELECT t.*, paid FROM ` + d.columns.readCSV(d.file) + ` t LEFT JOIN read_csv('` + settled +
 				`', header = true, auto_detect = false, columns = {id: 'BIGINT', paid: 'DECIMAL(12,2)'}) USING (id)`),
-			l.shaping(file, trades.Fields, `join:
+			l.shaping(d.file, trades.Fields, `join:
         keys: [id]
         into: settled
         reader: {csv: {path: `+settled+`, fields: [{name: id, type: int}, {name: paid, type: decimal}]}}
@@ -112,14 +100,14 @@ func (l *lab) writeSettlements(name string, rows int) error {
 }
 
 // aggregate has 90,000 groups. Both programs convert only the columns that they need.
-func (l *lab) aggregate(file string, rows int) work {
+func (l *lab) aggregate(d dataSet) work {
 	return work{
 		key: "aggregate", title: "Aggregate",
-		prepare: func(context.Context) error { return l.generate(file, rows) }, reset: l.removing(shapedFile), digest: l.checksum(shapedFile),
+		reset: l.removing(shapedFile), digest: l.checksum(shapedFile),
 		contenders: []contender{
 			duckDBWithin(`SELECT account, sum(price * quantity) AS amount, count(*) AS trades, max(price) AS highest
-				FROM ` + readTrades(file) + ` GROUP BY account ORDER BY account`),
-			l.shaping(file, `[{name: account, type: int}, {name: price, type: decimal}, {name: quantity, type: int}]`, `groupBy:
+				FROM ` + d.columns.readCSV(d.file) + ` GROUP BY account ORDER BY account`),
+			l.shaping(d.file, `[{name: account, type: int}, {name: price, type: decimal}, {name: quantity, type: int}]`, `groupBy:
         keys: [account]
         totals: [{name: amount, sum: item.price * item.quantity}, {name: trades, sum: "1"}, {name: highest, max: item.price}]`),
 		},

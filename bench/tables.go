@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
 
 	"github.com/tranche-dev/tranche/internal/testenv/trades"
 )
@@ -63,16 +62,8 @@ func (l *lab) copyTables(key, title string, fill func(*tableCopy, context.Contex
 	}
 }
 
-func copyMemory(work string) target {
-	peak := memory(work)
-	peak.bound = under(200)
-	return peak
-}
-
 func (c *tableCopy) tranche(ctx context.Context) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, c.program, "run", "-f", "-", "--connection", "source="+c.source, "--connection", "target="+c.target.url)
-	cmd.Stdin = strings.NewReader(copyJob)
-	return cmd
+	return c.runJob(ctx, copyJob, "--connection", "source="+c.source, "--connection", "target="+c.target.url)
 }
 
 func tableName(number int) string { return fmt.Sprintf("trades_%02d", number) }
@@ -124,12 +115,9 @@ func (c *tableCopy) fillMariaDB(ctx context.Context) error {
 		return err
 	}
 	c.source, c.drops = source.url, append(c.drops, source.drop)
-	load := []string{
-		"CREATE TABLE trades (" + trades.Columns + ", PRIMARY KEY (id))",
-		"LOAD DATA LOCAL INFILE '" + c.Path(tradesFile) + `' INTO TABLE trades CHARACTER SET utf8mb4
-			FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"' ESCAPED BY '' IGNORE 1 LINES`,
-	}
-	return source.exec(ctx, append(load, c.split()...)...)
+	load := []string{"CREATE TABLE trades (" + trades.Columns + ", PRIMARY KEY (id))", c.trades().loadData(c.Path(tradesFile))}
+	_, err = source.query(ctx, append(load, c.split()...)...)
+	return err
 }
 
 func (c *tableCopy) emptyTarget(ctx context.Context) error {

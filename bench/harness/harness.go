@@ -56,11 +56,13 @@ func Machine() string {
 	return fmt.Sprintf("%d CPUs, %s/%s; %s", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 }
 
-// Sample measures one process, without the servers that it uses.
+// Sample measures one process.
 // A sample of part of a process's life has only the elapsed time.
 type Sample struct {
 	Elapsed, CPU time.Duration
 	PeakBytes    int64
+	// ServerCPU is what a server took meanwhile, if the benchmark knows.
+	ServerCPU time.Duration
 }
 
 // Megabytes is the peak memory.

@@ -1,106 +1,122 @@
-// Command readers prints each file reader's peak memory and speed on a file and
-// on one ten times its size, and fails if memory grows by more than a fifth.
+// Command readers prints each file reader's speed and peak memory on two shapes
+// of file, and its peak memory on a file five times the size.
 package main
 
 import (
-	"bufio"
-	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/tranche-dev/tranche/bench/harness"
 	"github.com/tranche-dev/tranche/internal/testenv/binary"
 )
 
-const fields = "fields: [{name: id, type: int}, {name: day, type: date}, {name: price, type: decimal}, {name: note}]"
+// measured is one reader's figures on one shape. Memory is in MB.
+type measured struct{ Speeds, Peaks, LargerPeaks []float64 }
 
-// format is a reader, and a file for it in which row takes an id.
-type format struct{ name, reader, start, row, end string }
+// results are by the names of format and shape.
+type results map[string]measured
 
-const note = "delivered to the second dock at the Köln warehouse"
+func key(f format, s shape) string { return f.name + "/" + s.name }
 
-var formats = []format{
-	{"csv", "csv: {" + fields, "id,day,price,note\n", "%d,2026-12-30,19.90," + note + "\n", ""},
-	{"csv.gz", "csv: {" + fields, "id,day,price,note\n", "%d,2026-12-30,19.90," + note + "\n", ""},
-	{
-		"fixed", "fixed: {fields: [{name: id, column: 1-9, type: int}, {name: day, column: 10-19, type: date}, " +
-			"{name: price, column: 20-24, type: decimal}, {name: note, column: 25-80}]",
-		"", "%9d2026-12-3019.90" + note + "\n", "",
-	},
-	{"text", "text: {skipLines: 1", "\n", "%d 2026-12-30 19.90 " + note + "\n", ""},
-	{"json", "json: {" + fields, "[{}", `,{"id":%d,"day":"2026-12-30","price":19.90,"note":"` + note + `"}`, "]"},
-	{"jsonl", "jsonl: {" + fields, "", `{"id":%d,"day":"2026-12-30","price":19.90,"note":"` + note + "\"}\n", ""},
-	{
-		"xml", "xml: {element: r, " + fields, "<all>",
-		`<r id="%d"><day>2026-12-30</day><price>19.90</price><note>` + note + "</note></r>\n", "</all>",
-	},
+type lab struct {
+	harness.Dir
+	tranche           string
+	megabytes, rounds int
 }
 
 func main() {
-	megabytes := flag.Int("megabytes", 100, "the size of the smaller file, before compression")
+	var l lab
+	flag.IntVar(&l.megabytes, "megabytes", 100, "the size of each file, before compression")
+	flag.IntVar(&l.rounds, "rounds", 5, "timed runs of each reader on each file")
+	archive := harness.NewArchive[results]("readers")
 	flag.Parse()
-	harness.Main(func(ctx context.Context, dir harness.Dir) error { return compare(ctx, dir, *megabytes) })
+	harness.Main(func(ctx context.Context, dir harness.Dir) error {
+		l.Dir = dir
+		setting, all, err := archive.Runs(func() (harness.Run[results], error) { return l.measureAll(ctx) })
+		if err == nil {
+			fmt.Print(setting, "\n\n", table(all))
+		}
+		return err
+	})
 }
 
-func compare(ctx context.Context, dir harness.Dir, megabytes int) (grown error) {
-	tranche, err := binary.Build("cmd/tranche")
-	if err != nil {
-		return err
+func (l *lab) measureAll(ctx context.Context) (run harness.Run[results], err error) {
+	if l.megabytes < 1 || l.rounds < 1 {
+		return run, errors.New("-megabytes and -rounds must be at least 1")
 	}
-	fmt.Printf("| Reader | Peak memory, %d MB | Peak memory, %d MB | MB a second of CPU time |\n|---|--:|--:|--:|\n", megabytes, 10*megabytes)
+	run.Setting, run.Results = fmt.Sprintf("Files of %d MB; %s", l.megabytes, harness.Machine()), results{}
+	if l.tranche, err = binary.Build("cmd/tranche"); err != nil {
+		return run, err
+	}
 	for _, f := range formats {
-		small, smallErr := f.measure(ctx, dir, tranche, megabytes)
-		large, largeErr := f.measure(ctx, dir, tranche, 10*megabytes)
-		if err := cmp.Or(smallErr, largeErr); err != nil {
-			return fmt.Errorf("%s: %w", f.name, err)
-		}
-		fmt.Printf("| %s | %.0f MB | %.0f MB | %.0f |\n", f.name, small.Megabytes(), large.Megabytes(),
-			float64(10*megabytes)/large.CPU.Seconds())
-		if large.Megabytes() > 1.2*small.Megabytes() {
-			grown = errors.Join(grown, fmt.Errorf("%s: memory grows with the file", f.name))
+		for i, s := range shapes {
+			var m measured
+			m.Speeds, m.Peaks, err = l.measure(ctx, f, s, l.megabytes, l.rounds)
+			if err == nil && i == 0 { // The first shape has the most records.
+				_, m.LargerPeaks, err = l.measure(ctx, f, s, 5*l.megabytes, 1)
+			}
+			if err != nil {
+				return run, fmt.Errorf("%s: %w", key(f, s), err)
+			}
+			run.Results[key(f, s)] = m
 		}
 	}
-	return grown
+	return run, nil
 }
 
-// measure reads a file, and writes a short line for each record.
-func (f format) measure(ctx context.Context, dir harness.Dir, tranche string, megabytes int) (harness.Sample, error) {
-	input := dir.Path("in." + f.name)
+// measure has Tranche read a file, and write a short line for each record.
+func (l *lab) measure(ctx context.Context, f format, s shape, megabytes, rounds int) (speeds, peaks []float64, err error) {
+	input := l.Path("in." + f.name)
 	job := fmt.Sprintf(`{apiVersion: tranche.dev/v1alpha1, kind: BatchJob, metadata: {name: read},
-  spec: {steps: [{name: read, reader: {%s, path: %q}}, writers: [{text: {path: out, line: x}}]}]}}`, f.reader, input)
-	if err := f.write(input, megabytes); err != nil {
-		return harness.Sample{}, err
+  spec: {steps: [{name: read, reader: {%s, path: %q}}, writers: [{text: {path: out, line: x}}]}]}}`, f.reader(s), input)
+	records, err := f.write(input, s, megabytes)
+	if err != nil {
+		return nil, nil, err
 	}
-	run := exec.Command(tranche, "run", "-f", "-")
-	run.Stdin = strings.NewReader(job)
-	sample, _, err := dir.Measure(ctx, run)
-	return sample, errors.Join(err, os.Remove(input))
+	for range rounds {
+		run := exec.Command(l.tranche, "run", "-f", "-")
+		run.Stdin = strings.NewReader(job)
+		sample, _, err := l.Measure(ctx, run)
+		if err != nil {
+			return nil, nil, err
+		}
+		if out, err := os.Stat(l.Path("out")); err != nil || out.Size() != int64(records*len("x\n")) {
+			return nil, nil, errors.Join(err, fmt.Errorf("the output does not have a line for each of %d records", records))
+		}
+		speeds, peaks = append(speeds, float64(megabytes)/sample.CPU.Seconds()), append(peaks, sample.Megabytes())
+	}
+	return speeds, peaks, os.Remove(input)
 }
 
-func (f format) write(path string, megabytes int) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
+// table gives the median speed and the highest memory of all rounds of all runs, as Markdown.
+func table(all []results) string {
+	var text strings.Builder
+	text.WriteString("| Reader | File | Rounds | MB a second of CPU time | Range | Target | Peak memory | With five times the file " +
+		"| Under 100 MB, and at most a fifth more |\n|---|---|--:|--:|--:|---|--:|--:|---|\n")
+	for _, f := range formats {
+		for _, s := range shapes {
+			var speeds, peaks, largerPeaks []float64
+			for _, run := range all {
+				m := run[key(f, s)]
+				speeds, peaks, largerPeaks = append(speeds, m.Speeds...), append(peaks, m.Peaks...), append(largerPeaks, m.LargerPeaks...)
+			}
+			speed, peak, highest := harness.Median(speeds), slices.Max(peaks), slices.Max(append(peaks, largerPeaks...))
+			var target, larger string
+			if f.target > 0 {
+				target = fmt.Sprintf("at least %.0f: %s", f.target, harness.Verdict(speed >= f.target))
+			}
+			if len(largerPeaks) > 0 {
+				larger = fmt.Sprintf("%.0f MB", slices.Max(largerPeaks))
+			}
+			fmt.Fprintf(&text, "| %s | %s | %d | %.0f | %.0f to %.0f | %s | %.0f MB | %s | %s |\n", f.name, s.name, len(speeds),
+				speed, slices.Min(speeds), slices.Max(speeds), target, peak, larger, harness.Verdict(highest < 100 && highest <= 1.2*peak))
+		}
 	}
-	var to io.WriteCloser = file
-	if strings.HasSuffix(path, ".gz") {
-		to, _ = gzip.NewWriterLevel(file, gzip.BestSpeed) // The level is valid.
-		defer file.Close()
-	}
-	text := bufio.NewWriterSize(to, 1<<20)
-	size, _ := text.WriteString(f.start) // Flush reports errors.
-	for id := 0; size < megabytes*1_000_000 && err == nil; id++ {
-		var n int
-		n, err = fmt.Fprintf(text, f.row, id)
-		size += n
-	}
-	_, _ = text.WriteString(f.end)
-	return errors.Join(text.Flush(), to.Close())
+	return text.String()
 }

@@ -26,8 +26,8 @@ import org.springframework.transaction.PlatformTransactionManager;
  * The benchmark's jobs, wired without an application context, which would only add to the start.
  *
  * <p>{@code schema} creates the job repository in the database at JDBC_URL, and prints the versions
- * in use. {@code load CHUNK} and {@code transform CHUNK} run a job on trades.csv, and print the
- * seconds from its start to its end.
+ * in use. {@code load DATA CHUNK} and {@code transform DATA CHUNK} run a job on the trades or the
+ * tickets, and print the seconds from its start to its end.
  */
 public final class Main {
   private final DataSource database;
@@ -57,11 +57,12 @@ public final class Main {
         return;
       }
       var main = new Main(pool);
-      int chunkSize = Integer.parseInt(arguments[1]);
+      DataSet<?, ?> data = arguments[1].equals("trades") ? Trade.DATA : Ticket.DATA;
+      int chunkSize = Integer.parseInt(arguments[2]);
       var step =
           switch (arguments[0]) {
-            case "load" -> main.load(chunkSize);
-            case "transform" -> main.transform(chunkSize);
+            case "load" -> main.load(data, chunkSize);
+            case "transform" -> main.transform(data, chunkSize);
             default -> throw new IllegalArgumentException("no job is called " + arguments[0]);
           };
       System.out.println(main.run(step).toNanos() / 1e9);
@@ -82,46 +83,47 @@ public final class Main {
     return Duration.between(execution.getStartTime(), execution.getEndTime());
   }
 
-  private Step load(int chunkSize) {
+  private <T> Step load(DataSet<T, ?> data, int chunkSize) {
     var writer =
-        new JdbcBatchItemWriterBuilder<Trade>()
+        new JdbcBatchItemWriterBuilder<T>()
             .dataSource(database)
-            .sql("INSERT INTO trades (" + Trade.COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
-            .itemPreparedStatementSetter(Trade::bind)
+            .sql(data.insert())
+            .itemPreparedStatementSetter(data.binder())
             .assertUpdates(false)
             .build();
     return new StepBuilder("load", repository)
-        .<Trade, Trade>chunk(chunkSize)
+        .<T, T>chunk(chunkSize)
         .transactionManager(transactions)
-        .reader(trades())
+        .reader(reader(data))
         .writer(writer)
         .build();
   }
 
-  private Step transform(int chunkSize) {
+  private <T, V> Step transform(DataSet<T, V> data, int chunkSize) {
     var writer =
-        new FlatFileItemWriterBuilder<Trade.Valued>()
+        new FlatFileItemWriterBuilder<V>()
             .name("valued")
             .resource(new FileSystemResource("valued.csv"))
-            .headerCallback(header -> header.write(Trade.COLUMNS + ",amount"))
-            .lineAggregator(Trade.Valued::line)
+            .headerCallback(header -> header.write(data.columns() + "," + data.added()))
+            .lineAggregator(data.aggregator())
             .forceSync(true) // Or the repository could count lines that a power cut has lost.
             .build();
     return new StepBuilder("transform", repository)
-        .<Trade, Trade.Valued>chunk(chunkSize)
+        .<T, V>chunk(chunkSize)
         .transactionManager(transactions)
-        .reader(trades())
-        .processor(trade -> trade.quantity() > 500 ? trade.value() : null)
+        .reader(reader(data))
+        .processor(data.processor())
         .writer(writer)
         .build();
   }
 
-  private static ItemReader<Trade> trades() {
-    return new FlatFileItemReaderBuilder<Trade>()
-        .name("trades")
-        .resource(new FileSystemResource("trades.csv"))
+  private static <T> ItemReader<T> reader(DataSet<T, ?> data) {
+    return new FlatFileItemReaderBuilder<T>()
+        .name(data.name())
+        .resource(new FileSystemResource(data.name() + ".csv"))
         .linesToSkip(1)
-        .lineMapper((line, number) -> Trade.parse(line))
+        .recordSeparatorPolicy(data.separator())
+        .lineMapper(data.mapper())
         .build();
   }
 }

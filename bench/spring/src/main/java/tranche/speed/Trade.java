@@ -5,8 +5,9 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.LocalDate;
 import java.util.Locale;
+import org.springframework.batch.infrastructure.item.file.separator.SimpleRecordSeparatorPolicy;
 
-/** A row of the benchmark's file, mapped by hand so that no reflection or FieldSet is involved. */
+/** A row of trades.csv, mapped by hand so that no reflection or FieldSet is involved. */
 record Trade(
     long id,
     int account,
@@ -17,7 +18,16 @@ record Trade(
     int quantity,
     LocalDate tradedOn) {
 
-  static final String COLUMNS = "id,account,symbol,name,side,price,quantity,traded_on";
+  static final DataSet<Trade, Valued> DATA =
+      new DataSet<>(
+          "trades",
+          "id,account,symbol,name,side,price,quantity,traded_on",
+          "amount",
+          new SimpleRecordSeparatorPolicy(),
+          (line, number) -> parse(line),
+          Trade::bind,
+          trade -> trade.quantity > 500 ? trade.value() : null,
+          Valued::line);
 
   static Trade parse(String line) {
     var cells = new Cells(line);
@@ -29,15 +39,7 @@ record Trade(
         cells.next(),
         new BigDecimal(cells.next()),
         Integer.parseInt(cells.next()),
-        date(cells.next()));
-  }
-
-  /** Several times as fast as LocalDate.parse. */
-  private static LocalDate date(String text) {
-    return LocalDate.of(
-        Integer.parseInt(text, 0, 4, 10),
-        Integer.parseInt(text, 5, 7, 10),
-        Integer.parseInt(text, 8, 10, 10));
+        cells.nextDate());
   }
 
   void bind(PreparedStatement insert) throws SQLException {
