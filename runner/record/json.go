@@ -8,6 +8,8 @@ import (
 	"math"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tranche-dev/tranche/internal/jsonstring"
 )
 
 // MaxDepth is how deeply [DecodeJSON] lets arrays and objects nest.
@@ -77,17 +79,12 @@ func (j *validJSON) value(depth int) (Value, error) {
 
 // text returns a copy, so that a short string does not keep a long document in memory.
 func (j *validJSON) text() (string, error) {
-	end, escaped := 1, false
-	for ; (*j)[end] != '"'; end++ {
-		if (*j)[end] == '\\' {
-			end, escaped = end+1, true
-		}
+	if end := jsonstring.PlainEnd(string(*j), 1); (*j)[end] == '"' {
+		return strings.Clone(j.take(end + 1)[1:end]), nil
 	}
-	quoted := j.take(end + 1)
-	if !escaped {
-		return strings.Clone(quoted[1:end]), nil
-	}
-	return UnquoteJSON(quoted)
+	content, length, err := jsonstring.Read(nil, string(*j))
+	j.take(length)
+	return string(content), err
 }
 
 // UnquoteJSON returns the text of a JSON string. It refuses half of a surrogate pair, which the library would replace without a word.
@@ -95,9 +92,8 @@ func UnquoteJSON(quoted string) (text string, _ error) {
 	if err := json.Unmarshal([]byte(quoted), &text); err != nil || !strings.ContainsRune(text, utf8.RuneError) {
 		return text, err
 	}
-	spelt := strings.NewReplacer(`\\`, "", `\ufffd`, "\ufffd").Replace(strings.ToLower(quoted))
-	if strings.Count(text, "\ufffd") > strings.Count(spelt, "\ufffd") {
-		return "", errors.New(`a string has an escape from \ud800 to \udfff without its other half, as when text is cut within a character`)
+	if _, _, err := jsonstring.Read(nil, strings.TrimSpace(quoted)); err != nil {
+		return "", err
 	}
 	return text, nil
 }
@@ -142,7 +138,7 @@ func (v Value) AppendJSON(b []byte) []byte {
 	case Null:
 		return append(b, "null"...)
 	case String:
-		return appendQuoted(b, v.text)
+		return jsonstring.Append(b, v.text)
 	case Int, Decimal, Bool, JSON:
 		return v.AppendText(b)
 	case List:
@@ -174,26 +170,10 @@ func (r Record) AppendJSON(b []byte) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = r.Values[i].AppendJSON(append(appendQuoted(b, field.Name), ':'))
+		b = r.Values[i].AppendJSON(append(jsonstring.Append(b, field.Name), ':'))
 	}
 	return append(b, '}')
 }
 
 // MarshalJSON is [Record.AppendJSON].
 func (r Record) MarshalJSON() ([]byte, error) { return r.AppendJSON(nil), nil }
-
-// appendQuoted leaves all escaping to the library, and spares plain text the call.
-func appendQuoted(b []byte, text string) []byte {
-	plain := utf8.ValidString(text)
-	for i := 0; plain && i < len(text); i++ {
-		plain = text[i] >= ' ' && text[i] != '"' && text[i] != '\\'
-	}
-	if plain {
-		return append(append(append(b, '"'), text...), '"')
-	}
-	var quoted bytes.Buffer
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
-	return append(b, bytes.TrimSpace(quoted.Bytes())...)
-}

@@ -32,7 +32,8 @@ const (
 type Scanner interface {
 	// Scan returns the next record, or io.EOF, with its text and line. It
 	// consumes nothing of the record, also if that is a [runner.BadInput].
-	Scan() (node Node, raw string, line int64, err error)
+	// The node is valid until the next call.
+	Scan() (node *Node, raw string, line int64, err error)
 	// Pass consumes the record that Scan found.
 	Pass(raw string)
 }
@@ -45,7 +46,8 @@ type Decoder struct {
 	schema   *record.Schema
 	columns  []column
 	declared bool
-	finder   finder
+	finder   *finder
+	values   converter
 	found    []*Node
 	slab     record.Slab
 	// mostKeys is the most that a record has had.
@@ -58,6 +60,8 @@ type column struct {
 	// up is how many levels above the record the path starts.
 	up         int
 	list, seen bool
+	// found is the record's children of its name, if no fields are declared.
+	found []*Node
 }
 
 // Schema checks a reader's options and returns the fields that they declare.
@@ -96,17 +100,15 @@ func NewDecoder(text *textfile.Text, in options.Input, trim bool, scanner func(*
 	}
 	text.ShareCurrencies("", fields)
 	d.scanner, d.schema = scanner(text), fieldspec.SchemaOf(fields)
-	d.finder = finder{exact: map[string]bool{}, loose: map[string]string{}}
-	paths := map[string]*path{}
+	d.finder = newFinder()
 	for _, field := range fields {
 		c := column{Field: field}
 		if name := field.Column; d.declared {
 			name, c.list = strings.CutSuffix(name, listMark)
-			c.up, name = cutParents(name)
+			c.up, c.path = d.finder.pathOf(name)
 			if _, enclosed := d.scanner.(Enclosed); c.up > 0 && !enclosed {
 				return nil, fmt.Errorf("field %q: these records have no parent for ../ to reach", field.Name)
 			}
-			c.path, d.finder.exact[name] = pathOf(name, paths), true
 		}
 		d.columns = append(d.columns, c)
 	}
@@ -119,7 +121,7 @@ func sampleOf(text *textfile.Text, scanner Scanner) (sample []Node, _ error) {
 	for len(sample) < sampleRecords && text.Offset() < sampleBytes {
 		node, raw, _, err := scanner.Scan()
 		if err == nil {
-			sample = append(sample, asRecord(node))
+			sample = append(sample, asRecord(node).Clone())
 		} else if tooMuch := errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, textfile.ErrTooManyValues); tooMuch && text.Offset() == 0 {
 			return nil, err
 		} else if !runner.IsBadItem(err) {
@@ -130,15 +132,15 @@ func sampleOf(text *textfile.Text, scanner Scanner) (sample []Node, _ error) {
 	return sample, nil
 }
 
-func asRecord(node Node) Node {
+func asRecord(node *Node) *Node {
 	switch {
 	case node.Kind >= Object:
 		return node
 	case node.Kind == String && node.Name != "" && strings.TrimSpace(node.Text) == "":
-		return Node{Kind: Element}
+		return &Node{Kind: Element}
 	}
 	node.Name = valueName
-	return Node{Kind: Object, Children: []Node{node}}
+	return &Node{Kind: Object, Children: []Node{*node}}
 }
 
 func keysOf(sample []Node) (keys []string) {
@@ -169,6 +171,7 @@ func (d *Decoder) checkSpelling(sample []Node) error {
 		}
 		own++
 		at := slices.IndexFunc(sample, func(node Node) bool {
+			d.finder.begin()
 			d.found = d.finder.find(d.found[:0], &node, c.path)
 			return len(d.found) > 0
 		})
@@ -201,13 +204,15 @@ func (d *Decoder) Schema() *record.Schema { return d.schema }
 func (d *Decoder) Decode() (values []record.Value, line int64, err error) {
 	node, raw, line, err := d.scanner.Scan()
 	if err == nil {
-		node, values, d.finder.err = asRecord(node), d.slab.Take(len(d.columns)), nil
+		node, values = asRecord(node), d.slab.Take(len(d.columns))
 		if d.declared {
-			err = d.byPath(&node, values)
+			err = d.byPath(node, values)
 		} else {
-			err = d.byKey(&node, values)
+			err = d.byKey(node, values)
 		}
-		err = fieldspec.BadRecord(raw, err)
+		if err != nil {
+			err = fieldspec.BadRecord(raw, err)
+		}
 	}
 	if err == nil || runner.IsBadItem(err) {
 		d.scanner.Pass(raw)
@@ -225,23 +230,32 @@ func (e *NewKeysError) Error() string {
 }
 
 func (d *Decoder) byKey(node *Node, values []record.Value) (err error) {
-	found := make([][]*Node, len(values))
+	for i := range d.columns {
+		c := &d.columns[i]
+		clear(c.found)
+		c.found = c.found[:0]
+	}
+	slot := -1
 	for i := range node.Children {
 		child := &node.Children[i]
-		slot, known := d.schema.Index(child.Name)
+		slot++ // Keys mostly come in the same order.
+		known := slot < len(d.columns) && d.columns[slot].Name == child.Name
+		if !known {
+			slot, known = d.schema.Index(child.Name)
+		}
 		switch {
 		case !known && child.Kind == Null:
 		case !known:
 			return &NewKeysError{slices.DeleteFunc(keysOf([]Node{*node}), func(key string) bool { _, known := d.schema.Index(key); return known })}
-		case found[slot] != nil && node.Kind == Object:
+		case len(d.columns[slot].found) > 0 && node.Kind == Object:
 			return twice(child.Name)
 		default:
-			found[slot] = append(found[slot], child)
+			d.columns[slot].found = append(d.columns[slot].found, child)
 		}
 	}
 	var unread *fieldspec.PartialError
 	for i := range values {
-		values[i], err = d.convert(&d.columns[i], node, found[i])
+		values[i], err = d.convert(&d.columns[i], node, d.columns[i].found)
 		if err != nil {
 			unread = unread.With(d.schema, values, i, fmt.Errorf("%q: %w", d.columns[i].Column, err))
 		}
@@ -253,6 +267,7 @@ func (d *Decoder) byPath(node *Node, values []record.Value) (err error) {
 	var unread *fieldspec.PartialError
 	none, own := true, 0
 	d.noteUnread(node)
+	d.finder.begin()
 	for i := range d.columns {
 		c := &d.columns[i]
 		in := node
@@ -285,7 +300,7 @@ func (d *Decoder) convert(c *column, in *Node, found []*Node) (value record.Valu
 	case c.Type == record.Bytes && len(found) == 1 && found[0].Kind == String && found[0].Text == "" && !d.spelling.IsNull(""):
 		return c.Empty()
 	case c.list && (len(found) != 1 || found[0].Kind != Array), len(found) > 1 && keepsAll:
-		value, err = listOf(found)
+		value, err = d.values.list(len(found), func(i int) *Node { return found[i] })
 	case len(found) == 0 && in.Kind == Object: // XML has no other way to say null.
 		return c.Convert(record.AbsentValue())
 	case len(found) == 0:
@@ -305,7 +320,7 @@ func (d *Decoder) convert(c *column, in *Node, found []*Node) (value record.Valu
 	case found[0].Kind == String:
 		return record.JSONValue(string(record.StringValue(found[0].Text).AppendJSON(nil)))
 	default:
-		value, err = found[0].Value()
+		value, err = d.values.value(found[0])
 	}
 	if err != nil {
 		return value, err

@@ -16,6 +16,9 @@ type Step struct {
 	attribute                 bool
 	// index is the array element that a name of digits stands for, or else -1.
 	index int
+	// among finds a column's step, which has that slot in it.
+	among *index
+	slot  int
 }
 
 // StepOf reads a name.
@@ -52,59 +55,74 @@ func (s *Step) loosely(n *Node, loose string) bool {
 // path is a column such as a.b or a/b. Names may hold those marks too, so each
 // way of cutting it is tried, the uncut one first.
 type path struct {
-	whole Step
+	whole *Step
 	cuts  []cut
 }
 
 type cut struct {
-	head Step
+	head *Step
 	tail *path
-}
-
-func pathOf(column string, known map[string]*path) *path {
-	if p := known[column]; p != nil {
-		return p
-	}
-	p := &path{whole: StepOf(column)}
-	for i := range len(column) {
-		if c := column[i]; i > 0 && (c == '.' || c == '/') {
-			p.cuts = append(p.cuts, cut{StepOf(column[:i]), pathOf(column[i+1:], known)})
-		}
-	}
-	known[column] = p
-	return p
 }
 
 // finder follows paths.
 type finder struct {
 	// exact holds the names that some field asks for, which no other takes loosely.
 	exact map[string]bool
-	loose map[string]string
+	// indexes are by the part of a column that comes before their steps.
+	indexes map[string]*index
+	// remembered is about the bytes of their keys.
+	remembered int
+	// record counts the records, whose nodes may have the same addresses.
+	record int
+	// heads is a stack of the nodes at which cuts go on.
+	heads []*Node
 	// err is set on a key that an object has twice.
 	err error
 }
 
-func (f *finder) looseOf(n *Node) string {
-	const mostRemembered, longest = 4096, 256
-	local := n.Local()
-	loose, known := f.loose[local]
-	if !known {
-		loose = header.Loose(local)
-		if len(f.loose) < mostRemembered && len(local) < longest {
-			f.loose[strings.Clone(local)] = strings.Clone(loose)
+func newFinder() *finder { return &finder{exact: map[string]bool{}, indexes: map[string]*index{}} }
+
+// pathOf returns the path of a column such as ../../a.b, and how many levels above the record it starts.
+func (f *finder) pathOf(column string) (up int, _ *path) {
+	up, name := cutParents(column)
+	f.exact[name] = true
+	return up, f.pathFrom(column, len(column)-len(name), map[int]*path{})
+}
+
+func (f *finder) pathFrom(column string, start int, known map[int]*path) *path {
+	if p := known[start]; p != nil {
+		return p
+	}
+	x := f.indexes[column[:start]]
+	if x == nil {
+		x = &index{finder: f, keys: map[string]*key{}}
+		f.indexes[column[:start]] = x
+	}
+	p := &path{whole: x.step(column[start:])}
+	for i := start + 1; i < len(column); i++ {
+		if column[i] == '.' || column[i] == '/' {
+			p.cuts = append(p.cuts, cut{x.step(column[start:i]), f.pathFrom(column, i+1, known)})
 		}
 	}
-	return loose
+	known[start] = p
+	return p
 }
+
+// begin precedes the searches in a record.
+func (f *finder) begin() { f.record, f.err = f.record+1, nil }
 
 // find appends the nodes at a path. In an array it looks into every element.
 func (f *finder) find(found []*Node, in *Node, p *path) []*Node {
 	before := len(found)
-	found = f.step(found, in, &p.whole)
+	found = f.step(found, in, p.whole)
 	for i := 0; i < len(p.cuts) && len(found) == before; i++ {
-		for _, child := range f.step(nil, in, &p.cuts[i].head) {
+		first := len(f.heads)
+		f.heads = f.step(f.heads, in, p.cuts[i].head)
+		for _, child := range f.heads[first:] {
 			found = f.find(found, child, p.cuts[i].tail)
 		}
+		clear(f.heads[first:])
+		f.heads = f.heads[:first]
 	}
 	return found
 }
@@ -121,18 +139,7 @@ func (f *finder) step(found []*Node, in *Node, s *Step) []*Node {
 		return found
 	}
 	before := len(found)
-	for i := range in.Children {
-		if s.exactly(&in.Children[i]) {
-			found = append(found, &in.Children[i])
-		}
-	}
-	if len(found) == before {
-		for i := range in.Children {
-			if child := &in.Children[i]; s.loosely(child, f.looseOf(child)) && !f.exact[child.Name] {
-				found = append(found, child)
-			}
-		}
-	}
+	found = s.among.find(found, in, s.slot)
 	if len(found) > before+1 && in.Kind == Object {
 		f.err = twice(s.name)
 	}
@@ -160,10 +167,10 @@ type Wanted map[int][]*path
 
 // WantedBy returns what fields ask of their records' parents.
 func WantedBy(fields []options.Field) Wanted {
-	wanted := Wanted{}
+	wanted, paths := Wanted{}, newFinder()
 	for _, field := range fields {
-		if up, rest := cutParents(strings.TrimSuffix(field.Column, listMark)); up > 0 {
-			wanted[up] = append(wanted[up], pathOf(rest, map[string]*path{}))
+		if up, path := paths.pathOf(strings.TrimSuffix(field.Column, listMark)); up > 0 {
+			wanted[up] = append(wanted[up], path)
 		}
 	}
 	return wanted

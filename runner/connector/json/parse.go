@@ -7,152 +7,192 @@ import (
 
 	"github.com/tranche-dev/tranche/internal/file/textfile"
 	"github.com/tranche-dev/tranche/internal/file/tree"
+	"github.com/tranche-dev/tranche/internal/jsonstring"
 	"github.com/tranche-dev/tranche/runner/record"
 )
-
-const spaces = " \t\r\n"
 
 // SyntaxError says that text is not JSON.
 type SyntaxError struct{ error }
 
-// Parser takes JSON apart. The library judges its syntax and decodes escapes,
-// which leaves only cutting valid text into values that share its memory.
+// Parser takes JSON apart in one pass, into values that share the text's memory.
+// It only notices broken syntax, and leaves it to the library to say what is wrong.
 type Parser struct {
 	text   string
 	values int
-	bytes  []byte
-	// stack holds the children of the values that are being read.
-	stack []tree.Node
+	// err is why reading stopped, if the syntax is sound.
+	err error
+
+	nodes     tree.Pool
+	unescaped []byte
+	texts     record.Arena
 }
 
-// Parse reads one value.
-func (p *Parser) Parse(text string) (tree.Node, error) {
-	p.bytes = append(p.bytes[:0], text...)
-	if !stdjson.Valid(p.bytes) {
-		return tree.Node{}, SyntaxError{fmt.Errorf("this is not JSON: %w", stdjson.Unmarshal(p.bytes, &struct{}{}))}
+// failed stands for the place at which a value ends, if it cannot be read.
+const failed = -1
+
+// Parse reads one value, which is valid until the next call.
+func (p *Parser) Parse(text string) (*tree.Node, error) {
+	node, end := p.first(text)
+	if end != failed && afterSpaces(text, end) == len(text) {
+		return node, nil
+	} else if whole := []byte(text); !stdjson.Valid(whole) {
+		return nil, SyntaxError{fmt.Errorf("this is not JSON: %w", stdjson.Unmarshal(whole, &struct{}{}))}
 	}
-	p.text, p.values, p.stack = text, 0, p.stack[:0]
-	return p.value(0)
+	return nil, p.err
 }
 
-// skip passes over what separates values.
-func (p *Parser) skip() {
-	for c := p.text[0]; c <= ' ' || c == ',' || c == ':'; c = p.text[0] {
-		p.text = p.text[1:]
-	}
+// first reads the value that text starts with.
+func (p *Parser) first(text string) (node *tree.Node, end int) {
+	p.text, p.values, p.err = text, 0, nil
+	node = p.nodes.Root()
+	return node, p.value(node, afterSpaces(text, 0), 0)
 }
 
-func (p *Parser) value(depth int) (node tree.Node, err error) {
+func (p *Parser) fail(err error) int {
+	p.err = err
+	return failed
+}
+
+// value reads what begins at a place, and like the methods below returns where that ends.
+func (p *Parser) value(node *tree.Node, at, depth int) (end int) {
 	p.values++
 	if p.values > textfile.MaxValues {
-		return node, textfile.ErrTooManyValues
+		return p.fail(textfile.ErrTooManyValues)
 	}
-	p.skip()
-	switch p.text[0] {
+	switch byteAt(p.text, at) {
 	case '"':
-		text, err := p.quoted()
-		return tree.Node{Kind: tree.String, Text: text, Quoted: true}, err
+		node.Kind, node.Quoted = tree.String, true
+		node.Text, end = p.quoted(at)
+		return end
 	case '{':
-		return p.children(tree.Object, depth+1)
+		node.Kind = tree.Object
+		return p.children(node, at, depth+1, '}')
 	case '[':
-		return p.children(tree.Array, depth+1)
+		node.Kind = tree.Array
+		return p.children(node, at, depth+1, ']')
 	case 'n':
-	case 't', 'f':
-		node.Kind = tree.Bool
+		end = afterWord(p.text, at, "null")
+	case 't':
+		node.Kind, end = tree.Bool, afterWord(p.text, at, "true")
+	case 'f':
+		node.Kind, end = tree.Bool, afterWord(p.text, at, "false")
 	default:
-		node.Kind = tree.Number
+		node.Kind, end = tree.Number, afterNumber(p.text, at)
 	}
-	end := literalEnd(p.text)
-	node.Text, p.text = p.text[:end], p.text[end:]
-	return node, nil
+	if end != failed {
+		node.Text = p.text[at:end]
+	}
+	return end
 }
 
-func literalEnd(text string) int {
-	for i := range len(text) {
-		if c := text[i]; c <= ' ' || c == ',' || c == '}' || c == ']' {
-			return i
-		}
+func (p *Parser) quoted(at int) (content string, end int) {
+	if end := jsonstring.PlainEnd(p.text, at+1); byteAt(p.text, end) == '"' {
+		return p.text[at+1 : end], end + 1
 	}
-	return len(text)
+	unescaped, length, err := jsonstring.Read(p.unescaped, p.text[at:])
+	if err != nil {
+		return "", p.fail(err)
+	}
+	p.unescaped = unescaped
+	return p.texts.String(unescaped), at + length
 }
 
-func (p *Parser) quoted() (string, error) {
-	end, escaped := 1, false
-	for ; p.text[end] != '"'; end++ {
-		if p.text[end] == '\\' {
-			end, escaped = end+1, true
-		}
-	}
-	literal := p.text[:end+1]
-	p.text = p.text[end+1:]
-	if !escaped {
-		return literal[1:end], nil
-	}
-	return record.UnquoteJSON(literal)
-}
-
-func (p *Parser) children(kind tree.Kind, depth int) (tree.Node, error) {
+func (p *Parser) children(node *tree.Node, at, depth int, closer byte) (end int) {
 	if depth > record.MaxDepth {
-		return tree.Node{}, tree.ErrTooDeep
+		return p.fail(tree.ErrTooDeep)
 	}
-	p.text = p.text[1:]
-	first := len(p.stack)
-	for p.skip(); p.text[0] != '}' && p.text[0] != ']'; p.skip() {
-		var name string
-		var child tree.Node
-		var err error
-		if kind == tree.Object {
-			name, err = p.quoted()
-		}
-		if err == nil {
-			child, err = p.value(depth)
-		}
-		if err != nil {
-			return child, err
-		}
-		child.Name = name
-		p.stack = append(p.stack, child)
+	text := p.text
+	at = afterSpaces(text, at+1)
+	if byteAt(text, at) == closer {
+		return at + 1
 	}
-	node := tree.Node{Kind: kind, Children: append([]tree.Node(nil), p.stack[first:]...)}
-	p.text, p.stack = p.text[1:], p.stack[:first]
-	return node, nil
+	for {
+		child := p.nodes.Add(depth)
+		if closer == '}' {
+			child.Name, at = p.key(at)
+		}
+		if at != failed {
+			at = p.value(child, at, depth)
+		}
+		if at == failed {
+			return failed
+		}
+		at = afterSpaces(text, at)
+		switch byteAt(text, at) {
+		case ',':
+			at = afterSpaces(text, at+1)
+		case closer:
+			node.Children = p.nodes.Close(depth)
+			return at + 1
+		default:
+			return failed
+		}
+	}
 }
 
-// extent finds the end of a value that arrives in pieces, without judging it.
-type extent struct {
-	depth            int
-	quoted, escaped  bool
-	begun, isLiteral bool
+// key reads up to the key's value.
+func (p *Parser) key(at int) (name string, end int) {
+	if byteAt(p.text, at) != '"' {
+		return "", failed
+	}
+	name, at = p.quoted(at)
+	at = afterSpaces(p.text, at)
+	if byteAt(p.text, at) != ':' {
+		return "", failed
+	}
+	return name, afterSpaces(p.text, at+1)
 }
 
-// feed returns how much of text belongs to the value, and whether that is its end.
-func (e *extent) feed(text string) (length int, ended bool, err error) {
-	if !e.begun && text != "" {
-		e.begun, e.isLiteral = true, !strings.ContainsAny(text[:1], `"[{`)
+// byteAt returns NUL, which JSON allows nowhere, for a place outside the text.
+func byteAt(text string, at int) byte {
+	if uint(at) < uint(len(text)) {
+		return text[at]
 	}
-	if e.isLiteral {
-		length = literalEnd(text)
-		return length, length < len(text), nil
-	}
-	for i := range len(text) {
-		switch c := text[i]; {
-		case e.escaped:
-			e.escaped = false
-		case c == '"':
-			e.quoted = !e.quoted
-		case e.quoted:
-			e.escaped = c == '\\'
-		case c == '{' || c == '[':
-			e.depth++
-			if e.depth > record.MaxDepth {
-				return i, false, tree.ErrTooDeep
-			}
-		case c == '}' || c == ']':
-			e.depth--
-		}
-		if e.depth == 0 && !e.quoted {
-			return i + 1, true, nil
+	return 0
+}
+
+func afterSpaces(text string, at int) int {
+	for ; ; at++ {
+		if c := byteAt(text, at); c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+			return at
 		}
 	}
-	return len(text), false, nil
+}
+
+func afterWord(text string, at int, word string) int {
+	if strings.HasPrefix(text[at:], word) {
+		return at + len(word)
+	}
+	return failed
+}
+
+func afterNumber(text string, at int) int {
+	if byteAt(text, at) == '-' {
+		at++
+	}
+	if byteAt(text, at) == '0' {
+		at++
+	} else {
+		at = afterDigits(text, at)
+	}
+	if byteAt(text, at) == '.' {
+		at = afterDigits(text, at+1)
+	}
+	if c := byteAt(text, at); c != 'e' && c != 'E' {
+		return at
+	} else if sign := byteAt(text, at+1); sign == '+' || sign == '-' {
+		at++
+	}
+	return afterDigits(text, at+1)
+}
+
+func afterDigits(text string, start int) int {
+	at := start
+	for byteAt(text, at)-'0' <= 9 {
+		at++
+	}
+	if at == start {
+		return failed
+	}
+	return at
 }

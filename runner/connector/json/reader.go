@@ -61,8 +61,10 @@ type scanner struct {
 func (s *scanner) peek() (byte, error) {
 	for {
 		window := s.text.Window()
-		if rest := strings.TrimLeft(window, spaces); rest != "" {
-			s.text.Skip(window[:len(window)-len(rest)])
+		if rest := window[afterSpaces(window, 0):]; rest != "" {
+			if len(rest) < len(window) {
+				s.text.Skip(window[:len(window)-len(rest)])
+			}
 			if rest[0] == 0 {
 				return 0, errors.New("the file holds NUL bytes; if it is UTF-16 text, set encoding to utf-16le or utf-16be")
 			}
@@ -235,7 +237,7 @@ func (s *scanner) pass(key string) error {
 	s.text.Skip(raw)
 	object := &s.objects[len(s.objects)-1]
 	node.Name = strings.Clone(key)
-	object.Children = append(object.Children, node)
+	object.Children = append(object.Children, node.Clone())
 	return nil
 }
 
@@ -248,10 +250,20 @@ func (s *scanner) Parent(up int) *tree.Node {
 }
 
 // Scan fails on broken syntax instead of skipping it, as where that element ends is anyone's guess.
-func (s *scanner) Scan() (node tree.Node, raw string, line int64, err error) {
-	raw, err = s.element()
+func (s *scanner) Scan() (node *tree.Node, raw string, line int64, err error) {
+	first, err := s.advance()
 	if err != nil {
-		return node, "", s.text.Line(), err
+		return nil, "", s.text.Line(), err
+	}
+	// Most elements are whole in the window, and sound. A number could go on beyond it.
+	if window := s.text.Window(); first == '{' || first == '[' {
+		if node, end := s.parser.first(window); end != failed && end <= textfile.MaxRecordBytes {
+			return node, window[:end], s.text.Line(), s.text.Check(window[:end])
+		}
+	}
+	raw, err = s.raw()
+	if err != nil {
+		return nil, "", s.text.Line(), err
 	}
 	node, err = s.parser.Parse(raw)
 	return node, raw, s.text.Line(), cmp.Or(err, s.text.Check(raw))
@@ -259,19 +271,20 @@ func (s *scanner) Scan() (node tree.Node, raw string, line int64, err error) {
 
 func (s *scanner) Pass(raw string) { s.text.Skip(raw) }
 
-func (s *scanner) element() (string, error) {
+// advance consumes what comes before the next element, and returns its first byte.
+func (s *scanner) advance() (first byte, _ error) {
 	if s.text.Offset() != s.start {
 		if next, err := s.take(",]"); err != nil {
-			return "", err
+			return 0, err
 		} else if next == ']' {
-			return "", s.leave()
+			return 0, s.leave()
 		}
 	}
-	if next, _ := s.peek(); next != ']' {
-		return s.raw()
+	if next, _ := s.peek(); next != ']' { // An error comes again.
+		return next, nil
 	}
 	s.text.Consume(1, 0)
-	return "", s.leave()
+	return 0, s.leave()
 }
 
 // skipLater consumes a key and value that come after the array, that many levels above it.

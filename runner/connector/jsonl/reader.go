@@ -34,13 +34,13 @@ type scanner struct {
 	parser  json.Parser
 }
 
-func (s *scanner) Scan() (node tree.Node, raw string, line int64, err error) {
+func (s *scanner) Scan() (node *tree.Node, raw string, line int64, err error) {
 	raw, err = s.text.NextLine(s.comment)
 	if err == nil {
 		err = s.text.Check(raw)
 	}
 	if err == nil {
-		node, err = s.parser.Parse(strings.Trim(raw, "\ufeff\r\n")) // Files get joined, each with its byte order mark.
+		node, err = s.parser.Parse(content(raw))
 	}
 	if _, broken := errors.AsType[json.SyntaxError](err); broken {
 		err = fieldspec.BadRecord(raw, err)
@@ -48,4 +48,18 @@ func (s *scanner) Scan() (node tree.Node, raw string, line int64, err error) {
 	return node, raw, s.text.Line(), err
 }
 
-func (s *scanner) Pass(raw string) { s.text.Pass(raw) }
+// content leaves out the line's end, and the byte order marks of files that were joined.
+func content(line string) string {
+	if last := len(line) - 2; last > 0 && line[0] == '{' && line[last] == '}' && line[last+1] == '\n' {
+		return line[:last+1]
+	}
+	return strings.Trim(line, "\ufeff\r\n")
+}
+
+func (s *scanner) Pass(raw string) {
+	if last := raw[len(raw)-1]; last == '\n' || last == '\r' {
+		s.text.PassLines(raw, 1)
+	} else {
+		s.text.PassLines(raw, 0)
+	}
+}

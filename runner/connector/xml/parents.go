@@ -1,8 +1,8 @@
 package xml
 
 import (
-	stdxml "encoding/xml"
 	"slices"
+	"strings"
 
 	"github.com/tranche-dev/tranche/internal/file/tree"
 )
@@ -33,14 +33,16 @@ func (s *scanner) Parent(up int) *tree.Node {
 }
 
 // keepStart follows the start of an element outside the records.
-func (s *scanner) keepStart(start stdxml.StartElement) error {
+func (s *scanner) keepStart(start *token) error {
 	top := &s.open[len(s.open)-1]
 	node := tree.Node{Name: top.Name, Space: top.Space}
-	null := s.addAttributes(&node, start.Attr)
+	s.nodes.Root()
+	null := s.addAttributes(start.attributes, 1)
 	top.Kept = kept{Null: null, Whole: len(s.open) > 1 && (s.open[len(s.open)-2].Kept.Whole || s.wanted.Anywhere(&node))}
 	size := 0
-	for _, attribute := range node.Children {
+	for _, attribute := range s.nodes.Close(1) {
 		if top.Kept.Whole || s.wanted.Anywhere(&attribute) {
+			attribute.Name, attribute.Space, attribute.Text = strings.Clone(attribute.Name), strings.Clone(attribute.Space), strings.Clone(attribute.Text)
 			top.Kept.Children, size = append(top.Kept.Children, attribute), size+len(attribute.Name)+len(attribute.Text)
 		}
 	}
@@ -48,11 +50,11 @@ func (s *scanner) keepStart(start stdxml.StartElement) error {
 	return s.grow(size)
 }
 
-func (s *scanner) keepText(text stdxml.CharData) error {
-	if len(s.open) == 0 || !s.open[len(s.open)-1].Kept.Whole {
+func (s *scanner) keepText(text string) error {
+	if !s.open[len(s.open)-1].Kept.Whole {
 		return nil
 	}
-	s.open[len(s.open)-1].Kept.Text += string(text)
+	s.open[len(s.open)-1].Kept.Text += strings.Clone(text)
 	return s.grow(len(text))
 }
 
@@ -68,6 +70,9 @@ func (s *scanner) keepEnd(ended opened) error {
 	}
 	if !ended.Kept.Null {
 		setKind(&node, ended.Kept.Attributes, ended.Kept.Text)
+	}
+	if hasOwnText(&node) {
+		node.Children = append(node.Children, ownText(&node))
 	}
 	parent.Kept.Children = append(slices.Clip(parent.Kept.Children), node)
 	return s.grow(ended.Size - parent.Size)

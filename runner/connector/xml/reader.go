@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	stdxml "encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -38,7 +37,7 @@ func NewReader(o options.XMLReader, env connector.Env) *fileset.Reader {
 			return nil, fmt.Errorf("element: %q names none", o.Element)
 		}
 		head := newScanner(text, names, wanted, nil)
-		err := head.seek()
+		_, err := head.seek()
 		if errors.Is(err, io.EOF) {
 			err = head.explainNone(o.Element, names[len(names)-1])
 		}
@@ -85,7 +84,7 @@ func (d *decoder) Surroundings() json.RawMessage {
 }
 
 func (d *decoder) Jumped(surroundings json.RawMessage) error {
-	d.scanner.restart()
+	d.scanner.tokens = newLexer(d.scanner.text)
 	d.scanner.open = nil
 	return json.Unmarshal(surroundings, &d.scanner.open)
 }
@@ -108,19 +107,20 @@ func (s *scanner) explainNone(path, name string) error {
 func Outline(ctx context.Context, o options.XMLReader, env connector.Env) (*guess.Element, error) {
 	open := []*guess.Element{{}}
 	return open[0], textfile.Inspect(ctx, sourceOf(o), env, func(text *textfile.Text) error {
-		for s := newScanner(text, nil, nil, nil); ctx.Err() == nil; s.Pass(s.scanned()) {
+		for s := newScanner(text, nil, nil, nil); ctx.Err() == nil; s.Pass(s.tokens.scanned()) {
 			token, err := s.next()
-			switch token := token.(type) {
-			case stdxml.StartElement:
+			switch token.kind {
+			case startTag:
 				attributes := 0
-				for _, attribute := range token.Attr {
-					if _, declares := declaredPrefix(attribute); !declares {
+				for _, attribute := range token.attributes {
+					if _, declares := attribute.declaredPrefix(); !declares {
 						attributes++
 					}
 				}
-				open, err = append(open, open[len(open)-1].Count(token.Name.Local, attributes)), s.push(token)
-			case stdxml.EndElement:
-				err = s.pop(token)
+				open, err = append(open, open[len(open)-1].Count(strings.Clone(token.name.local()), attributes)), s.push(token)
+				s.detach()
+			case endTag:
+				_, err = s.pop(token)
 				if err == nil {
 					open = open[:len(open)-1]
 				}

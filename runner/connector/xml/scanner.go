@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/tranche-dev/tranche/internal/excerpt"
@@ -45,113 +44,86 @@ type scanner struct {
 	path   []tree.Step
 	wanted tree.Wanted
 	open   []opened
-	tokens *Tokens
-	// read is how much of the window the library has, and base the offset at which it began.
-	read int
-	base int64
-	// start is the tag of the record that seek found.
-	start  stdxml.StartElement
+	tokens *lexer
+
+	// values counts those of the record, and nodes holds them.
 	values int
+	nodes  tree.Pool
+	// pieces is a stack of the texts of open elements that have them in several.
+	pieces []byte
 
 	passed    map[string]occurrences
 	sawParent bool
 }
 
 func newScanner(text *textfile.Text, names []string, wanted tree.Wanted, open []opened) *scanner {
-	s := &scanner{text: text, wanted: wanted, open: open, passed: map[string]occurrences{}}
+	s := &scanner{text: text, wanted: wanted, open: open, tokens: newLexer(text), passed: map[string]occurrences{}}
 	for _, name := range names {
 		s.path = append(s.path, tree.StepOf(name))
 	}
-	s.restart()
 	return s
 }
 
-func (s *scanner) restart() { s.tokens, s.read, s.base = NewTokens(s), 0, s.text.Offset() }
+func (s *scanner) Pass(raw string) { s.text.Skip(raw) }
 
-func (s *scanner) ReadByte() (byte, error) {
-	for s.read == len(s.text.Window()) {
-		if s.text.Ended() {
-			return 0, io.EOF
-		}
-		if err := s.text.More(); err != nil {
-			return 0, err
-		}
+// next returns a token that is valid until the next call. It is of no kind if there is an error.
+func (s *scanner) next() (*token, error) {
+	token, err := s.tokens.next()
+	if err == nil {
+		return token, nil
 	}
-	s.read++
-	return s.text.Window()[s.read-1], nil
-}
-
-// scanned returns the text from the window's start to the end of the last token.
-func (s *scanner) scanned() string { return s.text.Window()[:s.base+s.tokens.Offset()-s.text.Offset()] }
-
-func (s *scanner) Pass(raw string) {
-	s.text.Skip(raw)
-	s.read -= len(raw)
-}
-
-func (s *scanner) next() (stdxml.Token, error) {
-	token, err := s.tokens.Next()
-	syntax, broken := errors.AsType[*stdxml.SyntaxError](err)
-	switch {
+	switch syntax, broken := errors.AsType[*stdxml.SyntaxError](err); {
 	case err == io.EOF && len(s.open) > 0: //nolint:errorlint // A wrapped EOF is a lost connection.
-		return nil, fmt.Errorf("the file ends inside <%s>", s.open[len(s.open)-1].Name)
+		err = fmt.Errorf("the file ends inside <%s>", s.open[len(s.open)-1].Name)
 	case broken && syntax.Msg == "invalid UTF-8":
-		return nil, s.text.Check(s.text.Window()[:s.read])
+		err = s.text.Check(s.tokens.seen())
 	case broken:
-		return nil, fmt.Errorf("this is not XML: %s, on line %d", syntax.Msg, s.lineRead())
+		err = fmt.Errorf("this is not XML: %s, on line %d", syntax.Msg, s.lineRead())
 	}
 	return token, err
 }
 
 func (s *scanner) lineRead() int64 {
-	return s.text.Line() + int64(textfile.CountLineEnds(s.text.Window()[:s.read]))
-}
-
-func qualified(name stdxml.Name) string {
-	if name.Space == "" {
-		return name.Local
-	}
-	return name.Space + ":" + name.Local
-}
-
-func declaredPrefix(attribute stdxml.Attr) (string, bool) {
-	if attribute.Name.Space == "xmlns" {
-		return attribute.Name.Local, true
-	}
-	return "", attribute.Name == stdxml.Name{Local: "xmlns"}
+	return s.text.Line() + int64(textfile.CountLineEnds(s.tokens.seen()))
 }
 
 func (s *scanner) spaceOf(prefix string) string {
-	for _, element := range slices.Backward(s.open) {
-		if space, ok := element.Declares[prefix]; ok {
+	for i := len(s.open) - 1; i >= 0; i-- {
+		if space, ok := s.open[i].Declares[prefix]; ok {
 			return space
 		}
 	}
 	return prefix
 }
 
-func (s *scanner) push(start stdxml.StartElement) error {
+func (s *scanner) push(start *token) error {
 	if len(s.open) == record.MaxDepth {
 		return tree.ErrTooDeep
 	}
-	element := opened{Name: qualified(start.Name)}
+	element := opened{Name: start.name.text}
 	element.Size = len(element.Name)
 	if len(s.open) > 0 {
 		element.Size += s.open[len(s.open)-1].Size
 	}
-	for _, attribute := range start.Attr {
-		if prefix, declares := declaredPrefix(attribute); declares {
+	for _, attribute := range start.attributes {
+		if prefix, declares := attribute.declaredPrefix(); declares {
 			if element.Declares == nil {
 				element.Declares = map[string]string{}
 			}
-			element.Declares[prefix] = attribute.Value
-			element.Size += len(prefix) + len(attribute.Value)
+			element.Declares[strings.Clone(prefix)] = strings.Clone(attribute.value)
+			element.Size += len(prefix) + len(attribute.value)
 		}
 	}
 	s.open = append(s.open, element)
 	top := &s.open[len(s.open)-1]
-	top.Space = s.spaceOf(start.Name.Space)
+	top.Space = s.spaceOf(start.name.prefix())
 	return s.grow(len(top.Space))
+}
+
+// detach keeps the innermost open element from holding the text that it was read from in memory.
+func (s *scanner) detach() {
+	top := &s.open[len(s.open)-1]
+	top.Name, top.Space = strings.Clone(top.Name), strings.Clone(top.Space)
 }
 
 // grow adds to the size of the innermost open element.
@@ -164,15 +136,16 @@ func (s *scanner) grow(size int) error {
 	return nil
 }
 
-func (s *scanner) pop(end stdxml.EndElement) error {
+func (s *scanner) pop(end *token) (ended opened, _ error) {
 	last := len(s.open) - 1
-	if name := qualified(end.Name); last < 0 {
-		return fmt.Errorf("this is not XML: </%s> on line %d closes nothing", name, s.lineRead())
+	if name := end.name.text; last < 0 {
+		return ended, fmt.Errorf("this is not XML: </%s> on line %d closes nothing", name, s.lineRead())
 	} else if name != s.open[last].Name {
-		return fmt.Errorf("this is not XML: <%s> is closed by </%s> on line %d", s.open[last].Name, name, s.lineRead())
+		return ended, fmt.Errorf("this is not XML: <%s> is closed by </%s> on line %d", s.open[last].Name, name, s.lineRead())
 	}
+	ended, s.open[last] = s.open[last], opened{}
 	s.open = s.open[:last]
-	return nil
+	return ended, nil
 }
 
 // endsWith reports whether the innermost open elements are those of a path.
@@ -188,38 +161,39 @@ func (s *scanner) endsWith(path []tree.Step) bool {
 	return true
 }
 
-// seek consumes everything before the next record, and reads its start tag.
-func (s *scanner) seek() error {
+// seek consumes everything before the next record, and returns its start tag.
+func (s *scanner) seek() (*token, error) {
 	for {
 		token, err := s.next()
-		switch token := token.(type) {
-		case stdxml.StartElement:
+		switch token.kind {
+		case startTag:
 			err = s.push(token)
 			if err == nil && s.endsWith(s.path) {
-				s.start, s.open = token, s.open[:len(s.open)-1]
-				return nil
+				s.open = s.open[:len(s.open)-1]
+				return token, nil
 			}
-			s.note(token.Name.Local)
+			s.detach()
+			s.note(strings.Clone(token.name.local()))
 			if err == nil && len(s.wanted) > 0 {
 				err = s.keepStart(token)
 			}
-		case stdxml.EndElement:
-			before := s.open
-			err = s.pop(token)
+		case endTag:
+			var ended opened
+			ended, err = s.pop(token)
 			if err == nil {
-				err = s.keepEnd(before[len(s.open)])
+				err = s.keepEnd(ended)
 			}
-		case stdxml.CharData:
-			if text := strings.Trim(string(token), " \t\r\n\ufeff"); len(s.open) == 0 && text != "" {
+		case characters:
+			if len(s.open) > 0 {
+				err = s.keepText(token.text)
+			} else if text := strings.Trim(token.text, " \t\r\n\ufeff"); text != "" {
 				err = fmt.Errorf("this is not XML: %s is outside any element", excerpt.Quote(text))
-			} else {
-				err = s.keepText(token)
 			}
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		s.Pass(s.scanned())
+		s.Pass(s.tokens.scanned())
 	}
 }
 
@@ -236,96 +210,4 @@ func (s *scanner) note(name string) {
 		s.passed[name] = seen
 	}
 	s.sawParent = s.sawParent || s.endsWith(s.path[:len(s.path)-1])
-}
-
-// Scan fails on broken syntax instead of skipping it, as where that record ends is anyone's guess.
-func (s *scanner) Scan() (node tree.Node, raw string, line int64, err error) {
-	err = s.seek()
-	if err == nil {
-		s.values = 0
-		node, err = s.element(s.start)
-	}
-	if err == nil {
-		raw = s.scanned()
-		err = s.text.Check(raw)
-	}
-	return node, raw, s.text.Line(), err
-}
-
-func (s *scanner) element(start stdxml.StartElement) (node tree.Node, err error) {
-	s.values += 1 + len(start.Attr)
-	if s.values > textfile.MaxValues {
-		return node, textfile.ErrTooManyValues
-	}
-	if err := s.push(start); err != nil {
-		return node, err
-	}
-	node = tree.Node{Name: s.open[len(s.open)-1].Name, Space: s.open[len(s.open)-1].Space}
-	null := s.addAttributes(&node, start.Attr)
-	attributes := len(node.Children)
-	var text []byte
-	for {
-		token, err := s.next()
-		if err != nil {
-			return node, err
-		}
-		switch token := token.(type) {
-		case stdxml.CharData:
-			text = append(text, token...)
-		case stdxml.StartElement:
-			child, err := s.element(token)
-			if err != nil {
-				return node, err
-			}
-			node.Children = append(node.Children, child)
-		case stdxml.EndElement:
-			if !null {
-				setKind(&node, attributes, string(text))
-			}
-			return node, s.pop(token)
-		}
-	}
-}
-
-// addAttributes reports whether they make the element null.
-func (s *scanner) addAttributes(node *tree.Node, attributes []stdxml.Attr) (null bool) {
-	for _, attribute := range attributes {
-		child := tree.Node{Name: qualified(attribute.Name), Kind: tree.String, Text: attribute.Value, Attribute: true}
-		if attribute.Name.Space != "" {
-			child.Space = s.spaceOf(attribute.Name.Space)
-		}
-		if child.Space == schemaInstance && attribute.Name.Local == "nil" {
-			null = attribute.Value == "true" || attribute.Value == "1"
-		} else if _, declares := declaredPrefix(attribute); !declares {
-			node.Children = append(node.Children, child)
-		}
-	}
-	return null
-}
-
-// setKind gives a complete element its kind. Its first children are attributes.
-func setKind(node *tree.Node, attributes int, text string) {
-	node.Text = text
-	switch len(node.Children) {
-	case 0:
-		node.Kind = tree.String
-	case attributes:
-		node.Kind = tree.Labelled
-	default:
-		node.Kind = tree.Element
-	}
-	if node.Kind == tree.Element && attributes > 0 {
-		elements := map[string]bool{}
-		for _, child := range node.Children[attributes:] {
-			elements[child.Name] = true
-		}
-		for i, attribute := range node.Children[:attributes] {
-			if elements[attribute.Name] {
-				node.Children[i].Name = "@" + attribute.Name
-			}
-		}
-	}
-	if node.Kind != tree.String && strings.TrimSpace(text) != "" {
-		node.Children = append(node.Children, tree.Node{Name: tree.TextName, Kind: tree.String, Text: text})
-	}
 }
