@@ -1,0 +1,57 @@
+package tree
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tranche-dev/tranche/internal/file/header"
+)
+
+func FuzzIndex(f *testing.F) {
+	for seed := range uint64(50) {
+		f.Add(seed)
+	}
+	names := []string{"a", "A", "a_", "b", "@a", "n:a", "n:b", "{u}a", "@{u}b", "a.b", "0", ""}
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		random, paths := rand.New(rand.NewPCG(seed, 1)), newFinder()
+		var steps []*Step
+		for range 4 {
+			_, path := paths.pathOf(names[random.IntN(len(names))])
+			steps = append(steps, path.whole)
+		}
+		if seed%4 == 0 {
+			paths.remembered = 4<<20 - 500
+		}
+		var pool Pool
+		for range 30 {
+			node := pool.Root()
+			for range random.IntN(7) {
+				*pool.Add(1) = Node{Name: names[random.IntN(len(names))], Space: []string{"", "", "u", "v"}[random.IntN(4)], Attribute: random.IntN(4) == 0}
+			}
+			node.Kind, node.Children = Element, pool.Close(1)
+			paths.begin()
+			for _, step := range steps {
+				require.Equal(t, fmt.Sprint(searched(node, step, paths.exact)), fmt.Sprint(paths.step(nil, node, step)), "%q in %v", step.name, node)
+			}
+		}
+	})
+}
+
+// searched remembers nothing.
+func searched(in *Node, step *Step, taken map[string]bool) []*Node {
+	var exact, loose []*Node
+	for i := range in.Children {
+		if child := &in.Children[i]; step.exactly(child) {
+			exact = append(exact, child)
+		} else if step.loosely(child, header.Loose(child.Local())) && !taken[child.Name] {
+			loose = append(loose, child)
+		}
+	}
+	if exact != nil {
+		return exact
+	}
+	return loose
+}
