@@ -45,7 +45,7 @@ func streamGroups(
 	}
 	fieldless := in.schema.Len() == 0
 	in.assume(opts.GroupBy.Keys...)
-	g := &streamedGroups{in: in, bookmark: bookmark{stream: in.stream, files: filesOf(in.stream)}}
+	g := &streamedGroups{in: in, bookmark: bookmarkOf(in.stream)}
 	g.grouping, err = newGrouping(*opts.GroupBy, in.schema, fieldless, opts.Compile, streamedLimit)
 	switch {
 	case err != nil:
@@ -97,8 +97,8 @@ func (g *streamedGroups) beginning() (runner.State, error) {
 	if query, ok := g.in.stream.(*sql.Reader); ok {
 		return query.Beginning()
 	}
-	if g.bookmark.files != nil {
-		return g.bookmark.files.Beginning()
+	if files := filesOf(g.in.stream); files != nil {
+		return files.Beginning()
 	}
 	return nil, nil
 }
@@ -179,10 +179,23 @@ func (g *streamedGroups) finish(ctx context.Context) error {
 // that a group has ended, so it is noted at every row.
 type bookmark struct {
 	stream runner.Stream
-	saved  runner.State
-	// files is set for a reader whose state, with its list of files, is too large to encode so often.
-	files *fileset.Reader
-	noted fileset.Place
+	// noter, if the stream is one, spares saving a state that will not be asked for.
+	noter noter
+	saved runner.State
+}
+
+type noter interface {
+	Note()
+	Noted() (runner.State, error)
+}
+
+func bookmarkOf(stream runner.Stream) bookmark {
+	if files := filesOf(stream); files != nil {
+		return bookmark{noter: files}
+	} else if query, ok := stream.(*sql.Reader); ok {
+		return bookmark{noter: query}
+	}
+	return bookmark{stream: stream}
 }
 
 // filesOf goes by the stream's own type: one that embeds a reader may have another state.
@@ -197,8 +210,8 @@ func filesOf(stream runner.Stream) *fileset.Reader {
 }
 
 func (b *bookmark) note(ctx context.Context) (err error) {
-	if b.files != nil {
-		b.files.Note(&b.noted)
+	if b.noter != nil {
+		b.noter.Note()
 	} else {
 		b.saved, err = b.stream.Save(ctx)
 	}
@@ -206,8 +219,8 @@ func (b *bookmark) note(ctx context.Context) (err error) {
 }
 
 func (b *bookmark) state() (runner.State, error) {
-	if b.files != nil {
-		return b.noted.State()
+	if b.noter != nil {
+		return b.noter.Noted()
 	}
 	return b.saved, nil
 }

@@ -196,3 +196,16 @@ func TestAReaderThatCannotResumeIsGroupedInAnyOrder(t *testing.T) {
 	assert.Equal(t, []any{3, io.EOF}, []any{count, err})
 	require.NoError(t, streamOf(groups).Close())
 }
+
+func TestGroupsOfAFileSaveNoStateForTheirRows(t *testing.T) {
+	const rows = 10_000
+	groups := grouped(t, filepath.Join(t.TempDir(), "rows.csv"), "", strings.Repeat("a,1\n", rows)+strings.Repeat("b,1\n", rows))
+	require.NoError(t, streamOf(groups).Open(t.Context(), nil))
+	// Listing a row takes one allocation, and spelling a state would take two more.
+	allocations := testing.AllocsPerRun(1, func() {
+		_, err := groups.Read(t.Context())
+		require.NoError(t, err)
+	})
+	assert.Less(t, allocations, 1.5*rows)
+	require.NoError(t, streamOf(groups).Close())
+}

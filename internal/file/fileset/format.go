@@ -62,6 +62,13 @@ type Grouped interface {
 	PassGroup(ctx context.Context) (records int64, err error)
 }
 
+// Noter is a [File] that can remember its position at less cost than it can spell it.
+type Noter interface {
+	NotePosition()
+	// NotedPosition works also once the file is closed.
+	NotedPosition() Position
+}
+
 // Position is a place between two records. This package stores it, and only the format looks inside.
 type Position struct {
 	Where json.RawMessage `json:"position,omitempty"`
@@ -78,6 +85,10 @@ type Bookmark struct {
 	Ended bool `json:"ended,omitempty"`
 	// Records is what [File.Records] returned, once the file has ended.
 	Records Prefix `json:"records,omitzero"`
+
+	// Checked says that this version of the file has been read in full. Foothold may then be used, if it is set.
+	Checked  bool   `json:"-"`
+	Foothold []byte `json:"-"`
 }
 
 // Prefix describes the first bytes of a file's content.

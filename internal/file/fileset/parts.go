@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/tranche-dev/tranche/internal/file/filestate"
 	"github.com/tranche-dev/tranche/internal/partition"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -72,6 +71,12 @@ type Span struct {
 	Records int64        `json:"records"`
 	// Empty is a span of nothing, which only learns the columns.
 	Empty bool `json:"empty,omitempty"`
+
+	// Version is how the files looked when they were cut, if they are of a [Leaper]. Then the
+	// last span has the state at their End, and any but the first may have a Foothold for From.
+	Version  uint64       `json:"version,omitempty,string"`
+	End      runner.State `json:"end,omitempty"`
+	Foothold []byte       `json:"foothold,omitempty"`
 }
 
 // Cut reads the whole input, and divides it into at most count spans of about the
@@ -81,15 +86,22 @@ func (r *Reader) Cut(ctx context.Context, count int) (spans []Span, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
+	names := []string{r.name}
+	if r.list != nil {
+		names = r.list.names
+	}
 	var span Span
+	if _, leaps := r.file.(Leaper); leaps {
+		_, span.Version = r.look(ctx, names)
+	}
 	for {
 		passed, err := r.pass(ctx)
 		switch {
-		case err == io.EOF && span.Records == 0 && len(spans) > 0: //nolint:errorlint // A wrapped EOF is a lost connection.
-			spans[len(spans)-1].To = nil
-			return spans, nil
-		case err == io.EOF: //nolint:errorlint // Likewise.
-			return append(spans, span), nil
+		case err == io.EOF: //nolint:errorlint // A wrapped EOF is a lost connection.
+			if span.Records > 0 || len(spans) == 0 {
+				spans = append(spans, span)
+			}
+			return spans, r.endSpans(ctx, &spans[len(spans)-1])
 		case err != nil && !runner.IsBadItem(err), ctx.Err() != nil:
 			return nil, cmp.Or(ctx.Err(), err)
 		}
@@ -99,9 +111,20 @@ func (r *Reader) Cut(ctx context.Context, count int) (spans []Span, err error) {
 			if err != nil {
 				return nil, err
 			}
-			spans, span = append(spans, span), Span{From: span.To}
+			spans, span = append(spans, span), Span{From: span.To, Version: span.Version}
+			if file, leaps := r.file.(Leaper); leaps {
+				span.Foothold = file.Foothold()
+			}
 		}
 	}
+}
+
+func (r *Reader) endSpans(ctx context.Context, last *Span) (err error) {
+	last.To = nil
+	if last.Version != 0 {
+		last.End, err = r.Save(ctx)
+	}
+	return err
 }
 
 // pass moves past a group of records or, if there is none, past one record.
@@ -147,6 +170,14 @@ func (r *SpanReader) Open(ctx context.Context, state runner.State) error {
 			return err
 		}
 	}
+	r.planned = nil
+	if at.Read == 0 {
+		r.planned = r.unchanged(ctx)
+	}
+	if r.planned != nil {
+		r.read = 0
+		return r.open(ctx, r.span.From, r.span.Foothold)
+	}
 	if r.span.To != nil {
 		if err := r.Reader.Open(ctx, r.span.To); errors.Is(err, ErrChanged) {
 			return runner.WithReason(runner.ReasonInputChanged, runner.At(runner.LocationOf(err), errCutMoved))
@@ -174,24 +205,10 @@ func (r *SpanReader) Read(ctx context.Context) (record.Record, error) {
 		r.read++
 	case err == io.EOF && r.read < r.span.Records: //nolint:errorlint // A wrapped EOF is a lost connection.
 		err = r.moved()
+	case err == io.EOF && r.planned != nil: //nolint:errorlint // Likewise.
+		err = r.checkEnd()
 	}
 	return item, err
-}
-
-// checkEnd returns io.EOF if the span ends where the next begins.
-func (r *SpanReader) checkEnd() error {
-	var next readerState
-	if err := filestate.Load(r.span.To, &next); err != nil {
-		return err
-	}
-	if !r.file.IsAt(next.Position) {
-		return r.moved()
-	}
-	return io.EOF
-}
-
-func (r *SpanReader) moved() error {
-	return runner.WithReason(runner.ReasonInputChanged, runner.At(runner.Location{Source: r.at.Source}, errCutMoved))
 }
 
 // Save implements [runner.Stream].

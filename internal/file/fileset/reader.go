@@ -46,6 +46,8 @@ type Reader struct {
 
 	// only is the file that stands in for the path, in a part.
 	only string
+	// planned is set in a span whose files look as they did when they were cut.
+	planned versions
 	// list is nil if the path is just one file.
 	list *fileList
 	// folder is the drop folder as it was last scanned, and storeless says that the step has no store.
@@ -63,6 +65,7 @@ type Reader struct {
 	at   runner.Location
 	// begun says that one of its records has been consumed, by this attempt or an earlier one.
 	begun, ended bool
+	noted        place
 }
 
 type readerState struct {
@@ -92,8 +95,10 @@ func (r *Reader) connect() (err error) {
 }
 
 // Open implements [runner.Stream].
-func (r *Reader) Open(ctx context.Context, state runner.State) (err error) {
-	saved := readerState{Memory: map[string]string{}}
+func (r *Reader) Open(ctx context.Context, state runner.State) error { return r.open(ctx, state, nil) }
+
+func (r *Reader) open(ctx context.Context, state runner.State, foothold []byte) (err error) {
+	saved := readerState{Memory: map[string]string{}, Bookmark: Bookmark{Foothold: foothold}}
 	if err := cmp.Or(filestate.Load(state, &saved), r.connect()); err != nil {
 		return err
 	}
@@ -163,6 +168,9 @@ func (r *Reader) resumeList(ctx context.Context) error {
 	if r.Inherits() {
 		return r.checkNotOvertaken(ctx) // A finished file that has changed is the next run's.
 	}
+	if r.planned != nil {
+		return nil
+	}
 	return r.verify(ctx, r.list)
 }
 
@@ -201,6 +209,7 @@ func (r *Reader) start(ctx context.Context, from Bookmark) (err error) {
 		columns, err = unpack(r.list.Columns)
 	}
 	if err == nil {
+		from.Checked = r.isAsPlanned()
 		r.ended, err = r.file.Start(ctx, from, columns, r.memory)
 	}
 	if err != nil {
@@ -281,6 +290,14 @@ func (r *Reader) finishFile(ctx context.Context, file File) (mark, error) {
 func (r *Reader) Save(context.Context) (runner.State, error) { return json.Marshal(r.state()) }
 
 func (r *Reader) state() readerState {
+	state := r.stateWithoutPosition()
+	if r.begun {
+		state.Position = r.file.Position()
+	}
+	return state
+}
+
+func (r *Reader) stateWithoutPosition() readerState {
 	state := readerState{Versioned: filestate.Current, List: r.list}
 	if r.begun || r.list != nil && r.list.finished() > 0 {
 		state.Memory = r.memory
@@ -289,7 +306,7 @@ func (r *Reader) state() readerState {
 		state.Single = singleFile{r.name, r.file.Stat().ShortStamp()}
 	}
 	if r.begun {
-		state.Bookmark = Bookmark{File: r.name, Position: r.file.Position(), Ended: r.ended}
+		state.Bookmark = Bookmark{File: r.name, Ended: r.ended}
 		if r.ended && r.Inherits() {
 			state.Records = r.file.Records()
 		}
@@ -339,24 +356,38 @@ func (r *Reader) Progress() (done, total int64) {
 	return done, total
 }
 
-// Place is a reader's state that is not yet encoded.
-type Place struct {
+// place is a reader's state that is not yet encoded.
+type place struct {
 	state readerState
 	// list is a copy, whose marks the reader only appends to.
 	list fileList
+	// file, if set, has the position.
+	file Noter
 }
 
-// Note puts the reader's place in p, cheaply enough to do so at every record.
-func (r *Reader) Note(p *Place) {
-	p.state = r.state()
+// Note remembers the reader's place, cheaply enough to do so at every record.
+func (r *Reader) Note() {
+	p := &r.noted
+	p.state, p.file = r.stateWithoutPosition(), nil
+	if file, notes := r.file.(Noter); r.begun && notes {
+		file.NotePosition()
+		p.file = file
+	} else if r.begun {
+		p.state.Position = r.file.Position()
+	}
 	if r.list != nil {
 		p.list = *r.list
 		p.state.List = &p.list
 	}
 }
 
-// State returns what [Reader.Save] would have at that place.
-func (p *Place) State() (runner.State, error) { return json.Marshal(p.state) }
+// Noted returns what [Reader.Save] would have at the last [Reader.Note].
+func (r *Reader) Noted() (runner.State, error) {
+	if r.noted.file != nil {
+		r.noted.state.Position = r.noted.file.NotedPosition()
+	}
+	return json.Marshal(r.noted.state)
+}
 
 // Beginning returns the state before the first record of the files that the open reader has listed.
 func (r *Reader) Beginning() (runner.State, error) {

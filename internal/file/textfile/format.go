@@ -129,6 +129,10 @@ type file struct {
 	nested  Nested
 	// deep says that values may hold others, which weigh more than their text.
 	deep bool
+	// head is the sum of what was read to make the decoder.
+	head uint64
+	// bookmark is the noted position, but for the Input's share.
+	bookmark fileset.Position
 }
 
 func (f *file) Stat() storage.File     { return f.file }
@@ -161,7 +165,10 @@ func (f *file) readHeader() (err error) {
 func (f *file) Start(ctx context.Context, from fileset.Bookmark, columns []string, memory map[string]string) (ended bool, _ error) {
 	f.Columns, f.Resumed, f.currencies = columns, from.File != "", memory
 	err := f.readHeader()
-	if err == nil && !from.Ended {
+	f.head = f.sumOfRead()
+	if err == nil && from.Checked {
+		f.leap(positionOf(from.Position).Offset, from.Foothold)
+	} else if err == nil && !from.Ended {
 		err = f.format.checkTrailer(ctx, f.Text)
 	}
 	if !f.Resumed || runner.IsTransient(err) {
@@ -239,16 +246,33 @@ func detach(values []record.Value, text int) {
 	}
 }
 
-// Position spells a [Position] by hand, as groupBy asks for it at every record.
-func (f *file) Position() fileset.Position {
-	at := f.Input.Position()
+func (f *file) Position() fileset.Position { return spelt(f.Input.Position(), f.circumstances()) }
+
+// NotePosition implements [fileset.Noter].
+func (f *file) NotePosition() {
+	f.note, f.bookmark = note{fileset.Prefix{Length: f.offset}, f.lines}, f.circumstances()
+}
+
+// NotedPosition implements [fileset.Noter].
+func (f *file) NotedPosition() fileset.Position {
+	f.hash()
+	return spelt(positionAt(f.note.Prefix, f.note.lines), f.bookmark)
+}
+
+// circumstances returns a position that lacks its Where.
+func (f *file) circumstances() fileset.Position {
+	if f.nested == nil {
+		return fileset.Position{Unended: f.unended}
+	}
+	return fileset.Position{Unended: f.unended, Context: f.nested.Surroundings()}
+}
+
+// spelt spells a [Position] by hand, as groupBy asks for it at every record of a file in an envelope.
+func spelt(at Position, in fileset.Position) fileset.Position {
 	where := strconv.AppendInt(append(make([]byte, 0, 80), `{"offset":`...), at.Offset, 10)
 	where = strconv.AppendInt(append(where, `,"lines":`...), at.Lines, 10)
-	where = append(append(append(where, `,"hash":"`...), at.Hash...), `"}`...)
-	if f.nested == nil {
-		return fileset.Position{Where: where, Unended: f.unended}
-	}
-	return fileset.Position{Where: where, Unended: f.unended, Context: f.nested.Surroundings()}
+	in.Where = append(append(append(where, `,"hash":"`...), at.Hash...), `"}`...)
+	return in
 }
 
 func positionOf(at fileset.Position) (position Position) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -40,8 +41,15 @@ type Input struct {
 	lines  int64
 	digest xxhash.Digest
 
-	// pin has no sum yet if it lies past what is hashed.
-	pin fileset.Prefix
+	// pin and note have no sum yet if they lie past what is hashed.
+	pin  fileset.Prefix
+	note note
+}
+
+// note is a position that may be asked for later.
+type note struct {
+	fileset.Prefix
+	lines int64
 }
 
 // NewInput returns an input at the start of source, with an empty window.
@@ -95,9 +103,13 @@ func (in *Input) GrowTo(size int) error {
 // Position returns the place at which the window starts.
 func (in *Input) Position() Position {
 	in.hash()
+	return positionAt(fileset.Prefix{Length: in.offset, Sum: in.digest.Sum64()}, in.lines)
+}
+
+func positionAt(before fileset.Prefix, lines int64) Position {
 	var sum [8]byte
-	binary.BigEndian.PutUint64(sum[:], in.digest.Sum64())
-	return Position{Offset: in.offset, Lines: in.lines, Hash: hex.EncodeToString(sum[:])}
+	binary.BigEndian.PutUint64(sum[:], before.Sum)
+	return Position{Offset: before.Length, Lines: lines, Hash: hex.EncodeToString(sum[:])}
 }
 
 // Pin notes the place at which the window starts. Unlike Position, it is cheap enough for every record.
@@ -174,9 +186,15 @@ func (in *Input) read(size int) ([]byte, error) {
 }
 
 func (in *Input) hash() {
-	if pin := int64(in.used) - (in.offset - in.pin.Length); pin >= int64(in.hashed) {
-		_, _ = in.digest.WriteString(in.block[in.hashed:pin])
-		in.hashed, in.pin.Sum = int(pin), in.digest.Sum64()
+	pins := [...]*fileset.Prefix{&in.note.Prefix, &in.pin}
+	if in.pin.Length < in.note.Length {
+		slices.Reverse(pins[:])
+	}
+	for _, pin := range pins {
+		if at := int64(in.used) - (in.offset - pin.Length); at >= int64(in.hashed) {
+			_, _ = in.digest.WriteString(in.block[in.hashed:at])
+			in.hashed, pin.Sum = int(at), in.digest.Sum64()
+		}
 	}
 	_, _ = in.digest.WriteString(in.block[in.hashed:in.used]) // A hash never fails.
 	in.hashed = in.used

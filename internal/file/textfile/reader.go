@@ -73,7 +73,7 @@ type Source struct {
 	Trailer *options.Trailer
 	// RecordLength, if set, gives Recut the file's own bytes, and leaves it to the decoder to apply the encoding.
 	RecordLength int64
-	// Recut, if set, changes where the lines of the text end.
+	// Recut, if set, changes where the lines of the text end, or returns the reader that it was given.
 	Recut func(*Text, io.Reader) (io.Reader, error)
 
 	noted map[string]bool

@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -51,6 +52,9 @@ type Text struct {
 	file    storage.File
 	read    *countingReader
 	closers []io.Closer
+	// direct is the file, if the text is its own bytes after that many of a byte order mark.
+	direct        io.ReaderAt
+	byteOrderMark int64
 	// footer holds the trailer, once the text has ended.
 	footer *footerless
 	// converted names the encoding, unless it is UTF-8.
@@ -76,6 +80,9 @@ func openText(ctx context.Context, in storage.Backend, name string, source Sourc
 	text.noted, source.noted = source.noted, nil
 	text.log = func(level slog.Level, message string) { runner.Logger(ctx).Log(ctx, level, message, "file", name) }
 	text.again = func() (*Text, error) { return openText(ctx, in, name, source) }
+	if source.Unpack == nil && !filename.IsCompressed(file.Name) {
+		text.direct = raw
+	}
 	content, err := text.unpack(raw, source)
 	if err == nil {
 		err = text.decode(bufio.NewReaderSize(content, 64<<10), source)
@@ -133,20 +140,33 @@ func (t *Text) decode(file *bufio.Reader, source Source) error {
 	if source.RecordLength > 0 {
 		content = file
 	}
+	if bytes.HasPrefix(head, []byte("\ufeff")) {
+		t.byteOrderMark = int64(len("\ufeff"))
+	}
+	changed := t.converted != "" || source.RecordLength > 0 || bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
 	if source.Recut != nil {
-		content, err = source.Recut(t, content)
+		uncut := bufio.NewReaderSize(content, 64<<10)
+		content, err = source.Recut(t, uncut)
 		if err != nil {
 			return err
 		}
+		changed = changed || content != io.Reader(uncut)
 	}
+	if changed {
+		t.direct = nil
+	}
+	t.Input = NewInput(t.withoutFooter(content, source))
+	return nil
+}
+
+func (t *Text) withoutFooter(content io.Reader, source Source) io.Reader {
 	if source.Trailer != nil { // Blank rows, and the mark with which DOS ends a file, may follow it.
 		t.footer = &footerless{source: content, lines: source.FooterLines + 1, blank: spaces + ",;|\x1a"}
-		content = t.footer
+		return t.footer
 	} else if source.FooterLines > 0 {
-		content = &footerless{source: content, lines: source.FooterLines, blank: spaces}
+		return &footerless{source: content, lines: source.FooterLines, blank: spaces}
 	}
-	t.Input = NewInput(content)
-	return nil
+	return content
 }
 
 // ShareCurrencies holds the fields of a layout to the currencies that they had in the step's earlier files.

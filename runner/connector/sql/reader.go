@@ -27,6 +27,7 @@ type Reader struct {
 	rows   rows
 	schema *record.Schema
 	at     position
+	noted  position
 	weight int
 }
 
@@ -193,6 +194,16 @@ func (r *Reader) Weight() int { return r.weight }
 
 // Save implements [runner.Stream].
 func (r *Reader) Save(context.Context) (runner.State, error) { return json.Marshal(&r.at) }
+
+// Note remembers the reader's place, cheaply enough to do so at every row.
+func (r *Reader) Note() {
+	last := append(r.noted.Last[:0], r.at.Last...)
+	r.noted = r.at
+	r.noted.Last = last
+}
+
+// Noted returns what [Reader.Save] would have at the last [Reader.Note].
+func (r *Reader) Noted() (runner.State, error) { return json.Marshal(&r.noted) }
 
 // Close implements [runner.Stream]. The database stays open.
 func (r *Reader) Close() error {

@@ -24,6 +24,7 @@ var readerTests = map[string]func(*testing.T, *database){
 	"the checkpoint holds the last written key":  lastWrittenKey,
 	"a reader stops at the highest key it found": stopsAtHighestKey,
 	"a cursor notices that its rows changed":     cursorNoticesChange,
+	"a noted place is what saving would give":    notedPlaces,
 	"ranges divide a query":                      ranges,
 }
 
@@ -79,6 +80,25 @@ func readerContract(t *testing.T, d *database) {
 			assert.Equal(t, record.IntValue(int64(i+1)), item.Values[0])
 			assert.Equal(t, record.Timestamp, item.Values[2].Type())
 		}
+	}
+}
+
+func notedPlaces(t *testing.T, d *database) {
+	d.exec("CREATE TABLE t (n bigint PRIMARY KEY)")
+	d.fill("t", 7)
+	for _, reader := range []*sql.Reader{d.reader("SELECT n FROM t", 3, "n"), d.reader("SELECT n FROM t ORDER BY n", 0)} {
+		require.NoError(t, reader.Open(t.Context(), nil))
+		for range 7 {
+			want, err := reader.Save(t.Context())
+			require.NoError(t, err)
+			reader.Note()
+			_, err = reader.Read(t.Context())
+			require.NoError(t, err)
+			got, err := reader.Noted()
+			require.NoError(t, err)
+			assert.JSONEq(t, string(want), string(got))
+		}
+		require.NoError(t, reader.Close())
 	}
 }
 

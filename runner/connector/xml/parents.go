@@ -27,7 +27,7 @@ func (s *scanner) Parent(up int) *tree.Node {
 	}
 	parent := &s.open[len(s.open)-up].Kept
 	if !slices.Contains(parent.Asked, up) {
-		parent.Asked = append(parent.Asked, up)
+		parent.Asked, s.encoded = append(parent.Asked, up), nil
 	}
 	return &tree.Node{Kind: tree.Element, Children: parent.Children}
 }
@@ -54,6 +54,7 @@ func (s *scanner) keepText(text string) error {
 	if !s.open[len(s.open)-1].Kept.Whole {
 		return nil
 	}
+	s.encoded = nil
 	s.open[len(s.open)-1].Kept.Text += strings.Clone(text)
 	return s.grow(len(text))
 }

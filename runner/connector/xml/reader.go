@@ -79,13 +79,15 @@ type decoder struct {
 }
 
 func (d *decoder) Surroundings() json.RawMessage {
-	text, _ := json.Marshal(d.scanner.open) // Strings always encode.
-	return text
+	if d.scanner.encoded == nil {
+		d.scanner.encoded, _ = json.Marshal(d.scanner.open) // Strings always encode.
+	}
+	return d.scanner.encoded
 }
 
 func (d *decoder) Jumped(surroundings json.RawMessage) error {
 	d.scanner.tokens = newLexer(d.scanner.text)
-	d.scanner.open = nil
+	d.scanner.open, d.scanner.encoded = nil, nil
 	return json.Unmarshal(surroundings, &d.scanner.open)
 }
 

@@ -45,6 +45,8 @@ type scanner struct {
 	wanted tree.Wanted
 	open   []opened
 	tokens *lexer
+	// encoded is open as it is between two records, or nil if that may have changed.
+	encoded []byte
 
 	// values counts those of the record, and nodes holds them.
 	values int
@@ -189,6 +191,9 @@ func (s *scanner) seek() (*token, error) {
 			} else if text := strings.Trim(token.text, " \t\r\n\ufeff"); text != "" {
 				err = fmt.Errorf("this is not XML: %s is outside any element", excerpt.Quote(text))
 			}
+		}
+		if token.kind == startTag || token.kind == endTag {
+			s.encoded = nil
 		}
 		if err != nil {
 			return nil, err
