@@ -16,13 +16,20 @@ var (
 	ErrHalfCharacter = errors.New(`a string has an escape from \ud800 to \udfff without its other half, as when text is cut within a character`)
 )
 
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
+func wordAt(text string, at int) uint64 { return binary.LittleEndian.Uint64([]byte(text[at : at+8])) }
+
+// marks looks at eight bytes at once, and sets the top bit of the first that is a quote, a backslash or a control character.
+// Subtracting wraps around for a byte that is too small. As that borrows, the bits after it mean nothing.
+func marks(word uint64) uint64 {
+	return ((word - ' '*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)) &^ word & tops
+}
+
 // PlainEnd returns the place of the first quote, backslash or control character from at on, or else the length of text.
 func PlainEnd(text string, at int) int {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	for ; at+8 <= len(text); at += 8 {
-		// Subtracting from eight bytes at once sets the top bit of each that was too small. Only the first is sure, since it borrows.
-		word := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
-		if found := ((word - ' '*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)) &^ word & tops; found != 0 {
+		if found := marks(wordAt(text, at)); found != 0 {
 			return at + bits.TrailingZeros64(found)/8
 		}
 	}
@@ -38,7 +45,8 @@ var (
 	escaped   = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 )
 
-// Read returns the content of the string whose opening quote text starts with, and its length in text. It reuses buffer.
+// Read returns the content of the string whose opening quote text starts with, and its length in text. It reuses buffer,
+// and leaves bytes that are not UTF-8 as they are.
 func Read(buffer []byte, text string) (content []byte, length int, _ error) {
 	content = buffer[:0]
 	for at := 1; ; {
@@ -46,9 +54,6 @@ func Read(buffer []byte, text string) (content []byte, length int, _ error) {
 		content = append(content, text[at:end]...)
 		switch rest := text[end:]; {
 		case rest != "" && rest[0] == '"':
-			if !utf8.Valid(content) {
-				content = []byte(string([]rune(string(content))))
-			}
 			return content, end + 1, nil
 		case len(rest) < 2 || rest[0] != '\\':
 			return content, 0, ErrSyntax
@@ -101,11 +106,34 @@ func unit(text string) (n rune) {
 
 // Append appends text as a string. It leaves the marks of HTML as they are.
 func Append(to []byte, text string) []byte {
-	const hex = "0123456789abcdef"
 	to = append(to, '"')
-	if PlainEnd(text, 0) == len(text) && utf8.ValidString(text) {
+	if isPlain(text) {
 		return append(append(to, text...), '"')
 	}
+	return append(appendEscaped(to, text), '"')
+}
+
+func isPlain(text string) bool {
+	var all uint64
+	at := 0
+	for ; at+8 <= len(text); at += 8 {
+		word := wordAt(text, at)
+		if marks(word) != 0 {
+			return false
+		}
+		all |= word
+	}
+	for _, c := range []byte(text[at:]) {
+		if c < ' ' || escaped[c] != 0 {
+			return false
+		}
+		all |= uint64(c)
+	}
+	return all&tops == 0 || utf8.ValidString(text)
+}
+
+func appendEscaped(to []byte, text string) []byte {
+	const hex = "0123456789abcdef"
 	done := 0
 	for at, c := range text {
 		switch {
@@ -118,5 +146,5 @@ func Append(to []byte, text string) []byte {
 			}
 		}
 	}
-	return append(append(to, text[done:]...), '"')
+	return append(to, text[done:]...)
 }

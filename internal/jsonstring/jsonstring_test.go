@@ -38,7 +38,7 @@ func FuzzRead(f *testing.F) {
 		require.Equal(t, replaced, errors.Is(err, jsonstring.ErrHalfCharacter))
 		if !replaced {
 			require.NoError(t, err)
-			require.Equal(t, want, string(content))
+			require.Equal(t, want, string([]rune(string(content))))
 		}
 	})
 }

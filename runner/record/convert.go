@@ -24,7 +24,7 @@ func (v Value) Convert(to Type) (Value, error) {
 	case to == String && v.kind != Bytes:
 		return StringValue(v.Text()), nil
 	case to == JSON:
-		return Value{form: form{kind: JSON}, text: string(v.AppendJSON(nil))}, nil
+		return Value{form: form{kind: JSON}, text: string(v.AppendJSON(make([]byte, 0, 192)))}, nil
 	case v.kind == JSON:
 		decoded, err := DecodeJSON(v.text)
 		if err != nil {

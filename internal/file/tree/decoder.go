@@ -255,9 +255,13 @@ func (d *Decoder) byKey(node *Node, values []record.Value) (err error) {
 	}
 	var unread *fieldspec.PartialError
 	for i := range values {
-		values[i], err = d.convert(&d.columns[i], node, d.columns[i].found)
+		c := &d.columns[i]
+		if len(c.found) == 1 && d.convertPlain(c, c.found[0], &values[i]) {
+			continue
+		}
+		values[i], err = d.convert(c, node, c.found)
 		if err != nil {
-			unread = unread.With(d.schema, values, i, fmt.Errorf("%q: %w", d.columns[i].Column, err))
+			unread = unread.With(d.schema, values, i, fmt.Errorf("%q: %w", c.Column, err))
 		}
 	}
 	return unread.OrNil()
@@ -270,6 +274,12 @@ func (d *Decoder) byPath(node *Node, values []record.Value) (err error) {
 	d.finder.begin()
 	for i := range d.columns {
 		c := &d.columns[i]
+		if c.up == 0 && node.Kind != Array {
+			if child := c.path.whole.among.only(node, c.path.whole.slot); child != nil && d.convertPlain(c, child, &values[i]) {
+				c.seen, none, own = true, false, own+1
+				continue
+			}
+		}
 		in := node
 		if c.up > 0 {
 			in = cmp.Or(d.scanner.(Enclosed).Parent(c.up), &Node{})
@@ -292,6 +302,28 @@ func (d *Decoder) byPath(node *Node, values []record.Value) (err error) {
 		return fmt.Errorf("the record has none of the fields, but %s", excerpt.QuoteAll(keysOf([]Node{*node})))
 	}
 	return unread.OrNil()
+}
+
+// convertPlain is the quick part of convert, for one value that nothing in the options bears on. It reports false for any other.
+func (d *Decoder) convertPlain(c *column, n *Node, into *record.Value) bool {
+	var err error
+	switch text := c.Verbatim() || !d.declared; {
+	case c.list || d.spelling.Trim || len(d.spelling.NullValues) > 0:
+		return false
+	case n.Kind == Number:
+		*into, err = c.Number(n.Text)
+	case n.Kind != String:
+		return false
+	case text && n.Quoted:
+		*into = record.QuotedValue(n.Text)
+	case text:
+		*into = record.StringValue(n.Text)
+	case record.Int <= c.Type && c.Type <= record.Duration:
+		*into, err = c.Parse(n.Text)
+	default:
+		return false
+	}
+	return err == nil
 }
 
 func (d *Decoder) convert(c *column, in *Node, found []*Node) (value record.Value, err error) {

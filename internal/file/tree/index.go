@@ -53,10 +53,21 @@ func (x *index) step(name string) *Step {
 	return &step
 }
 
-// find appends the children that a step matches exactly or, if there are none, loosely.
-func (x *index) find(found []*Node, in *Node, step int) []*Node {
+// only returns the child that a step matches exactly, if there is just one.
+func (x *index) only(in *Node, step int) *Node {
 	if x.node != in || x.record != x.finder.record {
 		x.enter(in)
+	}
+	if hit := x.hits[step][exactly]; hit.count == 1 {
+		return &in.Children[hit.last]
+	}
+	return nil
+}
+
+// find appends the children that a step matches exactly or, if there are none, loosely.
+func (x *index) find(found []*Node, in *Node, step int) []*Node {
+	if child := x.only(in, step); child != nil {
+		return append(found, child)
 	}
 	way := exactly
 	if x.hits[step][exactly].count == 0 {
