@@ -10,6 +10,8 @@ import (
 type Pool struct {
 	// levels are by depth. Only one node of a depth is open at a time, so its children lie side by side in the next.
 	levels [record.MaxDepth + 2]level
+	// depths is how many of them have been used.
+	depths int
 }
 
 type level struct {
@@ -18,14 +20,14 @@ type level struct {
 	closed int
 }
 
-// mostPooled bounds what one large record leaves in a pool. It is shared out by depth.
+// mostPooled bounds the room that a pool keeps once records no longer use it. It is shared out by depth.
 const mostPooled = 16384
 
 // Root takes back all nodes, and returns an empty one, whose children are at depth 1.
 func (p *Pool) Root() *Node {
-	for depth := 0; depth < len(p.levels) && len(p.levels[depth].nodes) > 0; depth++ {
+	for depth := range p.depths {
 		l := &p.levels[depth]
-		if cap(l.nodes)*depth > mostPooled {
+		if cap(l.nodes)*depth > mostPooled && len(l.nodes) < cap(l.nodes)/4 {
 			l.nodes = nil
 		}
 		clear(l.nodes) // Or they would keep their text in memory.
@@ -39,6 +41,7 @@ func (p *Pool) Add(depth int) *Node {
 	l := &p.levels[depth]
 	if len(l.nodes) == cap(l.nodes) {
 		l.grow()
+		p.depths = max(p.depths, depth+1)
 	}
 	l.nodes = l.nodes[:len(l.nodes)+1]
 	return &l.nodes[len(l.nodes)-1]
