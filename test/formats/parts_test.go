@@ -96,7 +96,7 @@ func TestPartsReadOnlyTheirOwnPieces(t *testing.T) {
 	}{
 		"a byte order mark and a footer": {"csv: {footerLines: 1}", "\ufeff" + csv + "end\n", 1, 2},
 		"a trailer":                      {"csv: {trailer: {count: '#1'}}", csv + fmt.Sprintln(rows), 1, 3},
-		"several files":                  {"csv: {}", csv[:strings.Index(csv, "10000,")], 4, 2},
+		"several files":                  {"csv: {}", "id,note\n" + rowsOf(rows/4, "%d,%s\n"), 4, 2},
 		"open elements":                  {"xml: {element: r}", "<all><g>" + rowsOf(rows, "<r id='%d'>%s</r>\n") + "</g></all>", 1, 2},
 		"a long array":                   {"json: {}", "[" + rowsOf(rows, `{"id":%d,"note":"%s"},`) + "]", 1, 2},
 		"fixed columns":                  {"fixed: {fields: [{name: id, column: 1-6}]}", rowsOf(rows, "%6d%s\n"), 1, 2},

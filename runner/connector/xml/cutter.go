@@ -209,7 +209,7 @@ func (c *cutter) decode(text string, markup bool) (string, error) {
 		return text, nil
 	}
 	to, done := c.unescaped[:0], 0
-	for at := 0; at < len(text); at++ {
+	for at := range len(text) {
 		if sorts[text[at]]&notPlain == 0 {
 			continue
 		}

@@ -54,11 +54,12 @@ func (s *scanner) content(depth int) (text string, _ error) {
 		token, err := s.next()
 		switch token.kind {
 		case characters:
-			if text == "" { // Most have one piece, which needs no copy.
+			switch {
+			case text == "": // Most have one piece, which needs no copy.
 				text = token.text
-			} else if len(s.pieces) == first {
+			case len(s.pieces) == first:
 				s.pieces = append(append(s.pieces, text...), token.text...)
-			} else {
+			default:
 				s.pieces = append(s.pieces, token.text...)
 			}
 		case startTag:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tranche-dev/tranche/internal/excerpt"
@@ -90,7 +91,7 @@ func (s *scanner) lineRead() int64 {
 }
 
 func (s *scanner) spaceOf(prefix string) string {
-	for i := len(s.open) - 1; i >= 0; i-- {
+	for i := range slices.Backward(s.open) {
 		if space, ok := s.open[i].Declares[prefix]; ok {
 			return space
 		}
