@@ -16,7 +16,9 @@ import (
 )
 
 const (
-	resource       = "batchledgers"
+	resource = "batchledgers"
+	// onlyMetadata spares the API server the encoding of an answer that nobody reads.
+	onlyMetadata   = "application/json;as=PartialObjectMetadata;v=v1;g=meta.k8s.io, application/json"
 	requestTimeout = 15 * time.Second
 	// denialPatience covers a new Role that has yet to reach every API server.
 	denialPatience = 20 * time.Second
@@ -53,7 +55,7 @@ func (l *Ledger) patch(ctx context.Context, status v1alpha1.BatchLedgerStatus, t
 	}
 	return l.persist(ctx, func(ctx context.Context) error {
 		return l.client.Patch(types.JSONPatchType).Namespace(l.ticket.Namespace).Resource(resource).Name(l.ticket.Name).
-			SubResource("status").Body(body).Do(ctx).Error()
+			SubResource("status").SetHeader("Accept", onlyMetadata).Body(body).Do(ctx).Error()
 	})
 }
 

@@ -42,8 +42,10 @@ type Ledger struct {
 	// opened is the ledger as Open read it, which spares the first claim and the first watch a read.
 	opened *v1alpha1.BatchLedger
 	// status is what this process wrote last.
-	status  v1alpha1.BatchLedgerStatus
-	answers answers
+	status v1alpha1.BatchLedgerStatus
+	// unclaimed is the version at which it found no claim of its attempt, until it has written its own.
+	unclaimed string
+	answers   answers
 }
 
 // Open reads the ledger. It returns [*runner.SupersededError] if the ticket is out of date.
@@ -84,6 +86,7 @@ func (l *Ledger) Owner() types.UID {
 }
 
 // Claim implements [runner.Ledger]. Of two pods with one ticket, the later claim wins.
+// The first claim of an attempt has nobody to fence, so it is written with the first save.
 func (l *Ledger) Claim(ctx context.Context) (runner.Instance, error) {
 	var instance runner.Instance
 	if err := l.claim(ctx); err != nil || l.status.State == "" {
@@ -105,12 +108,16 @@ func (l *Ledger) claim(ctx context.Context) (err error) {
 		}
 	}
 	for current.Status.Process != l.process {
-		if l.status.Process != "" {
+		if l.status.Process != "" && (l.unclaimed == "" || current.Claimed()) {
 			return &runner.SupersededError{}
 		}
 		status, version := current.Status, current.ResourceVersion
 		status.Format, status.Attempt, status.Process = v1alpha1.RunFormat, l.ticket.Attempt, l.process
 		status.Sequence, status.Refusal = 0, nil
+		if !current.Claimed() {
+			l.status, l.unclaimed = status, version
+			return nil
+		}
 		err = l.patch(ctx, status, test("/metadata/resourceVersion", version))
 		if err == nil {
 			l.status = status
@@ -121,7 +128,7 @@ func (l *Ledger) claim(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	l.status = current.Status
+	l.status, l.unclaimed = current.Status, ""
 	return nil
 }
 
@@ -154,24 +161,34 @@ func (l *Ledger) Refuse(ctx context.Context, failure *runner.Failure) error {
 func (l *Ledger) write(ctx context.Context, status v1alpha1.BatchLedgerStatus) error {
 	for {
 		status.Sequence = l.status.Sequence + 1
-		err := l.patch(ctx, status,
-			test("/metadata/uid", string(l.ticket.UID)), test("/spec/attempt", l.ticket.Attempt),
-			test("/status/process", l.process), test("/status/sequence", l.status.Sequence))
+		tests, moved := l.expected()
+		err := l.patch(ctx, status, tests...)
 		if err == nil {
-			l.status = status
+			l.status, l.unclaimed = status, ""
 			return nil
-		}
-		before := l.status.Sequence
-		moved := func(now *v1alpha1.BatchLedger) bool {
-			return now.Status.Process != l.process || now.Status.Sequence != before
 		}
 		if err := l.explain(ctx, err, moved); err != nil {
 			return err
 		}
-		// Either a write landed whose answer was lost, or a twin has claimed the ledger.
+		// A write landed whose answer was lost, a twin has claimed the ledger, or the spec changed before the first write.
 		if err := l.claim(ctx); err != nil {
 			return err
 		}
+	}
+}
+
+// expected returns the tests for the next write, and a function that tells whether a ledger fails them.
+func (l *Ledger) expected() (tests []operation, moved func(*v1alpha1.BatchLedger) bool) {
+	if l.unclaimed != "" {
+		return []operation{test("/metadata/resourceVersion", l.unclaimed)},
+			func(now *v1alpha1.BatchLedger) bool { return now.ResourceVersion != l.unclaimed }
+	}
+	tests = []operation{
+		test("/metadata/uid", string(l.ticket.UID)), test("/spec/attempt", l.ticket.Attempt),
+		test("/status/process", l.process), test("/status/sequence", l.status.Sequence),
+	}
+	return tests, func(now *v1alpha1.BatchLedger) bool {
+		return now.Status.Process != l.process || now.Status.Sequence != l.status.Sequence
 	}
 }
 

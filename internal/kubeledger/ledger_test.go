@@ -157,11 +157,12 @@ func TestOfManyTwinsOneCanSave(t *testing.T) {
 
 func TestWhatChangesAfterOpenIsNotMissed(t *testing.T) {
 	f := newFixture(t)
+	twin, _ := f.claim(server.Config)
+	require.NoError(t, twin.Save(t.Context(), written(1)))
 	late, err := f.open(server.Config)
 	require.NoError(t, err)
 	overtaken, err := f.open(server.Config)
 	require.NoError(t, err)
-	twin, _ := f.claim(server.Config)
 	require.NoError(t, twin.Save(t.Context(), written(7)))
 	instance, err := late.Claim(t.Context())
 	require.NoError(t, err)
@@ -173,6 +174,40 @@ func TestWhatChangesAfterOpenIsNotMissed(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	assertSuperseded(t, late.Watch(ctx, func() {}))
+}
+
+func TestFirstSaveOfAnAttemptIsItsClaim(t *testing.T) {
+	for name, c := range map[string]struct {
+		meanwhile func(*fixture)
+		stored    int64
+	}{
+		"a request to stop": {func(f *fixture) { f.amend(func(spec *v1alpha1.BatchLedgerSpec) { spec.Execution.Stop = true }) }, 2},
+		"a later attempt":   {func(f *fixture) { f.amend(nextAttempt) }, 1},
+		"a twin's save": {func(f *fixture) {
+			twin, _ := f.claim(server.Config)
+			require.NoError(f.t, twin.Save(f.t.Context(), written(3)))
+		}, 3},
+	} {
+		t.Run("after "+name, func(t *testing.T) {
+			f := newFixture(t)
+			earlier, _ := f.claim(server.Config)
+			require.NoError(t, earlier.Save(t.Context(), written(1)))
+			f.amend(nextAttempt)
+			ledger, _ := f.claim(server.Config)
+			require.False(t, f.stored().Claimed())
+			assertSuperseded(t, earlier.Save(t.Context(), written(4)))
+			c.meanwhile(f)
+
+			if err := ledger.Save(t.Context(), written(2)); c.stored == 2 {
+				require.NoError(t, err)
+				assert.True(t, f.stored().Claimed())
+			} else {
+				assertSuperseded(t, err)
+				assertSuperseded(t, ledger.Refuse(t.Context(), &runner.Failure{Reason: runner.ReasonInvalidJob}))
+			}
+			assert.Equal(t, c.stored, f.stored().Status.Report.Counts.Write)
+		})
+	}
 }
 
 func TestOpenRefuses(t *testing.T) {
@@ -252,8 +287,9 @@ func TestRefusalLeavesTheInstanceAsItWas(t *testing.T) {
 	assert.Equal(t, &v1alpha1.Failure{Reason: "InvalidJob", Message: "no such component"}, f.stored().Status.Refusal)
 
 	f.amend(nextAttempt)
-	_, instance := f.claim(server.Config)
+	third, instance := f.claim(server.Config)
 	assert.Equal(t, written(7), instance)
+	require.NoError(t, third.Save(t.Context(), instance))
 	assert.Nil(t, f.stored().Status.Refusal)
 }
 
