@@ -65,7 +65,11 @@ func (e *execution) run(ctx context.Context) (Instance, error) {
 	if e.launch.Correction != nil {
 		begin, execute = e.beginCorrection, e.correct
 	}
-	err := e.Journal.Commit(e.WithGrace(ctx), begin)
+	var err error
+	unseen := e.beginsUnseen()
+	if e.Journal.Update(begin); !unseen {
+		err = e.Journal.Save(e.WithGrace(ctx))
+	}
 	if err == nil {
 		stop := sync.OnceFunc(e.report(ctx))
 		defer stop()
@@ -153,6 +157,11 @@ func (e *execution) beforeJob(ctx context.Context) error {
 // crash in between calls them again instead of never.
 func (e *execution) finish(ctx context.Context, result cursor) error {
 	ctx = e.WithGrace(ctx)
+	if !e.finishesUnseen() {
+		if err := e.Journal.Save(ctx); err != nil {
+			return err
+		}
+	}
 	if result.Status == Completed {
 		err := e.clearGivenUp(e.jobScope(result.Last).within(ctx))
 		if err == nil {

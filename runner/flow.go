@@ -154,6 +154,9 @@ func (e *execution) retrier(n *node) attempt.Retrier {
 }
 
 func (e *execution) decide(ctx context.Context, n *node, decide decider, at cursor) (cursor, error) {
+	if err := e.Journal.Save(e.WithGrace(ctx)); err != nil {
+		return at, err
+	}
 	var code string
 	var changes entries
 	err := e.retrier(n).Do(e.jobScope(at.Last).within(ctx), func() (err error) {
@@ -190,7 +193,7 @@ func (e *execution) fork(ctx context.Context, n *node, at cursor) (cursor, error
 	var branches sync.WaitGroup
 	for b, branch := range n.Branches {
 		errs[b] = ErrInterrupted // Stands if the goroutine exits without returning.
-		branches.Go(func() { results[b], errs[b] = e.walk(ctx, branch) })
+		branches.Go(func() { results[b], errs[b] = e.walkBranch(ctx, branch) })
 		if dryrun.On(ctx) { // They share each database's one transaction, and the order of their items can be compared.
 			branches.Wait()
 		}
@@ -207,6 +210,18 @@ func (e *execution) fork(ctx context.Context, n *node, at cursor) (cursor, error
 	at.Exit.Description = failure.Clip(at.Exit.Description)
 	e.Journal.Update(func(i *Instance) { moveCursor(i, n.Flow, at) })
 	return at, nil
+}
+
+// walkBranch saves the result, as the other branches may take long.
+func (e *execution) walkBranch(ctx context.Context, branch *graph.Flow) (cursor, error) {
+	result, err := e.walk(ctx, branch)
+	if err != nil {
+		return result, err
+	}
+	if err = e.Journal.Save(e.WithGrace(ctx)); err != nil {
+		e.Halt(err)
+	}
+	return result, err
 }
 
 // route returns the step that follows a result, or nil and the flow's ending.

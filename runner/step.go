@@ -77,7 +77,7 @@ func newStepRun(e *execution, n *node, key Key, record StepRecord) *stepRun {
 		node: n, e: e, scope: e.jobScope(""), retry: e.retrier(n), transient: e.Process(n.Node.Retry),
 		pins: ledger.Digests(n.Pins), load: n.LoadRecord(e.launch.Parameters), stagings: n.finishers().names(),
 	}
-	s.checkpoint = s.transient.StepCheckpoint(n.Store, key, record)
+	s.checkpoint = s.transient.StepCheckpoint(n.Store, key, record, n.endsUnseen())
 	s.info = StepInfo{Name: n.Name, Part: e.part(), Visit: key.Visit, Status: Started, Exit: record.Exit, Counts: record.Counts}
 	s.info.Part.Name, s.info.Drains, s.info.Skips = key.Partition, n.Drains, n.Skip.Limit != 0
 	s.scope.shown = s.shown()
@@ -131,7 +131,7 @@ func (s *stepRun) run(ctx context.Context, at cursor, wasVisible bool) (cursor, 
 
 	at = withResult(at, result)
 	var counts Counts
-	err = s.e.Journal.Commit(ctx, func(i *Instance) {
+	s.e.Journal.Update(func(i *Instance) { // Whatever the flow does next saves it first.
 		record := i.Step(s.Name)
 		record.Status, record.Exit, record.Failure, record.Ended = result.Status, result.Exit, result.Failure, time.Now()
 		record.Counts.Rollback += s.rollbacks
@@ -143,11 +143,9 @@ func (s *stepRun) run(ctx context.Context, at cursor, wasVisible bool) (cursor, 
 		i.Context = ledger.Merged(i.Context, s.scope.jobContext.snapshot())
 		moveCursor(i, s.Flow, at)
 	})
-	if err == nil {
-		logEnding(s.scope.log, "step", result, counts)
-		s.e.traceStep(s.e.Journal.Step(s.Name))
-	}
-	return at, err
+	logEnding(s.scope.log, "step", result, counts)
+	s.e.traceStep(s.e.Journal.Step(s.Name))
+	return at, nil
 }
 
 // clearUp removes the step's staged files and staging tables.

@@ -52,6 +52,9 @@ func (h *History) stores() (all []store) {
 	return all
 }
 
+// KeepsNothing reports whether the job has neither a store nor values to hand on.
+func (h *History) KeepsNothing() bool { return h.Carry == nil && len(h.stores()) == 0 }
+
 func (h *History) withStore(all []store, added checkpoint.Store, n *graph.Node) []store {
 	if added == nil || slices.ContainsFunc(all, func(s store) bool { return s.Store == added }) {
 		return all
