@@ -48,14 +48,15 @@ func addRunReconciler(mgr manager.Manager, runnerImage string) error {
 	}
 	r := &runReconciler{clients: clientsOf(mgr), runnerImage: runnerImage, tracing: tracingDefaults(os.Environ()), assignsUsers: openShift}
 	r.warnings = &warnings{live: r.live}
-	runOf := func(_ context.Context, pod client.Object) []reconcile.Request {
-		return []reconcile.Request{request(pod.GetNamespace(), pod.GetLabels()[labelRun])}
+	runOf := func(_ context.Context, child client.Object) []reconcile.Request {
+		return []reconcile.Request{request(child.GetNamespace(), child.GetLabels()[labelRun])}
 	}
 	b := builder.ControllerManagedBy(mgr).For(&v1alpha1.BatchJobRun{}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 32}).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(runOf)).
+		Watches(&corev1.Pod{}, batching(runOf, comingUp)).
 		Watches(&corev1.ResourceQuota{}, handler.EnqueueRequestsFromMapFunc(r.awaitingQuota)).
 		Watches(&v1alpha1.BatchLedger{}, batching(r.awaiting(instanceLedger), onlyProgress)).
+		Watches(&v1alpha1.BatchLedger{}, handler.Funcs{UpdateFunc: hurryEnding}).
 		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.awaiting(func(client.Object) string { return anyJob })),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.affectedByTurn))
@@ -63,7 +64,7 @@ func addRunReconciler(mgr manager.Manager, runnerImage string) error {
 		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(r.following), builder.WithPredicates(predicate.Funcs{UpdateFunc: moreThanProgress}))
 	}
 	for _, kind := range ownedKinds() {
-		b.Owns(kind)
+		b.Watches(kind, batching(runOf, comingUp))
 	}
 	return b.Complete(r)
 }
@@ -97,15 +98,6 @@ func (r *runReconciler) awaiting(key func(client.Object) string) handler.MapFunc
 	}
 }
 
-// onlyProgress holds for a save in which the runner neither ends nor asks the operator for anything.
-// Such saves come in bursts as steps begin and end.
-func onlyProgress(_ context.Context, before, after client.Object) bool {
-	was, _ := before.(*v1alpha1.BatchLedger)
-	is, _ := after.(*v1alpha1.BatchLedger)
-	return was != nil && was.Generation == is.Generation && !is.Status.Report.BatchStatus.Ended() && is.Status.Refusal == nil &&
-		equality.Semantic.DeepEqual(was.Status.PodWork, is.Status.PodWork)
-}
-
 func (r *runReconciler) runsAwaiting(ctx context.Context, namespace, key string) (requests []reconcile.Request) {
 	runs, err := listRuns(ctx, r.client, namespace, client.MatchingFields{awaitsIndex: key})
 	logListing(ctx, err)
@@ -128,17 +120,22 @@ func (r *runReconciler) affectedByTurn(ctx context.Context, changed client.Objec
 }
 
 func (r *runReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	s, err := r.observe(ctx, req.NamespacedName, cached)
+	wake, err := r.look(ctx, req.NamespacedName, nil)
+	return reconcile.Result{RequeueAfter: wake, Priority: new(0)}, ignoreConflict(err)
+}
+
+// look starts from the cache. Known are the records that this reconcile has had from the API server.
+func (r *runReconciler) look(ctx context.Context, key client.ObjectKey, known []client.Object) (wake time.Duration, err error) {
+	s, err := r.observe(ctx, key, cached, known)
 	if s == nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
-	wake, err := r.advance(ctx, s)
-	return reconcile.Result{RequeueAfter: wake}, ignoreConflict(err)
+	return r.advance(ctx, s)
 }
 
 // replan starts over from fresher facts.
 func (r *runReconciler) replan(ctx context.Context, stale *runSnapshot, fresh freshness) (wake time.Duration, err error) {
-	s, err := r.observe(ctx, client.ObjectKeyFromObject(stale.run), fresh)
+	s, err := r.observe(ctx, client.ObjectKeyFromObject(stale.run), fresh, stale.known)
 	// No runner may start before the cache shows that the run holds its ledger, as loadSiblingsCached
 	// relies on that. The cache's update causes another reconcile.
 	if s == nil || holds(s.run, s.ledger) && !holds(stale.run, stale.ledger) {
@@ -164,6 +161,7 @@ func (r *runReconciler) advance(ctx context.Context, s *runSnapshot) (wake time.
 		written = versionsOf(p.writes())
 		err = r.apply(ctx, p)
 	}
+	moves := p.moves(s)
 	if err == nil && !equality.Semantic.DeepEqual(s.run.Status, p.status) {
 		written[s.run] = s.run.ResourceVersion
 		err = r.record(ctx, s, p.status)
@@ -172,6 +170,9 @@ func (r *runReconciler) advance(ctx context.Context, s *runSnapshot) (wake time.
 		return 0, err
 	}
 	awaitCache(ctx, r.client, written)
+	if moves { // The next step follows at once, and not from the back of the queue.
+		return r.look(ctx, client.ObjectKeyFromObject(s.run), p.confirmed(s))
+	}
 	return p.wake, nil
 }
 

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -27,9 +28,7 @@ const (
 // needs returns how fresh the snapshot must be for the plan to be carried out.
 // The cache is enough only if the plan is safe however stale the cache is.
 func (p *plan) needs(s *runSnapshot) freshness {
-	stored := &s.run.Status
-	moves := p.status.BatchStatus != stored.BatchStatus || p.status.Instance != stored.Instance ||
-		!equality.Semantic.DeepEqual(p.status.Executions, stored.Executions)
+	stored, moves := &s.run.Status, p.moves(s)
 	// A completed or abandoned run never needs its access again. Anything else may belong to a later execution or attempt.
 	if slices.ContainsFunc(p.remove, func(object client.Object) bool { return !isFinal(stored) || !slices.Contains(s.access, object) }) {
 		return allLive
@@ -43,6 +42,47 @@ func (p *plan) needs(s *runSnapshot) freshness {
 		return liveRecords // No pod has come up, and the names of an attempt's Job and access let them exist only once.
 	}
 	return cached
+}
+
+// moves reports whether the plan takes the run to another stage of its life.
+func (p *plan) moves(s *runSnapshot) bool {
+	stored := &s.run.Status
+	return p.status.BatchStatus != stored.BatchStatus || p.status.Instance != stored.Instance ||
+		!equality.Semantic.DeepEqual(p.status.Executions, stored.Executions)
+}
+
+// confirmed returns the records that the API server has just given or taken, if the plan was a step of a launch.
+func (p *plan) confirmed(s *runSnapshot) []client.Object {
+	if s.fresh == cached || s.job == nil || holds(s.run, s.ledger) {
+		return nil
+	}
+	return append(p.writes(), s.run, s.job)
+}
+
+// knownFirst spares the later steps of a launch their reads. It asks the API
+// server only for an object that is not known, or whose spec the cache shows otherwise.
+type knownFirst struct {
+	client.Reader
+	cache client.Reader
+	known []client.Object
+}
+
+func (r knownFirst) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+	for _, object := range r.known {
+		if object.GetName() != key.Name || reflect.TypeOf(object) != reflect.TypeOf(into) {
+			continue
+		}
+		inCache := object.DeepCopyObject().(client.Object)
+		if r.cache.Get(ctx, key, inCache, client.UnsafeDisableDeepCopy) == nil && sameSpec(inCache, object) {
+			reflect.ValueOf(into).Elem().Set(reflect.ValueOf(object.DeepCopyObject()).Elem())
+			return nil
+		}
+	}
+	return r.Reader.Get(ctx, key, into, options...)
+}
+
+func sameSpec(a, b client.Object) bool {
+	return a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration()
 }
 
 // onlyCopiesReport holds if the plan only shows that the runner has begun or ended. Neither is ever undone.

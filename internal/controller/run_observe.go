@@ -18,8 +18,10 @@ import (
 
 // runSnapshot is all that [planRun] knows.
 type runSnapshot struct {
-	now         time.Time
-	fresh       freshness
+	now   time.Time
+	fresh freshness
+	// known are the records that the reconcile had from the API server before this snapshot.
+	known       []client.Object
 	runnerImage string
 	// assignsUsers is set on a cluster that chooses a pod's user itself.
 	assignsUsers bool
@@ -53,20 +55,20 @@ type runSnapshot struct {
 }
 
 // observe returns nil if the run is gone or going.
-func (r *runReconciler) observe(ctx context.Context, key client.ObjectKey, fresh freshness) (*runSnapshot, error) {
+func (r *runReconciler) observe(ctx context.Context, key client.ObjectKey, fresh freshness, known []client.Object) (*runSnapshot, error) {
 	var reader, childReader client.Reader = r.client, r.client
 	var children client.ListOption = client.MatchingFields{runIndex: key.Name}
-	if fresh >= liveRecords {
-		reader = r.live
+	if fresh == liveRecords {
+		reader = knownFirst{r.live, r.client, known}
 	}
 	if fresh == allLive {
-		childReader, children = r.live, client.MatchingLabels{labelRun: key.Name}
+		reader, childReader, children = r.live, r.live, client.MatchingLabels{labelRun: key.Name}
 	}
 	run, err := find[v1alpha1.BatchJobRun](ctx, reader, key.Namespace, key.Name)
 	if run == nil || run.DeletionTimestamp != nil {
 		return nil, err
 	}
-	s := &runSnapshot{now: time.Now(), fresh: fresh, runnerImage: r.runnerImage, assignsUsers: r.assignsUsers, run: run}
+	s := &runSnapshot{now: time.Now(), fresh: fresh, known: known, runnerImage: r.runnerImage, assignsUsers: r.assignsUsers, run: run}
 	// Pods are read first. If one has ended, the Job and ledger that are read after it then show its result.
 	err = cmp.Or(s.loadChildren(ctx, childReader, children), s.loadLedger(ctx, reader), s.loadDefinition(ctx, reader, r.client))
 	if err == nil && fresh >= liveRecords {
