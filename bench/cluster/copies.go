@@ -23,11 +23,11 @@ type finishedRun struct {
 	pod    *corev1.Pod
 }
 
-// addCopies adds copies of a completed run, in a quarter of the writes that running them takes.
-func (s *space) addCopies(ctx context.Context, copies int) error {
+// completedRun returns any of the namespace's.
+func (s *space) completedRun(ctx context.Context) (finishedRun, error) {
 	var pods corev1.PodList
 	if err := s.List(ctx, &pods, client.InNamespace(s.namespace), client.HasLabels{v1alpha1.LabelRun}, client.Limit(1)); err != nil {
-		return err
+		return finishedRun{}, err
 	}
 	model := finishedRun{&v1alpha1.BatchJobRun{}, &v1alpha1.BatchLedger{}, &batchv1.Job{}, &pods.Items[0]}
 	get := func(name string, into client.Object) error {
@@ -35,11 +35,13 @@ func (s *space) addCopies(ctx context.Context, copies int) error {
 	}
 	labels := model.pod.Labels
 	if err := errors.Join(get(labels[v1alpha1.LabelRun], model.run), get(labels[batchv1.JobNameLabel], model.job)); err != nil {
-		return err
+		return model, err
 	}
-	if err := get(model.run.Spec.JobName+"-"+model.run.Status.Instance, model.ledger); err != nil {
-		return err
-	}
+	return model, get(model.run.Spec.JobName+"-"+model.run.Status.Instance, model.ledger)
+}
+
+// addCopies adds copies of a completed run, in a third of the writes that running them takes.
+func (s *space) addCopies(ctx context.Context, model finishedRun, copies int) error {
 	copying, ctx := errgroup.WithContext(ctx)
 	copying.SetLimit(launchers)
 	for i := range copies {

@@ -23,14 +23,18 @@ import (
 const podsAtOnce = 110
 
 // simulateNode plays the Job controller, the scheduler and a kubelet for the Job of each launch, until ctx ends.
-func (s *space) simulateNode(ctx context.Context, fail func(error)) error {
+// It calls ended with the Job's name once its program has.
+func (s *space) simulateNode(ctx context.Context, fail func(error), ended func(context.Context, string) error) error {
+	if err := s.Create(ctx, s.account(defaultAccount)); err != nil {
+		return err
+	}
 	room := make(chan struct{}, podsAtOnce)
 	return once(ctx, s, &batchv1.Job{}, func(job *batchv1.Job) bool { return strings.HasPrefix(job.Name, launchPrefix) },
 		func(job *batchv1.Job) {
 			room <- struct{}{}
 			go func() {
 				defer func() { <-room }()
-				if err := s.simulate(ctx, job.DeepCopy()); err != nil {
+				if err := s.simulate(ctx, job.DeepCopy(), ended); err != nil {
 					fail(fmt.Errorf("simulating Job %s: %w", job.Name, err))
 				}
 			}()
@@ -38,7 +42,7 @@ func (s *space) simulateNode(ctx context.Context, fail func(error)) error {
 }
 
 // simulate takes a Job and its pod through the states that a cluster does, without its pauses and events.
-func (s *space) simulate(ctx context.Context, job *batchv1.Job) error {
+func (s *space) simulate(ctx context.Context, job *batchv1.Job, ended func(context.Context, string) error) error {
 	now := metav1.Now()
 	pod := &corev1.Pod{ObjectMeta: *job.Spec.Template.ObjectMeta.DeepCopy(), Spec: *job.Spec.Template.Spec.DeepCopy()}
 	pod.Namespace, pod.GenerateName, pod.Finalizers = job.Namespace, job.Name+"-", []string{batchv1.JobTrackingFinalizer}
@@ -66,6 +70,7 @@ func (s *space) simulate(ctx context.Context, job *batchv1.Job) error {
 		showPod(corev1.PodPending, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}),
 		showPod(corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}}),
 		func() error { return s.runRunner(ctx, pod.Spec.Containers[0].Args, access) },
+		func() error { return ended(ctx, job.Name) },
 		showPod(corev1.PodSucceeded, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
 			Reason: "Completed", StartedAt: now, FinishedAt: now,
 		}}),

@@ -7,30 +7,34 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"regexp"
-	"strconv"
-	"syscall"
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/tranche-dev/tranche/bench/harness"
-	"github.com/tranche-dev/tranche/internal/cluster"
 	"github.com/tranche-dev/tranche/internal/testenv/apiserver"
 	"github.com/tranche-dev/tranche/internal/testenv/binary"
 )
 
 const (
-	minPerMinute   = 1000
 	maxMegabytes   = 200
 	defaultAccount = "default"
 	// quietTime is for the events and the job's status, which follow the last run's ending.
-	quietTime = 3 * time.Second
+	quietTime = time.Second
 )
 
-// measureOperator runs the operator's binary, with its own rights, on an API server that has no nodes or controllers.
+// simulation is an API server that has no nodes or controllers.
+type simulation struct {
+	meter
+	// served is the operator's namespace. Bare Jobs and the floor have another.
+	served *space
+	floor  *floor
+	// withOperator runs the real program for as long as work takes.
+	withOperator func(work func(context.Context) error) (harness.Sample, error)
+}
+
+// measureOperator runs the operator's binary, with its own rights, in a simulation.
 func measureOperator(ctx context.Context, dir harness.Dir, sizes sizes) (rows []row, _ error) {
 	root, err := binary.Root()
 	if err != nil {
@@ -41,168 +45,160 @@ func measureOperator(ctx context.Context, dir harness.Dir, sizes sizes) (rows []
 	err = apiserver.With(root, admitPods, func(server apiserver.Server) error {
 		ctx, fail := context.WithCancelCause(ctx)
 		defer fail(nil)
-		s, err := newSpace(ctx, server.Config, sizes.held)
+		served, servedErr := newSpace(ctx, server.Config, sizes.held)
+		other, otherErr := newSpace(ctx, server.Config, sizes.timed)
+		if err := errors.Join(servedErr, otherErr); err != nil {
+			return err
+		}
+		s := &simulation{meter: meter(server), served: served, floor: &floor{space: other}}
+		err := errors.Join(server.GrantOperator(ctx, root, served.namespace), s.installOperator(ctx, dir), served.define(ctx, 1),
+			served.simulateNode(ctx, fail, func(context.Context, string) error { return nil }), other.simulateNode(ctx, fail, s.floor.end))
 		if err != nil {
 			return err
 		}
-		o, err := s.installOperator(ctx, dir)
-		err = errors.Join(err, server.GrantOperator(ctx, root, s.namespace), s.Create(ctx, s.account(defaultAccount)))
-		if err := errors.Join(err, s.define(ctx, 1), s.simulateNode(ctx, fail)); err != nil {
-			return err
-		}
-		speed, busy, err := s.measureSpeed(ctx, o, meter(server), sizes.timed)
+		speed, busy, err := s.measureSpeed(ctx, sizes)
 		if err != nil {
 			return err
 		}
-		holding, err := s.measureHolding(ctx, o, meter(server), sizes, busy)
-		rows = append([]row{speed}, holding...)
+		holding, err := s.measureHolding(ctx, sizes, busy)
+		rows = append(speed, holding...)
 		return err
 	})
 	return rows, err
 }
 
-// operator runs the real program for as long as work takes.
-type operator func(work func(context.Context) error) (harness.Sample, error)
-
-func (s *space) installOperator(ctx context.Context, dir harness.Dir) (operator, error) {
+func (s *simulation) installOperator(ctx context.Context, dir harness.Dir) error {
 	program, err := binary.Build("cmd/operator")
-	if err := errors.Join(err, s.Create(ctx, s.account("operator"))); err != nil {
-		return nil, err
+	if err := errors.Join(err, s.Create(ctx, s.served.account("operator"))); err != nil {
+		return err
 	}
-	access, err := s.accessOf(ctx, "operator")
+	access, err := s.served.accessOf(ctx, "operator")
+	if err != nil {
+		return err
+	}
 	command := exec.Command(program, "--kubeconfig=kubeconfig", "--runner-image=tranche", "--leader-elect=false",
-		"--metrics-bind-address=0", "--health-probe-bind-address=0", "--log-level=warn")
+		"--namespaces="+s.served.namespace, "--metrics-bind-address=0", "--health-probe-bind-address=0", "--log-level=warn")
 	command.Stderr = os.Stderr
-	run := func(work func(context.Context) error) (harness.Sample, error) { return dir.During(ctx, command, work) }
-	return run, errors.Join(err, apiserver.WriteKubeconfig(dir.Path("kubeconfig"), access, ""))
+	s.withOperator = func(work func(context.Context) error) (harness.Sample, error) { return dir.During(ctx, command, work) }
+	s.floor.operator, err = apiserver.Connect(access)
+	return errors.Join(err, apiserver.WriteKubeconfig(dir.Path("kubeconfig"), access, ""))
 }
 
-// measureSpeed also times bare Jobs, which show how much of the machine the simulation takes.
-func (s *space) measureSpeed(ctx context.Context, o operator, m meter, runs int) (row, harness.Sample, error) {
-	log.Printf("timing %d runs in simulated pods", runs)
-	jobs := max(runs/10, 1)
-	bare, err := s.launch(ctx, bareJob("tranche"), jobs)
-	if err != nil {
-		return row{}, harness.Sample{}, err
-	}
-	var timed timing
-	var load serverLoad
-	used, err := o(func(ctx context.Context) (err error) {
-		load, err = m.during(ctx, func() (err error) {
-			timed, err = s.launch(ctx, runOf(1), runs)
+// turn is what a contender took in one round.
+type turn struct {
+	serverLoad
+	elapsed time.Duration
+}
+
+// round has a turn for each contender.
+type round struct{ bare, floor, runs turn }
+
+// measureSpeed times runs beside bare Jobs and the floor, each until its last Job is complete.
+func (s *simulation) measureSpeed(ctx context.Context, sizes sizes) ([]row, harness.Sample, error) {
+	count, rounds := sizes.timed/sizes.rounds, make([]round, sizes.rounds)
+	used, err := s.withOperator(func(ctx context.Context) (err error) {
+		// The first run is not counted. It shows that the operator is up, and is the floor's model.
+		if _, err := s.runAll(ctx, 1); err != nil {
+			return err
+		}
+		if s.floor.model, err = s.served.completedRun(ctx); err != nil {
+			return err
+		}
+		for number, i := range harness.Turns(sizes.rounds, 3) {
+			r := &rounds[number]
+			c := []struct {
+				name   string
+				turn   *turn
+				launch func() (timing, error)
+			}{
+				{"bare Jobs", &r.bare, func() (timing, error) { return s.floor.launch(ctx, bareJob("tranche"), count) }},
+				{"the floor", &r.floor, func() (timing, error) { return s.floor.launchWith(ctx, s.floor.start, count, true) }},
+				{"Tranche", &r.runs, func() (timing, error) { return s.runAll(ctx, count) }},
+			}[i]
+			c.turn.serverLoad, err = s.during(ctx, func() error {
+				t, err := c.launch()
+				c.turn.elapsed = max(t.runs, t.jobs)
+				return err
+			})
 			if err != nil {
 				return err
 			}
-			return s.awaitCleanUp(ctx)
-		})
-		return err
+			if c.turn.writes < float64(count) {
+				return fmt.Errorf("the API server's metrics show only %.0f writes, so they cannot tell whether it is idle", c.turn.writes)
+			}
+			log.Printf("round %d, %d in simulated pods: %s %.2f s", number+1, count, c.name, c.turn.elapsed.Seconds())
+		}
+		return nil
 	})
-	if err == nil && load.writes < float64(runs) {
-		err = fmt.Errorf("the API server's metrics show only %.0f writes, so they cannot tell whether it is idle", load.writes)
+	if err != nil {
+		return nil, used, err
 	}
-	each, perMinute := 1/float64(runs), float64(runs)/timed.runs.Minutes()
-	return row{
-		fmt.Sprintf("%d runs at once, in simulated pods", runs),
-		fmt.Sprintf("%.0f a minute, beside %.0f bare Jobs a minute; each takes %.1f writes, and of CPU %.0f ms in the operator, "+
-			"%.0f in the API server, %.0f in etcd and %.0f in the simulation", perMinute, float64(jobs)/bare.jobs.Minutes(), each*load.writes,
-			1000*each*used.CPU.Seconds(), 1000*each*load.serverSeconds, 1000*each*load.etcdSeconds, 1000*each*load.ownSeconds),
-		fmt.Sprintf("at least %d a minute", minPerMinute), perMinute >= minPerMinute,
-	}, used, err
+	return speedRows(rounds, count, used.CPU/time.Duration(count*len(rounds)+1)), used, nil
+}
+
+func speedRows(rounds []round, count int, operatorCPU time.Duration) []row {
+	share := func(of func(round) turn) []float64 {
+		return each(rounds, func(r round) float64 { return r.bare.elapsed.Seconds() / of(r).elapsed.Seconds() })
+	}
+	bare, floor, runs := func(r round) turn { return r.bare }, func(r round) turn { return r.floor }, func(r round) turn { return r.runs }
+	rows := []row{
+		{"Simulated pods: runs a minute, to bare Jobs a minute", "%.3f", share(runs), atLeast("at least a third", 1.0/3)},
+		{"The floor: the same with no operator, and only the writes that cannot go", "%.3f", share(floor), nil},
+	}
+	add := func(figure, format string, of func(round) turn, value func(turn) float64) {
+		rows = append(rows, row{figure, format, each(rounds, func(r round) float64 { return value(of(r)) }), nil})
+	}
+	n := float64(count)
+	for i, of := range []func(round) turn{runs, floor, bare} {
+		name := []string{"Runs", "The floor", "Bare Jobs"}[i]
+		add(name+": a minute", "%.0f", of, func(t turn) float64 { return n / t.elapsed.Minutes() })
+		add(name+": API writes for each", "%.1f", of, func(t turn) float64 { return t.writes / n })
+		add(name+": the API server's CPU for each", "%.0f ms", of, func(t turn) float64 { return 1000 * t.serverSeconds / n })
+		add(name+": that of etcd and the simulation", "%.0f ms", of, func(t turn) float64 { return 1000 * (t.etcdSeconds + t.ownSeconds) / n })
+	}
+	return append(rows, row{"The operator's CPU for each run", "%.0f ms", []float64{1000 * operatorCPU.Seconds()}, nil})
 }
 
 // measureHolding starts the operator afresh on all the runs, which it reads at once.
-func (s *space) measureHolding(ctx context.Context, o operator, m meter, sizes sizes, busy harness.Sample) ([]row, error) {
+func (s *simulation) measureHolding(ctx context.Context, sizes sizes, busy harness.Sample) ([]row, error) {
 	log.Printf("adding runs until there are %d", sizes.held)
 	// Each copy has ended from the start, and so has its Job.
-	copies := sizes.held - sizes.timed
-	if err := s.addCopies(ctx, copies); err != nil {
+	copies := max(sizes.held-s.served.launched, 0)
+	if err := s.served.addCopies(ctx, s.floor.model, copies); err != nil {
 		return nil, err
 	}
-	_, runsErr := await(ctx, s.runs, copies, time.Now())
-	_, jobsErr := await(ctx, s.jobs, copies, time.Now())
+	_, runsErr := await(ctx, s.served.runs, copies, time.Now())
+	_, jobsErr := await(ctx, s.served.jobs, copies, time.Now())
 	if err := errors.Join(runsErr, jobsErr); err != nil {
 		return nil, err
 	}
 	var idle serverLoad
-	used, err := o(func(ctx context.Context) (err error) {
+	used, err := s.withOperator(func(ctx context.Context) (err error) {
 		// One more run shows that the operator has read everything, and works.
-		if _, err := s.launch(ctx, runOf(1), 1); err != nil {
+		if _, err := s.runAll(ctx, 1); err != nil {
 			return err
 		}
-		if err := s.awaitCleanUp(ctx); err != nil {
-			return err
-		}
-		idle, err = m.during(ctx, func() error { time.Sleep(sizes.idle); return context.Cause(ctx) })
+		time.Sleep(2 * quietTime) // It is still going through the others.
+		idle, err = s.during(ctx, func() error { time.Sleep(sizes.idle); return context.Cause(ctx) })
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	memory := atMost(fmt.Sprintf("at most %d MB", maxMegabytes), maxMegabytes)
 	return []row{
-		{
-			"The operator's peak memory",
-			fmt.Sprintf("%.0f MB holding %d runs, and %.0f MB working on %d", used.Megabytes(), sizes.held, busy.Megabytes(), sizes.timed),
-			fmt.Sprintf("under %d MB", maxMegabytes), max(used.Megabytes(), busy.Megabytes()) < maxMegabytes,
-		},
-		{fmt.Sprintf("API writes in %s of holding them", sizes.idle), fmt.Sprint(idle.writes), "none", idle.writes == 0},
-	}, err
+		{"The operator's peak memory in those rounds", "%.0f MB", []float64{busy.Megabytes()}, memory},
+		{fmt.Sprintf("The operator's peak memory, holding %d runs", sizes.held), "%.0f MB", []float64{used.Megabytes()}, memory},
+		{fmt.Sprintf("API writes in %s of holding them", sizes.idle), "%.0f", []float64{idle.writes}, atMost("none", 0)},
+	}, nil
 }
 
-// awaitCleanUp returns once the runs' rights have been taken back.
-func (s *space) awaitCleanUp(ctx context.Context) error {
-	err := s.awaitNone(ctx, &rbacv1.RoleBindingList{})
+// runAll returns once the runs have completed and their rights have been taken back.
+func (s *simulation) runAll(ctx context.Context, count int) (timing, error) {
+	t, err := s.served.launch(ctx, runOf(1), count)
+	if err == nil {
+		err = s.served.awaitNone(ctx, &rbacv1.RoleBindingList{})
+	}
 	time.Sleep(quietTime)
-	return err
-}
-
-var (
-	writeRequests = regexp.MustCompile(`(?m)^apiserver_request_total\{.*,resource="(\w+)".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$`)
-	processCPU    = regexp.MustCompile(`(?m)^process_(cpu)_seconds_total (\S+)$`)
-)
-
-// meter reads the metrics of the API server and etcd that the benchmark started.
-type meter apiserver.Server
-
-// serverLoad counts requests to write, refused ones too, and the CPU time of all but the operator.
-type serverLoad struct{ writes, serverSeconds, etcdSeconds, ownSeconds float64 }
-
-func (m meter) during(ctx context.Context, work func() error) (serverLoad, error) {
-	before, err := m.read(ctx)
-	if err != nil {
-		return serverLoad{}, err
-	}
-	if err := work(); err != nil {
-		return serverLoad{}, err
-	}
-	after, err := m.read(ctx)
-	return serverLoad{
-		after.writes - before.writes, after.serverSeconds - before.serverSeconds,
-		after.etcdSeconds - before.etcdSeconds, after.ownSeconds - before.ownSeconds,
-	}, err
-}
-
-func (m meter) read(ctx context.Context) (serverLoad, error) {
-	server, serverErr := scrape(ctx, m.Config)
-	etcd, etcdErr := scrape(ctx, &rest.Config{Host: m.Etcd.String()})
-	var own syscall.Rusage
-	err := errors.Join(serverErr, etcdErr, syscall.Getrusage(syscall.RUSAGE_SELF, &own))
-	return serverLoad{
-		sum(writeRequests, server), sum(processCPU, server), sum(processCPU, etcd), time.Duration(own.Utime.Nano() + own.Stime.Nano()).Seconds(),
-	}, err
-}
-
-func scrape(ctx context.Context, server *rest.Config) (string, error) {
-	client, err := cluster.REST(server)
-	if err != nil {
-		return "", err
-	}
-	text, err := client.Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
-	return string(text), err
-}
-
-// sum leaves out the API server's renewals of its own lease.
-func sum(series *regexp.Regexp, metrics string) (total float64) {
-	for _, match := range series.FindAllStringSubmatch(metrics, -1) {
-		if value, _ := strconv.ParseFloat(match[2], 64); match[1] != "leases" {
-			total += value
-		}
-	}
-	return total
+	return t, err
 }

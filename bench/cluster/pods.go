@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -19,8 +20,7 @@ import (
 )
 
 const (
-	maxRatioAlone  = 1.2
-	maxRatioAtOnce = 1.3
+	maxRatio = 1.2
 	// restAfterRound lets the node finish with the pods that it has just lost.
 	restAfterRound = time.Second
 )
@@ -64,11 +64,7 @@ func measurePods(ctx context.Context, sizes sizes, cluster string) (rows []row, 
 	if err != nil {
 		return nil, err
 	}
-	return []row{
-		compare("A run of one step", single[1], single[0], maxRatioAlone),
-		compare("A run of ten steps", single[2], single[0], maxRatioAlone),
-		compare(fmt.Sprintf("%d runs at once", sizes.atOnce), atOnce[1], atOnce[0], maxRatioAtOnce),
-	}, nil
+	return slices.Concat(compare(single, "a run of one step", "a run of ten steps"), compare(atOnce, fmt.Sprintf("%d runs at once", sizes.atOnce))), nil
 }
 
 func bareJob(image string) *batchv1.Job {
@@ -78,9 +74,9 @@ func bareJob(image string) *batchv1.Job {
 	}}}}
 }
 
-// race returns each model's medians.
-func (s *space) race(ctx context.Context, count, rounds int, models ...client.Object) ([]timing, error) {
-	runs, jobs := make([][]time.Duration, len(models)), make([][]time.Duration, len(models))
+// race returns the models' timings for each round.
+func (s *space) race(ctx context.Context, count, rounds int, models ...client.Object) ([][]timing, error) {
+	timings := make([][]timing, rounds)
 	for round, i := range harness.Turns(rounds, len(models)) {
 		if err := s.clear(ctx); err != nil {
 			return nil, err
@@ -90,13 +86,12 @@ func (s *space) race(ctx context.Context, count, rounds int, models ...client.Ob
 			return nil, err
 		}
 		log.Printf("round %d, %d at once: %s", round+1, count, t)
-		runs[i], jobs[i] = append(runs[i], t.runs), append(jobs[i], t.jobs)
+		if timings[round] == nil {
+			timings[round] = make([]timing, len(models))
+		}
+		timings[round][i] = t
 	}
-	medians := make([]timing, len(models))
-	for i := range medians {
-		medians[i] = timing{harness.Median(runs[i]), harness.Median(jobs[i])}
-	}
-	return medians, nil
+	return timings, nil
 }
 
 // clear gives every contender an empty node.
@@ -124,13 +119,20 @@ func (s *space) remove(ctx context.Context) error {
 	})
 }
 
-// compare also gives the time of the runs' own Jobs, which Kubernetes calls complete later than the operator does the runs.
-func compare(work string, tranche, bare timing, most float64) row {
-	ratio := func(d time.Duration) float64 { return d.Seconds() / bare.jobs.Seconds() }
-	return row{
-		work: work + ", in real pods",
-		measured: fmt.Sprintf("%.2f s to COMPLETED, %.2f times the %.2f s of bare Jobs (%.2f times until its own are complete)",
-			tranche.runs.Seconds(), ratio(tranche.runs), bare.jobs.Seconds(), ratio(tranche.jobs)),
-		target: fmt.Sprintf("at most %.1f times", most), met: ratio(tranche.runs) <= most,
+// compare takes rounds whose first timing is that of bare Jobs, and a name for each of the others.
+// It also gives the time of the runs' own Jobs, which Kubernetes calls complete later than the operator does the runs.
+func compare(rounds [][]timing, works ...string) (rows []row) {
+	for i, work := range works {
+		rows = append(rows,
+			row{
+				"Real pods: " + work + ", to the time of bare Jobs", "%.2f",
+				each(rounds, func(t []timing) float64 { return t[i+1].runs.Seconds() / t[0].jobs.Seconds() }),
+				atMost(fmt.Sprintf("at most %.1f", maxRatio), maxRatio),
+			},
+			row{
+				"The same, until its own Jobs are complete", "%.2f",
+				each(rounds, func(t []timing) float64 { return t[i+1].jobs.Seconds() / t[0].jobs.Seconds() }), nil,
+			})
 	}
+	return append(rows, row{"The time of those bare Jobs", "%.2f s", each(rounds, func(t []timing) float64 { return t[0].jobs.Seconds() }), nil})
 }

@@ -159,21 +159,29 @@ func (t timing) String() string {
 }
 
 // launch creates copies of a run or a Job, and waits for them and their Jobs to end well.
-func (s *space) launch(ctx context.Context, model client.Object, count int) (t timing, err error) {
+func (s *space) launch(ctx context.Context, model client.Object, count int) (timing, error) {
+	_, isRun := model.(*v1alpha1.BatchJobRun)
+	return s.launchWith(ctx, func(ctx context.Context, name string) error {
+		object := model.DeepCopyObject().(client.Object)
+		object.SetNamespace(s.namespace)
+		object.SetName(name)
+		return s.Create(ctx, object)
+	}, count, isRun)
+}
+
+func (s *space) launchWith(ctx context.Context, create func(context.Context, string) error, count int, areRuns bool) (t timing, err error) {
 	start := time.Now()
 	creating, creation := errgroup.WithContext(ctx)
 	creating.SetLimit(launchers)
 	for range count {
 		s.launched++
-		object := model.DeepCopyObject().(client.Object)
-		object.SetNamespace(s.namespace)
-		object.SetName(fmt.Sprint(launchPrefix, s.launched))
-		creating.Go(func() error { return s.Create(creation, object) })
+		name := fmt.Sprint(launchPrefix, s.launched)
+		creating.Go(func() error { return create(creation, name) })
 	}
 	if err := creating.Wait(); err != nil {
 		return t, err
 	}
-	if _, isRun := model.(*v1alpha1.BatchJobRun); isRun {
+	if areRuns {
 		t.runs, err = await(ctx, s.runs, count, start)
 		if err != nil {
 			return t, err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -48,6 +49,8 @@ func main() {
 	flag.Parse()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(30) // Most of the heap is the cache, which needs no room to double.
+		// That would have a small heap collected all the time. These bytes count as heap, but are never touched and so take no memory.
+		defer runtime.KeepAlive(make([]byte, 48<<20))
 	}
 
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
