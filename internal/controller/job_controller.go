@@ -28,7 +28,7 @@ type jobReconciler struct{ clients }
 
 func addJobReconciler(mgr manager.Manager) error {
 	r := &jobReconciler{clientsOf(mgr)}
-	b := builder.ControllerManagedBy(mgr).For(&v1alpha1.BatchJob{}).WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+	b := builder.ControllerManagedBy(mgr).Named("batchjob").WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		Watches(&v1alpha1.BatchJob{}, handler.EnqueueRequestsFromMapFunc(r.dependents),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	jobOf := func(_ context.Context, object client.Object) []reconcile.Request {
@@ -37,6 +37,9 @@ func addJobReconciler(mgr manager.Manager) error {
 		}
 		return nil
 	}
+	b.Watches(&v1alpha1.BatchJob{}, batching(jobOf, func(ctx context.Context, before, after client.Object) bool {
+		return before != nil && sameSpec(before, after) && r.allowsOverlap(ctx, before, after)
+	}))
 	for _, kind := range []client.Object{&v1alpha1.BatchJobRun{}, &v1alpha1.BatchLedger{}} {
 		b.Watches(kind, batching(jobOf, r.allowsOverlap), builder.WithPredicates(predicate.Funcs{UpdateFunc: moreThanProgress}))
 	}

@@ -178,7 +178,7 @@ func (r *runReconciler) advance(ctx context.Context, s *runSnapshot) (wake time.
 
 func (r *runReconciler) record(ctx context.Context, s *runSnapshot, status v1alpha1.BatchJobRunStatus) error {
 	before := s.run.Status
-	s.run.Status = status
+	s.run.Status, s.run.ManagedFields = status, nil // The API server would parse those, and then use its own.
 	if err := r.client.Status().Update(ctx, s.run); err != nil {
 		return err
 	}

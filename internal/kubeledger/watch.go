@@ -13,10 +13,19 @@ import (
 	"github.com/tranche-dev/tranche/runner"
 )
 
+// watchAfter spares the API server the watch of a run that is over by then. A longer one misses nothing by it.
+const watchAfter = time.Second
+
 // Watch follows the spec until ctx ends, calling stop whenever it asks for a
 // stop. It returns [*runner.SupersededError] as soon as the ticket is out of
 // date, and otherwise nil. It may run beside the other methods.
 func (l *Ledger) Watch(ctx context.Context, stop func()) error {
+	l.heed(&l.opened.Spec.Execution, stop)
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-time.After(watchAfter):
+	}
 	// Starting from a read means that no event is older than the ticket.
 	for current, err := l.opened, error(nil); ; current, err = l.read(ctx) {
 		if err == nil {
