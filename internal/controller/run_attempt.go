@@ -184,6 +184,11 @@ func (a attempt) unplaced() string {
 	return ""
 }
 
+// lacksRoom reports whether the scheduler has found a node too full for the pod. It says so only in words.
+func (a attempt) lacksRoom() bool {
+	return strings.Contains(a.unplaced(), " Insufficient ") || strings.Contains(a.unplaced(), " Too many pods")
+}
+
 // eventSubject returns the object whose events may say why no pod runs, or nil.
 func (a attempt) eventSubject() client.Object {
 	switch {

@@ -21,6 +21,8 @@ const (
 	longestBackoff              = time.Minute
 	// deadlineSlack lets a live runner, which keeps the deadline itself, record its own ending.
 	deadlineSlack = 45 * time.Second
+	// nodePatience is how long a pod may wait for room on a node before that is news. In a burst of runs, most do for a while.
+	nodePatience = 30 * time.Second
 	// lastPodTime bounds the pod that records a failure and tells the listeners.
 	lastPodTime = 3 * time.Minute
 	// abandonTime bounds the pod that gives an instance up, which may have files to publish.
@@ -195,7 +197,7 @@ func (s *supervisor) awaitPod() {
 		s.fail(reasonPodCannotStart, fmt.Sprintf(podTooSlow+" spec.pod.startDeadlineSeconds (%s): %s",
 			s.startDeadline(), cmp.Or(obstacle, s.attempt.describeWait())))
 	default:
-		if obstacle != "" {
+		if obstacle != "" && (!s.attempt.lacksRoom() || s.due(since.Add(nodePatience))) {
 			s.note = note{reasonPodCannotStart, obstacle}
 		}
 		s.poll(since)

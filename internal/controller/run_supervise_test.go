@@ -159,6 +159,15 @@ func TestPodThatCannotStartShowsWhyAndFailsAtItsDeadline(t *testing.T) {
 				{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: "persistentvolumeclaim not found"},
 			}
 		},
+		"Insufficient cpu": func(w *world, run *v1alpha1.BatchJobRun) {
+			w.setPod(run, corev1.PodPending, corev1.ContainerState{}).Status.Conditions = []corev1.PodCondition{
+				{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: "0/1 nodes are available: 1 Insufficient cpu."},
+			}
+			w.pass(29 * time.Second)
+			w.expect(run, v1alpha1.Starting, "Starting", "")
+			w.pass(time.Second)
+			w.expect(run, v1alpha1.Starting, "PodCannotStart", "Insufficient cpu")
+		},
 		"violates PodSecurity": func(w *world, _ *v1alpha1.BatchJobRun) { w.warning = "violates PodSecurity" },
 		"denied by a policy": func(w *world, run *v1alpha1.BatchJobRun) {
 			w.remove(w.currentJob(run))
@@ -167,8 +176,9 @@ func TestPodThatCannotStartShowsWhyAndFailsAtItsDeadline(t *testing.T) {
 	} {
 		stories[obstacle] = func(w *world) {
 			run := w.launch("a")
+			deadline := w.now.Add(600 * time.Second)
 			obstruct(w, run)
-			w.pass(599 * time.Second)
+			w.pass(deadline.Sub(w.now) - time.Second)
 			w.expect(run, v1alpha1.Starting, "PodCannotStart", obstacle)
 			w.pass(time.Second)
 			w.expect(run, v1alpha1.Failed, "PodCannotStart", obstacle)

@@ -20,8 +20,9 @@ type warnings struct {
 }
 
 // blocking are the reasons of the warnings that keep a pod from starting. Others, such as MissingClusterDNS, do not.
+// FailedScheduling outlasts its cause, which the pod's own status shows.
 var blocking = []string{
-	"FailedCreate", "FailedScheduling", "FailedBinding", "FailedAttachVolume", "FailedMount", "FailedMapVolume", "FailedValidation",
+	"FailedCreate", "FailedBinding", "FailedAttachVolume", "FailedMount", "FailedMapVolume", "FailedValidation",
 	"FailedPrepareDynamicResources", "NetworkNotReady", "FailedCreatePodSandBox", "FailedCreatePodContainer", "Failed",
 }
 
@@ -35,7 +36,7 @@ func (w *warnings) about(ctx context.Context, subject client.Object) (string, er
 		start := time.Now()
 		latest, err := w.list(ctx, namespace)
 		// The longer a list takes, the longer it serves.
-		time.AfterFunc(min(max(10*time.Since(start), time.Second), longestPoll), func() { w.recent.Delete(namespace) })
+		time.AfterFunc(min(max(50*time.Since(start), time.Second), longestPoll), func() { w.recent.Delete(namespace) })
 		return latest, err
 	}))
 	latest, err := shared.(func() (latestWarnings, error))()
