@@ -96,6 +96,8 @@ type BatchJobRunStatus struct {
 	Resumed string `json:"resumed,omitempty"`
 	// NextRestartTime is when the operator restarts the failed run.
 	NextRestartTime *metav1.Time `json:"nextRestartTime,omitempty"`
+	// Quota is the ResourceQuota in which the run waits for room.
+	Quota string `json:"quota,omitempty"`
 	// Duration is the time taken so far, for people.
 	Duration string `json:"duration,omitempty"`
 	// Executions are the latest launches and restarts, oldest first.

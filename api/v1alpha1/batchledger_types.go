@@ -175,6 +175,8 @@ type Ending struct {
 	BatchStatus BatchStatus `json:"batchStatus"`
 	// Failure says why it failed.
 	Failure *Failure `json:"failure,omitempty"`
+	// MayPass is set if a pod that did not start in time may do so when it is tried again.
+	MayPass bool `json:"mayPass,omitempty"`
 	// Time is when it ended.
 	Time metav1.Time `json:"time"`
 }

@@ -42,9 +42,6 @@ const (
 	reasonJobNotFound = "JobNotFound"
 )
 
-// podTooSlow begins the message of a PodCannotStart that came about by waiting.
-const podTooSlow = "no runner started within"
-
 // readyReason is the reason that a run's status gives for its state.
 func readyReason(run *v1alpha1.BatchJobRun) string {
 	if ready := meta.FindStatusCondition(run.Status.Conditions, v1alpha1.ConditionReady); ready != nil {

@@ -165,20 +165,13 @@ func (f *follower) followEach() {
 		var at time.Time
 		for _, u := range f.upstream {
 			debt := free[u][round]
-			m.ledgers, at = append(m.ledgers, debt.ledger.Name), later(at, debt.time)
+			m.ledgers, at = append(m.ledgers, debt.ledger.Name), slices.MaxFunc([]time.Time{at, debt.time}, time.Time.Compare)
 		}
 		f.launch(strings.Join(m.ledgers, ","), m, at)
 	}
 	if idle := slices.IndexFunc(f.upstream, func(u *upstream) bool { return len(free[u]) == 0 }); idle >= 0 && len(free) > 0 {
 		f.awaited = fmt.Sprintf("waiting for job %s to complete a run", f.upstream[idle].name)
 	}
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }
 
 // launch creates the run that a key names. It has the run.time of the instance that it follows.

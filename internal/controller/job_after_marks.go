@@ -51,8 +51,8 @@ func completion(ledger *v1alpha1.BatchLedger) (at time.Time) {
 		return lastUse(ledger)
 	}
 	for _, step := range ledger.Status.Report.Steps {
-		if step.EndTime != nil {
-			at = later(at, step.EndTime.Time)
+		if step.EndTime != nil && step.EndTime.After(at) {
+			at = step.EndTime.Time
 		}
 	}
 	return at

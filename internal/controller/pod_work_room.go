@@ -68,7 +68,7 @@ func (e *podWorkPlanner) heldByQuota() bool {
 		e.awaitStepQuota(lack, e.job)
 		return true
 	}
-	if quotaWait(e.run) != "" {
+	if readyReason(e.run) == v1alpha1.ReasonWaitingForQuota {
 		e.state.Updated = apiTime(e.now)
 	}
 	return false

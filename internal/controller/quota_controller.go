@@ -56,7 +56,7 @@ func (r *runReconciler) awaitingQuota(ctx context.Context, quota client.Object) 
 	var runs v1alpha1.BatchJobRunList
 	// If this fails, they still poll.
 	_ = r.client.List(ctx, &runs, client.InNamespace(quota.GetNamespace()), client.MatchingFields{awaitsIndex: anyQuota}, client.UnsafeDisableDeepCopy)
-	waiting := slices.DeleteFunc(pointers(runs.Items), func(run *v1alpha1.BatchJobRun) bool { return !awaitsQuota(run, quota.GetName()) })
+	waiting := slices.DeleteFunc(pointers(runs.Items), func(run *v1alpha1.BatchJobRun) bool { return run.Status.Quota != quota.GetName() })
 	slices.SortFunc(waiting, func(a, b *v1alpha1.BatchJobRun) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})

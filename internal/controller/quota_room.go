@@ -31,7 +31,7 @@ type roomSnapshot struct {
 func planRoom(s *roomSnapshot) (remove []*batchv1.Job) {
 	// A quota with scopes may not count Tranche's pods at all.
 	scoped := len(s.quota.Spec.Scopes) > 0 || s.quota.Spec.ScopeSelector != nil
-	if scoped && first(s.runs, func(run *v1alpha1.BatchJobRun) bool { return awaitsQuota(run, s.quota.Name) }) == nil {
+	if scoped && first(s.runs, func(run *v1alpha1.BatchJobRun) bool { return run.Status.Quota == s.quota.Name }) == nil {
 		return nil
 	}
 	podsOf := map[string]int64{}
@@ -92,10 +92,4 @@ func (s *roomSnapshot) isSpent(job *batchv1.Job, run *v1alpha1.BatchJobRun) bool
 		}
 	}
 	return false
-}
-
-func awaitsQuota(run *v1alpha1.BatchJobRun, name string) bool {
-	_, rest, _ := strings.Cut(quotaWait(run), "ResourceQuota ")
-	named, _, _ := strings.Cut(strings.Replace(rest, ":", ";", 1), ";")
-	return named == name
 }

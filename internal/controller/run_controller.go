@@ -75,7 +75,7 @@ func awaits(object client.Object) []string {
 		return nil
 	}
 	var keys []string
-	if quotaWait(run) != "" {
+	if run.Status.Quota != "" {
 		keys = append(keys, anyQuota)
 	}
 	if run.Status.Instance != "" {

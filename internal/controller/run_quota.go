@@ -5,7 +5,6 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 )
@@ -19,18 +18,10 @@ type nudge struct {
 	version string
 }
 
-// quotaWait returns the message of a run that is known to wait for quota.
-func quotaWait(run *v1alpha1.BatchJobRun) string {
-	if ready := meta.FindStatusCondition(run.Status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Reason == v1alpha1.ReasonWaitingForQuota {
-		return ready.Message
-	}
-	return ""
-}
-
 // awaitQuota waits without limit. The job is the one whose pod was refused, if it got that far.
 func (p *planner) awaitQuota(who string, lack *shortage, job *batchv1.Job, since time.Time) {
 	quota := lack.of(p.quotas)
-	p.note, p.crowded = lack.note(who, quota), lack.countsFinished()
+	p.note, p.status.Quota, p.crowded = lack.note(who, quota), lack.quota, lack.countsFinished()
 	p.poll(since)
 	if version := cmp.Or(quota.ResourceVersion, "none"); job != nil && lack.fits(quota) && job.Annotations[annotationRoom] != version {
 		p.nudges = append(p.nudges, nudge{job, version})
@@ -52,7 +43,7 @@ func (s *supervisor) heldByQuota() bool {
 	case lack != nil:
 		s.awaitQuota("the run", lack, s.attempt.job, since)
 		s.stopClock(since)
-	case quotaWait(s.run) == "" || s.attempt.loss != "":
+	case readyReason(s.run) != v1alpha1.ReasonWaitingForQuota || s.attempt.loss != "":
 		return false
 	case (s.attempt.created() || s.rejected != nil) && since.Before(apiTime(s.now).Time):
 		s.editLedger().Execution.Pod.NotBefore = apiTime(s.now)

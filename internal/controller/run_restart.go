@@ -1,13 +1,15 @@
 package controller
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 	"github.com/tranche-dev/tranche/internal/definition"
@@ -33,9 +35,12 @@ var needsPerson = []runner.Reason{
 	runner.ReasonAlreadyRunning, reasonAbandoned,
 }
 
-func mayPass(failure *v1alpha1.Failure) bool {
-	if failure.Reason == reasonPodCannotStart { // It may have lacked a node, or a registry.
-		return strings.HasPrefix(failure.Message, podTooSlow) && !strings.Contains(failure.Message, quotaBroken)
+// mayPass reports whether the run's failure may not recur.
+func (p *planner) mayPass() bool {
+	failure := p.status.Failure
+	if failure.Reason == reasonPodCannotStart {
+		ledger := cmp.Or(p.update, p.ledger)
+		return p.status.NextRestartTime != nil || ledger != nil && ptr.Deref(ledger.Spec.Execution.Ending, v1alpha1.Ending{}).MayPass
 	}
 	return failure.Confirm == "" && !slices.Contains(needsPerson, runner.Reason(failure.Reason))
 }
@@ -123,7 +128,7 @@ func (p *planner) overtaken(failed *v1alpha1.ExecutionStatus) bool {
 
 func (p *planner) mayRestart(failed *v1alpha1.ExecutionStatus) bool {
 	policy := p.job.Spec.AutoRestart
-	return policy != nil && failed.AutoRestarts < policy.Limit && p.run.Spec.Runs() && mayPass(p.status.Failure)
+	return policy != nil && failed.AutoRestarts < policy.Limit && p.run.Spec.Runs() && p.mayPass()
 }
 
 // restartedByOperator returns the failure that the latest execution follows, if nobody asked for that.

@@ -88,6 +88,9 @@ func (p *planner) setConditions() {
 	if finished {
 		p.note = endingNote(status)
 	}
+	if p.note.reason != v1alpha1.ReasonWaitingForQuota {
+		status.Quota = ""
+	}
 	conditions := conditionWriter{&status.Conditions, p.note, p.run.Generation, p.now}
 	conditions.set(v1alpha1.ConditionFinished, finished)
 	conditions.set(v1alpha1.ConditionReady, status.BatchStatus == v1alpha1.Completed)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -194,8 +195,10 @@ func (s *supervisor) awaitPod() {
 	case s.rejected != nil && s.rejected.permanent():
 		s.fail(reasonPodCannotStart, "spec.pod is invalid: "+obstacle)
 	case asked && s.due(since.Add(s.startDeadline())):
-		s.fail(reasonPodCannotStart, fmt.Sprintf(podTooSlow+" spec.pod.startDeadlineSeconds (%s): %s",
+		s.fail(reasonPodCannotStart, fmt.Sprintf("no runner started within spec.pod.startDeadlineSeconds (%s): %s",
 			s.startDeadline(), cmp.Or(obstacle, s.attempt.describeWait())))
+		// It may have lacked a node, or a registry.
+		s.editLedger().Execution.Ending.MayPass = !strings.Contains(obstacle, quotaBroken)
 	default:
 		if obstacle != "" && (!s.attempt.lacksRoom() || s.due(since.Add(nodePatience))) {
 			s.note = note{reasonPodCannotStart, obstacle}

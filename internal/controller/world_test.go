@@ -387,6 +387,7 @@ func (w *world) expect(run *v1alpha1.BatchJobRun, status v1alpha1.BatchStatus, r
 	require.Equal(w, []string{string(status), reason}, []string{string(run.Status.BatchStatus), ready.Reason}, ready.Message)
 	assert.Contains(w, ready.Message, message)
 	assert.Equal(w, run.Generation, run.Status.ObservedGeneration)
+	assert.Equal(w, reason == v1alpha1.ReasonWaitingForQuota, run.Status.Quota != "", "status.quota")
 	over := status.Ended() && reason != v1alpha1.ReasonWaitingToRestart
 	for kind, want := range map[string]bool{
 		v1alpha1.ConditionFinished: over, v1alpha1.ConditionReconciling: !over,

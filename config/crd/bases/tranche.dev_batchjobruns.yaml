@@ -502,6 +502,10 @@ spec:
                   input, such as 42%, or else how far it has been sorted, such as
                   sorting 42%.
                 type: string
+              quota:
+                description: Quota is the ResourceQuota in which the run waits for
+                  room.
+                type: string
               rejects:
                 description: Rejects says what has become of the skipped records,
                   if there are any.

@@ -137,6 +137,10 @@ spec:
                         - message
                         - reason
                         type: object
+                      mayPass:
+                        description: MayPass is set if a pod that did not start in
+                          time may do so when it is tried again.
+                        type: boolean
                       time:
                         description: Time is when it ended.
                         format: date-time
