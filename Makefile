@@ -74,10 +74,12 @@ raced = $(if $(CC_FOUND),$(filter-out $(UNRACED),$(sort $(foreach p,$(sort $(cal
 	$(or $(call tested,$p),$(call tested,$(call matching,/tranche/$(p:./%/=%)")))))))
 CC_FOUND := $(shell command -v "$$(go env CC)")
 RACE_TEST := CGO_ENABLED=1 $(GO_TEST) -timeout 20m -race
+RACED_SERVICES := -tags services -run '^TestPostgres[A-Z]' ./runner/connector/sql
 # $(call manifests,IMAGE) prints everything that installs the operator.
 manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
 
 .PHONY: help generate test test-services proof conformance chaos chaos-processes chaos-cluster e2e gitops lint bench bench-data bench-cluster image dist deploy tools counterparts
+.PHONY: test-unraced test-raced test-services-unraced test-services-raced compile-raced
 .PHONY: web screenshots test-browser lint-web bench-all bench-readers bench-report bench-web
 
 help: ## List the targets
@@ -97,16 +99,27 @@ screenshots: $(WEB_SCRIPTS) ## Take the manual's pictures of the web view; needs
 	go build -o $(BIN)/built/ ./cmd/tranche ./examples/week
 	cd web && TRANCHE=$(BIN)/built/tranche WEEK=$(BIN)/built/week node built/screenshot.js
 
+test: test-unraced test-raced ## Run the unit and envtest tests
+
 # With SERVICES=later, it leaves out the packages that test-services runs whole.
-test: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the unit and envtest tests
+test-unraced: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver
 	$(GO_TEST) $(filter-out $(raced) $(if $(SERVICES),$(call tagged,services)),$(packages))
 	cd test/gitops && $(GO_TEST) ./...
+
+test-raced: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver
 	$(if $(CC_FOUND),$(RACE_TEST) $(raced),@echo "The race detector needs a C compiler; not run.")
 
-test-services: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Run the tests that need real servers
+test-services: test-services-unraced test-services-raced ## Run the tests that need real servers
+
+test-services-unraced: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver
 	hack/servers/run all -- $(GO_TEST) -timeout 20m -tags services $(call tagged,services)
-	$(if $(CC_FOUND),hack/servers/run postgres pgbouncer mariadb -- \
-		env $(RACE_TEST) -tags services -run '^TestPostgres[A-Z]' ./runner/connector/sql)
+
+test-services-raced: $(COUNTERPARTS)
+	$(if $(CC_FOUND),hack/servers/run postgres pgbouncer mariadb -- env $(RACE_TEST) $(RACED_SERVICES))
+
+# Fills the build cache for the race detector's tests, and runs none.
+compile-raced:
+	$(if $(CC_FOUND),$(RACE_TEST) -exec true $(raced) >/dev/null && $(RACE_TEST) -exec true $(RACED_SERVICES) >/dev/null)
 
 test-browser: $(WEB_SCRIPTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Test the web view in headless Chromium; needs Node
 	$(GO_TEST) -parallel 3 -tags browser ./test/web
