@@ -73,7 +73,9 @@ tested = $(dir $(wildcard $(1:=*_test.go)))
 raced = $(if $(CC_FOUND),$(filter-out $(UNRACED),$(sort $(foreach p,$(sort $(call matching,$(GOROUTINE))), \
 	$(or $(call tested,$p),$(call tested,$(call matching,/tranche/$(p:./%/=%)")))))))
 CC_FOUND := $(shell command -v "$$(go env CC)")
-RACE_TEST := CGO_ENABLED=1 $(GO_TEST) -timeout 20m -race
+RACE_TEST := CGO_ENABLED=1 $(GO_TEST) -timeout 20m -race -short
+# What -short skips has no use for the race detector, so those packages also run without it.
+only_raced = $(filter-out $(call matching,testing\.Short),$(raced))
 RACED_SERVICES := -tags services -run '^TestPostgres[A-Z]' ./runner/connector/sql
 # $(call manifests,IMAGE) prints everything that installs the operator.
 manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
@@ -103,7 +105,7 @@ test: test-unraced test-raced ## Run the unit and envtest tests
 
 # With SERVICES=later, it leaves out the packages that test-services runs whole.
 test-unraced: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver
-	$(GO_TEST) $(filter-out $(raced) $(if $(SERVICES),$(call tagged,services)),$(packages))
+	$(GO_TEST) $(filter-out $(only_raced) $(if $(SERVICES),$(call tagged,services)),$(packages))
 	cd test/gitops && $(GO_TEST) ./...
 
 test-raced: $(COUNTERPARTS) $(KUBEBUILDER_ASSETS)/kube-apiserver

@@ -71,6 +71,9 @@ type world struct {
 
 // inWorlds runs each story twice, as its outcome must not depend on the operator staying up.
 func inWorlds(t *testing.T, stories map[string]func(*world)) {
+	if testing.Short() {
+		t.Skip("a world has one goroutine, so `make test` runs it without the race detector")
+	}
 	for name, story := range stories {
 		for suffix, crashes := range map[string]bool{"": false, ", with crashes": true} {
 			t.Run(name+suffix, func(t *testing.T) {
