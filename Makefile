@@ -150,11 +150,10 @@ gitops: $(SOURCE_CONTROLLER) $(KUSTOMIZE_CONTROLLER) $(ARGOCD) $(KUEUE) ## Let F
 
 lint: lint-web $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, types, import rules, generated files and go.mod
 	$(GOLANGCI_LINT) run
-	go vet -tags services,e2e,conformance,chaos,proof,browser,gitops ./...
 	$(GO_TEST) ./test/imports
 	hack/check-generated BIN=$(BIN)
 	go mod tidy -diff
-	cd test/gitops && $(GOLANGCI_LINT) run && go vet ./... && go mod tidy -diff
+	cd test/gitops && $(GOLANGCI_LINT) run && go mod tidy -diff
 
 lint-web: $(WEB_SCRIPTS)
 	cd web && npm run -s lint
