@@ -14,10 +14,10 @@ import (
 
 const second = time.Second
 
-func taking(name string, seconds ...time.Duration) row {
+func taking(name string, seconds ...int) row {
 	r := row{Name: name}
 	for _, s := range seconds {
-		r.Samples = append(r.Samples, harness.Sample{Elapsed: s * second})
+		r.Samples = append(r.Samples, harness.Sample{Elapsed: time.Duration(s) * second})
 	}
 	return r
 }
