@@ -30,8 +30,8 @@ func main() {
 	var s sizes
 	// The libraries put a -kubeconfig of their own among the default flags.
 	flag.CommandLine = flag.NewFlagSet("cluster", flag.ExitOnError)
-	flag.IntVar(&s.timed, "runs", 1000, "timed runs with simulated pods, which the rounds share; 0 leaves those rows out")
-	flag.IntVar(&s.held, "hold", 5000, "runs that the operator holds in the end")
+	flag.IntVar(&s.timed, "runs", 750, "timed runs with simulated pods, which the rounds share; 0 leaves those rows out")
+	flag.IntVar(&s.held, "hold", 0, "then have the operator hold this many runs, such as 5000, and watch its memory and its writes")
 	flag.DurationVar(&s.idle, "idle", 10*time.Second, "how long to watch the idle operator")
 	cluster := flag.String("context", "",
 		"also time real pods, in a new namespace of this kube `context`, whose cluster has Tranche installed")
@@ -52,7 +52,7 @@ func main() {
 }
 
 func run(ctx context.Context, dir harness.Dir, s sizes, cluster string) (result harness.Run[[]row], err error) {
-	if min(s.rounds, s.atOnce, s.atOnceRounds) < 1 || s.timed != 0 && s.timed < s.rounds || s.held < s.timed || s.idle <= 0 {
+	if min(s.rounds, s.atOnce, s.atOnceRounds) < 1 || s.timed != 0 && s.timed < s.rounds || s.held != 0 && s.held < s.timed || s.idle <= 0 {
 		return result, errors.New("every size must be positive, -runs at least -rounds, and -hold at least -runs")
 	}
 	result.Setting = harness.Machine()
@@ -67,7 +67,10 @@ func run(ctx context.Context, dir harness.Dir, s sizes, cluster string) (result 
 	if s.timed == 0 {
 		return result, nil
 	}
-	result.Setting += fmt.Sprintf("; %d simulated pods a round; %d runs held", s.timed/s.rounds, s.held)
+	result.Setting += fmt.Sprintf("; %d simulated pods a round", s.timed/s.rounds)
+	if s.held > 0 {
+		result.Setting += fmt.Sprintf("; %d runs held", s.held)
+	}
 	alone, err := measureOperator(ctx, dir, s)
 	result.Results = append(result.Results, alone...)
 	return result, err

@@ -45,7 +45,7 @@ func measureOperator(ctx context.Context, dir harness.Dir, sizes sizes) (rows []
 	err = apiserver.With(root, admitPods, func(server apiserver.Server) error {
 		ctx, fail := context.WithCancelCause(ctx)
 		defer fail(nil)
-		served, servedErr := newSpace(ctx, server.Config, sizes.held)
+		served, servedErr := newSpace(ctx, server.Config, max(sizes.timed, sizes.held))
 		other, otherErr := newSpace(ctx, server.Config, sizes.timed)
 		if err := errors.Join(servedErr, otherErr); err != nil {
 			return err
@@ -56,12 +56,11 @@ func measureOperator(ctx context.Context, dir harness.Dir, sizes sizes) (rows []
 		if err != nil {
 			return err
 		}
-		speed, busy, err := s.measureSpeed(ctx, sizes)
-		if err != nil {
+		if rows, err = s.measureSpeed(ctx, sizes); err != nil || sizes.held == 0 {
 			return err
 		}
-		holding, err := s.measureHolding(ctx, sizes, busy)
-		rows = append(speed, holding...)
+		holding, err := s.measureHolding(ctx, sizes)
+		rows = append(rows, holding...)
 		return err
 	})
 	return rows, err
@@ -94,7 +93,7 @@ type turn struct {
 type round struct{ bare, floor, runs turn }
 
 // measureSpeed times runs beside bare Jobs and the floor, each until its last Job is complete.
-func (s *simulation) measureSpeed(ctx context.Context, sizes sizes) ([]row, harness.Sample, error) {
+func (s *simulation) measureSpeed(ctx context.Context, sizes sizes) ([]row, error) {
 	count, rounds := sizes.timed/sizes.rounds, make([]round, sizes.rounds)
 	used, err := s.withOperator(func(ctx context.Context) (err error) {
 		// The first run is not counted. It shows that the operator is up, and is the floor's model.
@@ -131,12 +130,13 @@ func (s *simulation) measureSpeed(ctx context.Context, sizes sizes) ([]row, harn
 		return nil
 	})
 	if err != nil {
-		return nil, used, err
+		return nil, err
 	}
-	return speedRows(rounds, count, used.CPU/time.Duration(count*len(rounds)+1)), used, nil
+	cpu := 1000 * used.CPU.Seconds() / float64(s.served.launched)
+	return append(speedRows(rounds, count), row{"The operator's CPU for each run", "%.0f ms", []float64{cpu}, nil}, memory("in those rounds", used)), nil
 }
 
-func speedRows(rounds []round, count int, operatorCPU time.Duration) []row {
+func speedRows(rounds []round, count int) []row {
 	share := func(of func(round) turn) []float64 {
 		return each(rounds, func(r round) float64 { return r.bare.elapsed.Seconds() / of(r).elapsed.Seconds() })
 	}
@@ -156,11 +156,15 @@ func speedRows(rounds []round, count int, operatorCPU time.Duration) []row {
 		add(name+": the API server's CPU for each", "%.0f ms", of, func(t turn) float64 { return 1000 * t.serverSeconds / n })
 		add(name+": that of etcd and the simulation", "%.0f ms", of, func(t turn) float64 { return 1000 * (t.etcdSeconds + t.ownSeconds) / n })
 	}
-	return append(rows, row{"The operator's CPU for each run", "%.0f ms", []float64{1000 * operatorCPU.Seconds()}, nil})
+	return rows
+}
+
+func memory(when string, used harness.Sample) row {
+	return row{"The operator's peak memory " + when, "%.0f MB", []float64{used.Megabytes()}, atMost(fmt.Sprintf("at most %d MB", maxMegabytes), maxMegabytes)}
 }
 
 // measureHolding starts the operator afresh on all the runs, which it reads at once.
-func (s *simulation) measureHolding(ctx context.Context, sizes sizes, busy harness.Sample) ([]row, error) {
+func (s *simulation) measureHolding(ctx context.Context, sizes sizes) ([]row, error) {
 	log.Printf("adding runs until there are %d", sizes.held)
 	// Each copy has ended from the start, and so has its Job.
 	copies := max(sizes.held-s.served.launched, 0)
@@ -185,10 +189,8 @@ func (s *simulation) measureHolding(ctx context.Context, sizes sizes, busy harne
 	if err != nil {
 		return nil, err
 	}
-	memory := atMost(fmt.Sprintf("at most %d MB", maxMegabytes), maxMegabytes)
 	return []row{
-		{"The operator's peak memory in those rounds", "%.0f MB", []float64{busy.Megabytes()}, memory},
-		{fmt.Sprintf("The operator's peak memory, holding %d runs", sizes.held), "%.0f MB", []float64{used.Megabytes()}, memory},
+		memory(fmt.Sprintf("with %d runs", sizes.held), used),
 		{fmt.Sprintf("API writes in %s of holding them", sizes.idle), "%.0f", []float64{idle.writes}, atMost("none", 0)},
 	}, nil
 }
