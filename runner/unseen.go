@@ -8,7 +8,8 @@ import "slices"
 // beginsUnseen holds for a new instance of a job that does nothing before its first step.
 func (e *execution) beginsUnseen() (unseen bool) {
 	e.Journal.Read(func(i *Instance) { unseen = i.Attempt == 0 && len(i.Steps) == 0 })
-	return unseen && e.launch.Correction == nil && e.onlySteps()
+	heard := slices.ContainsFunc(e.job.Listeners, func(l Listener) bool { return l.BeforeJob != nil })
+	return unseen && !heard && e.launch.Correction == nil && e.plan.KeepsNothing()
 }
 
 // finishesUnseen holds if the job does nothing after its last step, and no step has left anything to clear away.
@@ -16,15 +17,15 @@ func (e *execution) finishesUnseen() (unseen bool) {
 	e.Journal.Read(func(i *Instance) {
 		unseen = !slices.ContainsFunc(i.Steps, func(r StepRecord) bool { return r.Status != Completed })
 	})
-	return unseen && e.onlySteps()
+	heard := slices.ContainsFunc(e.job.Listeners, func(l Listener) bool { return l.AfterJob != nil })
+	return unseen && !heard && e.plan.KeepsNothing()
 }
-
-func (e *execution) onlySteps() bool { return len(e.job.Listeners) == 0 && e.plan.KeepsNothing() }
 
 // endsUnseen holds for a chunk step that does nothing once it is sealed.
 func (n *node) endsUnseen() bool {
 	_, chunks := n.worker.(chunkWorker)
 	_, archives := readerAs[Archiver](n)
 	_, logs := readerAs[InputLog](n)
-	return chunks && !archives && !logs && len(n.outputs()) == 0 && len(n.listeners) == 0
+	heard := slices.ContainsFunc(n.listeners, func(l Listener) bool { return l.AfterStep != nil })
+	return chunks && !archives && !logs && !heard && len(n.outputs()) == 0
 }
