@@ -56,7 +56,7 @@ func measureOperator(ctx context.Context, dir harness.Dir, sizes sizes) (rows []
 		if err != nil {
 			return err
 		}
-		if rows, err = s.measureSpeed(ctx, sizes); err != nil || sizes.held == 0 {
+		if rows, err = s.measureSpeed(sizes); err != nil || sizes.held == 0 {
 			return err
 		}
 		holding, err := s.measureHolding(ctx, sizes)
@@ -93,7 +93,7 @@ type turn struct {
 type round struct{ bare, floor, runs turn }
 
 // measureSpeed times runs beside bare Jobs and the floor, each until its last Job is complete.
-func (s *simulation) measureSpeed(ctx context.Context, sizes sizes) ([]row, error) {
+func (s *simulation) measureSpeed(sizes sizes) ([]row, error) {
 	count, rounds := sizes.timed/sizes.rounds, make([]round, sizes.rounds)
 	used, err := s.withOperator(func(ctx context.Context) (err error) {
 		// The first run is not counted. It shows that the operator is up, and is the floor's model.

@@ -47,11 +47,6 @@ func main() {
 	flag.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", ":8080", "address of /metrics; 0 serves none")
 	flag.TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
 	flag.Parse()
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(30) // Most of the heap is the cache, which needs no room to double.
-		// That would have a small heap collected all the time. These bytes count as heap, but are never touched and so take no memory.
-		defer runtime.KeepAlive(make([]byte, 48<<20))
-	}
 
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	log.SetLogger(logr.FromSlogHandler(logger.Handler()))
@@ -63,6 +58,11 @@ func main() {
 }
 
 func run(operator controller.Operator) (err error) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(30) // Most of the heap is the cache, which needs no room to double.
+		// That would have a small heap collected all the time. These bytes count as heap, but are never touched and so take no memory.
+		defer runtime.KeepAlive(make([]byte, 48<<20))
+	}
 	operator.Cluster, err = config.GetConfig()
 	if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)
