@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,7 +42,9 @@ func (s space) countWrites(kinds map[string]client.ObjectList) (counts func() ma
 	var mu sync.Mutex
 	seen := map[string]int{}
 	for name, kind := range kinds {
-		changes, err := watcher.Watch(s.Context(), kind, client.InNamespace(s.Namespace))
+		// A watch from the latest version times out on a kind that nobody has written lately.
+		anyVersion := &client.ListOptions{Namespace: s.Namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+		changes, err := watcher.Watch(s.Context(), kind, anyVersion)
 		require.NoError(s, err)
 		go func() {
 			for change := range changes.ResultChan() {
@@ -77,6 +80,7 @@ func TestWritesOfAPlainRun(t *testing.T) {
 	job := runner.Job{Name: "load", Steps: []runner.Step{{Name: "copy", Do: runner.Copy(runner.Slice([]int{1}), discard)}}}
 	_, err = job.Run(t.Context(), runner.Launch{Token: ledger.Spec().Execution.Token, Ledger: ledger, SaveEvery: time.Hour, Logger: silent})
 	require.NoError(t, err)
+	pod.Become(corev1.PodSucceeded, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})
 
 	s.Await("a", v1alpha1.Completed, "Completed")
 	s.Eventually(func(c *assert.CollectT) {
