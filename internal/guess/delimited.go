@@ -118,20 +118,32 @@ type QuotedRows struct {
 	Width int
 }
 
-func (q QuotedRows) lines() []string {
-	return slices.DeleteFunc(strings.FieldsFunc(q.Raw, func(r rune) bool { return r == '\r' || r == '\n' }), IsBlank)
+// lines yields those that are not blank. It is lazy, since it serves every such row and the first line mostly decides.
+func (q QuotedRows) lines(yield func(string) bool) {
+	for part := range strings.SplitSeq(q.Raw, "\n") {
+		for line := range strings.SplitSeq(part, "\r") {
+			if !IsBlank(line) && !yield(line) {
+				return
+			}
+		}
+	}
 }
 
 // LookLikeRows reports whether each line has, quotes aside, as many cells as a row.
 func (q QuotedRows) LookLikeRows() bool {
-	return q.Width > 1 && !slices.ContainsFunc(q.lines(), func(line string) bool { return strings.Count(line, q.Delimiter) != q.Width-1 })
+	for line := range q.lines {
+		if strings.Count(line, q.Delimiter) != q.Width-1 {
+			return false
+		}
+	}
+	return q.Width > 1
 }
 
 // ReadAsProse reports whether lines that look like rows may yet be an address: they
 // have few delimiters, a space after one on a later line, and no column of numbers.
 func (q QuotedRows) ReadAsProse() bool {
 	const suspectDelimiters = 4
-	lines := q.lines()
+	lines := slices.Collect(q.lines)
 	spaced := strings.Contains(strings.Join(lines[1:], "\n"), q.Delimiter+" ")
 	if strings.Count(q.Raw, q.Delimiter)-(q.Width-1) >= suspectDelimiters || !spaced {
 		return false

@@ -21,7 +21,15 @@ type Column struct {
 	// currency is that of the first amount that had one.
 	currency     string
 	noteCurrency func(string)
+	// frozen says that it is to learn nothing more.
+	frozen bool
 }
+
+var errFrozen = errors.New("the value would teach a frozen column something")
+
+// Freeze makes a copy of a column fail on a value that it would have to remember something of.
+// Any other value reads the same in the original, whatever that has learnt since.
+func (c *Column) Freeze() { c.frozen = true }
 
 // Column returns a column of which nothing has been seen.
 func (p *Parser) Column() Column { return Column{parser: p} }
@@ -39,18 +47,16 @@ func (c *Column) Preview(text string) {
 // Parse is [Parser.Parse], but refuses what the column leaves in doubt. It also
 // reads money as banks write it, and numbers with the marks that the column has shown.
 func (c *Column) Parse(text string) (Value, error) {
+	var v Value
+	if c.ParsePlain(text, &v) {
+		return v, nil
+	}
+	return c.parseAny(text)
+}
+
+func (c *Column) parseAny(text string) (Value, error) {
 	switch c.parser.kind {
-	case Int:
-		if n, ok := parseShortInt(text); ok {
-			return IntValue(n), nil
-		}
-		return c.parseNumber(text)
-	case Decimal:
-		if d, ok := parseShortDec(text); ok && (d.scale == 0 || d.scale != 3 && c.parser.point != "," && !c.shown.comma) {
-			return DecimalValue(d), nil
-		}
-		return c.parseNumber(text)
-	case Float:
+	case Int, Decimal, Float:
 		return c.parseNumber(text)
 	case Date, Timestamp:
 		return c.parseTime(strings.TrimSpace(text))
@@ -67,6 +73,8 @@ func (c *Column) parseTime(text string) (Value, error) {
 	switch {
 	case err != nil || order == unordered || order == c.order:
 		return v, err
+	case c.frozen:
+		return Value{}, errFrozen
 	case c.order == unordered:
 		c.order, c.witness = order, strings.Clone(text)
 		return v, nil
@@ -128,7 +136,9 @@ func (c *Column) parseNumber(text string) (Value, error) {
 	if !isMoney {
 		return Value{}, err
 	}
-	if currency != "" && c.currency == "" {
+	if currency != "" && currency != c.currency && c.frozen {
+		return Value{}, errFrozen
+	} else if currency != "" && c.currency == "" {
 		c.currency = strings.Clone(currency)
 		if c.noteCurrency != nil {
 			c.noteCurrency(c.currency)

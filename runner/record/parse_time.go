@@ -42,20 +42,9 @@ func (c *civil) timestamp() (Value, bool) {
 	return Value{form: form{kind: Timestamp, fraction: int32(c.nano), offset: int16(c.offset), marked: c.zoned}, number: seconds}, true
 }
 
-// daysOf counts the days from 1970-01-01 to a date, if there is such a date.
-func daysOf(year, month, day int) (days int64, exists bool) {
-	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return t.Unix() / secondsPerDay, month >= 1 && month <= 12 && day >= 1 && (day <= 28 || t.Day() == day)
-}
-
 func (p *Parser) parseTime(text string) (Value, dayOrder, error) {
-	if p.kind == Date && p.pattern == nil && len(text) == len(time.DateOnly) {
-		// Nearly every date is this one, and needs none of the rest.
-		if year, month, day, ok := isoDate(text); ok {
-			if days, exists := daysOf(year, month, day); exists {
-				return DaysValue(days), unordered, nil
-			}
-		}
+	if v := (Value{}); p.plainTime(text, &v) {
+		return v, unordered, nil
 	}
 	c, err := p.readCivil(text)
 	if err != nil {

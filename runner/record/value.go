@@ -268,7 +268,12 @@ func (v Value) Text() string {
 	if v.kind == String || v.kind == JSON {
 		return v.text
 	}
-	var buffer [40]byte
+	return v.spelt()
+}
+
+// spelt stands apart so that Text is inlined.
+func (v Value) spelt() string {
+	var buffer [48]byte
 	return string(v.AppendText(buffer[:0]))
 }
 
@@ -284,13 +289,9 @@ func (v Value) AppendText(b []byte) []byte {
 	case Bool:
 		return strconv.AppendBool(b, v.Bool())
 	case Date:
-		return appendDate(b, v.Time())
+		return appendDate(b, v.number)
 	case Timestamp:
-		if v.marked {
-			return v.Time().AppendFormat(b, time.RFC3339Nano)
-		}
-		b = v.Time().AppendFormat(b, time.RFC3339Nano)
-		return b[:len(b)-len("Z")]
+		return appendTimestamp(b, v)
 	case Duration:
 		return append(NewDec(v.number, 9).trim(0).Append(b), 's')
 	case Bytes:
@@ -312,13 +313,4 @@ func appendFloat(b []byte, f float64) []byte {
 		return strconv.AppendFloat(b, f, 'e', -1, 64)
 	}
 	return strconv.AppendFloat(b, f, 'f', -1, 64)
-}
-
-func appendDate(b []byte, t time.Time) []byte {
-	year, month, day := t.Date()
-	if year < 0 || year > 9999 {
-		return t.AppendFormat(b, time.DateOnly)
-	}
-	return append(b, byte('0'+year/1000), byte('0'+year/100%10), byte('0'+year/10%10), byte('0'+year%10),
-		'-', byte('0'+month/10), byte('0'+month%10), '-', byte('0'+day/10), byte('0'+day%10))
 }

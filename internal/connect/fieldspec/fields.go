@@ -108,6 +108,14 @@ func (f *Field) Parse(text string) (record.Value, error) {
 	return value, err
 }
 
+// ParsePlain is [record.Column.ParsePlain].
+func (f *Field) ParsePlain(text string, into *record.Value) bool {
+	return f.values.ParsePlain(text, into)
+}
+
+// Freeze is [record.Column.Freeze].
+func (f *Field) Freeze() { f.values.Freeze() }
+
 // Doubt makes 1.234 ambiguous unless the marks are declared, for a value that is read apart from its column.
 func (f *Field) Doubt() { f.values.DoubtPoints() }
 
