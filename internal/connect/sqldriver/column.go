@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -84,6 +85,29 @@ func (b Binding) For(column Column) Binding {
 var ErrOutOfRange = errors.New("it is out of range")
 
 var errNullKey = errors.New("it is a key, and NULL matches no row")
+
+// Keeps is a quick test that passes most of the values, other than null, that [Binding.Convert] returns as they are.
+func (b *Binding) Keeps(value *record.Value) bool {
+	if value.Type() != b.Type {
+		return false
+	}
+	switch b.Type {
+	case record.String:
+		length := len(value.Text())
+		return length > 0 && (b.Length == 0 || length <= b.Length)
+	case record.Int:
+		return b.Bits == 0 || value.Int()>>(b.Bits-1) == value.Int()>>63
+	case record.Decimal:
+		coefficient, short := value.Decimal().Coefficient()
+		dropped := b.Scale - value.Decimal().Scale()
+		return b.Precision == 0 || short && dropped >= 0 && math.Abs(float64(coefficient)) < math.Pow10(min(b.Precision-dropped, 15))
+	case record.Float:
+		return !b.Scaled && b.Bits != 32
+	case record.Timestamp:
+		return !b.Scaled
+	}
+	return b.Type == record.Date || b.Type == record.Bool
+}
 
 // Convert returns a value as the column's type, or why the column cannot hold it.
 func (b *Binding) Convert(value record.Value) (_ record.Value, err error) {

@@ -76,6 +76,21 @@ type Mode struct {
 type Fence struct {
 	runner.Claim
 	Sequence int64
+	// Early leaves the row unlocked, and the sequence unknown, until [Early.Fence].
+	Early bool
+}
+
+// Early is a [Transaction] of a driver whose tables may be [Orderless].
+type Early interface {
+	// Fence is [checkpoint.EarlyTx.Fence].
+	Fence(ctx context.Context, sequence int64) error
+}
+
+// Orderless is a [Table] into which several transactions may be able to insert at once.
+type Orderless interface {
+	// Orderless reports whether two transactions that insert rows do the same in any order, unless
+	// one waits for the other, and whether the server has connections to spare for that.
+	Orderless(ctx context.Context) (bool, error)
 }
 
 // Session is the sole use of one connection.
@@ -97,6 +112,8 @@ type Receiver struct {
 	Origins bool
 	// Row may keep the values.
 	Row func([]record.Value) error
+	// Page, if set, is what Row adds to. A driver may then use [Page.AddRaw] in its place.
+	Page *Page
 }
 
 // Transaction is a session with an open transaction.

@@ -37,6 +37,8 @@ type pages struct {
 	bytes int
 	page  page
 	taken int
+	// following is the row at taken, once it has been looked at.
+	following []record.Value
 	// ahead delivers the next page, if it has been asked for, and cancel gives it up.
 	ahead  chan page
 	cancel context.CancelFunc
@@ -44,7 +46,7 @@ type pages struct {
 
 type page struct {
 	// rows end with the first of the next page, unless this is the last.
-	rows [][]record.Value
+	rows *sqldriver.Page
 	last bool
 	// nextLimit is the size of the next page.
 	nextLimit int
@@ -57,7 +59,7 @@ func openPages(ctx context.Context, wanted selection, keys []string, size int, a
 		return nil, nil, err
 	}
 	p := &pages{wanted: wanted, names: strings.Join(keys, ", "), list: "q.*", at: at, adaptive: size == 0, bytes: pageBytes}
-	p.page.nextLimit = cmp.Or(size, firstPageRows)
+	p.page.rows, p.page.nextLimit = &sqldriver.Page{}, cmp.Or(size, firstPageRows)
 	p.schema, err = schemaOf(columns)
 	if err != nil {
 		return nil, nil, err
@@ -123,26 +125,27 @@ func (p *pages) repeated(key []record.Value) error {
 // next yields a row only when it has seen the one after it. A checkpoint thus
 // never falls between two rows with one key.
 func (p *pages) next(ctx context.Context) ([]record.Value, error) {
-	if p.taken >= len(p.page.rows)-1 && !p.page.last {
+	if p.taken >= p.page.rows.Len()-1 && !p.page.last {
 		if err := p.turn(ctx); err != nil {
 			return nil, err
 		}
 	}
-	rest := p.page.rows[p.taken:]
-	if len(rest) == 0 {
+	if p.taken == p.page.rows.Len() {
 		return nil, io.EOF
 	}
-	row, same := rest[0], len(rest) > 1
+	row, same := p.following, p.taken+1 < p.page.rows.Len()
+	if same {
+		p.following = p.page.rows.Take(p.taken + 1)
+	}
 	for _, slot := range p.slots {
 		if row[slot].IsNull() {
 			return nil, nullKey(p.names)
 		}
-		same = same && row[slot].Equal(rest[1][slot])
+		same = same && row[slot].Equal(p.following[slot])
 	}
 	if same {
 		return nil, p.repeated(p.appendKey(nil, row))
 	}
-	rest[0] = nil
 	p.taken++
 	p.at.Last = p.appendKey(p.at.Last[:0], row)
 	return slices.Clip(row[:p.schema.Len()]), p.checkLength(p.at.Last)
@@ -152,7 +155,7 @@ func (p *pages) next(ctx context.Context) ([]record.Value, error) {
 func (p *pages) turn(ctx context.Context) error {
 	var next page
 	if p.ahead == nil {
-		next = p.fetch(ctx, p.at.Last, p.page.nextLimit)
+		next = p.fetch(ctx, p.at.Last, p.page.nextLimit, &sqldriver.Page{})
 	} else {
 		stop := context.AfterFunc(ctx, p.cancel)
 		next, p.ahead = <-p.ahead, nil
@@ -162,13 +165,17 @@ func (p *pages) turn(ctx context.Context) error {
 	if next.err != nil {
 		return next.err
 	}
+	spare := p.page.rows
 	p.page, p.taken = next, 0
 	if p.adaptive && !next.last {
 		// The fetch outlives this call, and close ends it.
 		ctx, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
-		ahead, after := make(chan page, 1), p.appendKey(nil, next.rows[len(next.rows)-2])
+		ahead, after := make(chan page, 1), p.appendKey(nil, next.rows.Row(next.rows.Len()-2))
 		p.ahead = ahead
-		go func() { ahead <- p.fetch(ctx, after, next.nextLimit) }()
+		go func() { ahead <- p.fetch(ctx, after, next.nextLimit, spare) }()
+	}
+	if next.rows.Len() > 0 {
+		p.following = next.rows.Take(0)
 	}
 	return nil
 }
@@ -180,16 +187,16 @@ func (p *pages) appendKey(key, row []record.Value) []record.Value {
 	return key
 }
 
-var errPageFull = errors.New("the page is full")
-
 // fetch reads the page after a key, and one more row.
-func (p *pages) fetch(ctx context.Context, after []record.Value, limit int) page {
+func (p *pages) fetch(ctx context.Context, after []record.Value, limit int, rows *sqldriver.Page) page {
 	wanted := p.wanted
 	if len(after) > 0 {
 		wanted = wanted.comparing(p.keys, ">", after)
 	}
 	wanted = wanted.comparing(p.keys, "<=", p.at.End)
-	rows, weight := make([][]record.Value, 0, min(limit+1, p.bytes/256)), 0
+	if rows.Reset(); p.adaptive {
+		rows.Limit = 2 * p.bytes
+	}
 	err := wanted.run(ctx, p.list, "ORDER BY "+strings.Join(p.keys, ", ")+" LIMIT "+strconv.Itoa(limit+1), sqldriver.Receiver{
 		Columns: func(columns []sqldriver.Column) error {
 			if wanted.syntax.Stored != nil {
@@ -200,20 +207,14 @@ func (p *pages) fetch(ctx context.Context, after []record.Value, limit int) page
 			}
 			return nil
 		},
-		Row: func(values []record.Value) error {
-			rows, weight = append(rows, values), weight+record.Record{Values: values}.Weight()
-			if p.adaptive && weight > 2*p.bytes && len(rows) > 1 {
-				return errPageFull
-			}
-			return nil
-		},
+		Row: rows.Add, Page: rows,
 	})
-	if err != nil && !errors.Is(err, errPageFull) {
+	if err != nil && !errors.Is(err, sqldriver.ErrPageFull) {
 		return page{err: err}
 	}
-	fetched := page{rows: rows, last: err == nil && len(rows) <= limit, nextLimit: limit}
+	fetched := page{rows: rows, last: err == nil && rows.Len() <= limit, nextLimit: limit}
 	if p.adaptive && !fetched.last {
-		fetched.nextLimit = max(1, len(rows)*p.bytes/weight)
+		fetched.nextLimit = max(1, rows.Len()*p.bytes/rows.Weight())
 	}
 	return fetched
 }
@@ -224,5 +225,5 @@ func (p *pages) close() {
 		p.cancel()
 		<-p.ahead
 	}
-	p.page, p.taken, p.ahead = page{}, 0, nil
+	p.page, p.taken, p.following, p.ahead = page{rows: &sqldriver.Page{}}, 0, nil, nil
 }

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -60,12 +59,11 @@ var (
 )
 
 func appendString(b []byte, v record.Value) ([]byte, error) {
-	start := len(b)
-	b = v.AppendText(b)
-	if bytes.IndexByte(b[start:], 0) >= 0 {
+	text := v.Text()
+	if strings.IndexByte(text, 0) >= 0 {
 		return b, errNUL
 	}
-	return b, nil
+	return append(b, text...), nil
 }
 
 func appendJSONB(b []byte, v record.Value) ([]byte, error) {
@@ -164,6 +162,9 @@ func appendNumeric(b []byte, v record.Value) ([]byte, error) {
 	if v.Type() == record.Float {
 		return wire.AppendUint64(b, uint64(notFiniteSigns[v.Text()])<<16), nil
 	}
+	if n, short := v.Decimal().Coefficient(); short && n >= 0 && n < 1e12 && v.Decimal().Scale() <= 4 {
+		return appendAmount(b, uint64(n), v.Decimal().Scale()), nil
+	}
 	var buffer [48]byte
 	text, sign := v.Decimal().Append(buffer[:0]), uint16(0)
 	if text[0] == '-' {
@@ -181,6 +182,14 @@ func appendNumeric(b []byte, v record.Value) ([]byte, error) {
 	b = wire.AppendUint16(b, uint16(scale))
 	b = appendGroups(b, whole, len(whole)-4*before)
 	return appendGroups(b, fraction, 0), nil
+}
+
+// appendAmount is appendNumeric for the commonest numbers, which fit three digits before the point and one after it.
+func appendAmount(b []byte, coefficient uint64, scale int) []byte {
+	const count, weight = 4, 2
+	n := coefficient * [...]uint64{10_000, 1000, 100, 10, 1}[scale]
+	b = wire.AppendUint64(b, count<<48|weight<<32|uint64(scale))
+	return wire.AppendUint64(b, n/1e12<<48|n/1e8%1e4<<32|n/1e4%1e4<<16|n%1e4)
 }
 
 // appendGroups packs digits in fours from start on. Those out of bounds are zero.

@@ -13,24 +13,38 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-func (s *session) decodeRow(columns []pgconn.FieldDescription, fields [][]byte) []record.Value {
-	values := s.slab.Take(len(fields))
+// decoder makes values of fields. It needs no connection, so a page can keep one.
+type decoder struct {
+	types *pgtype.Map
+	slab  record.Slab
+	arena record.Arena
+}
+
+func (d *decoder) typeMap() *pgtype.Map {
+	if d.types == nil {
+		d.types = pgtype.NewMap()
+	}
+	return d.types
+}
+
+func (d *decoder) decodeRow(columns []pgconn.FieldDescription, fields [][]byte) []record.Value {
+	values := d.slab.Take(len(fields))
 	for i, field := range fields {
 		if field != nil {
-			values[i] = s.decodeField(columns[i].DataTypeOID, columns[i].Format == pgtype.BinaryFormatCode, field)
+			values[i] = d.decodeField(columns[i].DataTypeOID, columns[i].Format == pgtype.BinaryFormatCode, field)
 		}
 	}
 	return values
 }
 
-func (s *session) decodeField(oid uint32, binary bool, field []byte) record.Value {
+func (d *decoder) decodeField(oid uint32, binary bool, field []byte) record.Value {
 	switch {
 	case len(field) == 0 && oid != pgtype.ByteaOID:
 		return record.QuotedValue("") // It is no stand-in for NULL.
 	case binary:
-		return s.decodeBinary(oid, field)
+		return d.decodeBinary(oid, field)
 	}
-	return s.decodeText(oid, field)
+	return d.decodeText(oid, field)
 }
 
 // readInBinary are the types that decodeBinary knows.
@@ -39,7 +53,7 @@ var readInBinary = []uint32{
 	pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID, pgtype.ByteaOID, pgtype.TextOID, pgtype.VarcharOID,
 }
 
-func (s *session) decodeBinary(oid uint32, b []byte) record.Value {
+func (d *decoder) decodeBinary(oid uint32, b []byte) record.Value {
 	switch oid {
 	case pgtype.Int2OID:
 		return record.IntValue(int64(int16(wire.Uint16(b))))
@@ -52,7 +66,7 @@ func (s *session) decodeBinary(oid uint32, b []byte) record.Value {
 	case pgtype.Float8OID:
 		return record.FloatValue(math.Float64frombits(wire.Uint64(b)))
 	case pgtype.NumericOID:
-		return s.decodeNumeric(b)
+		return d.decodeNumeric(b)
 	case pgtype.BoolOID:
 		return record.BoolValue(b[0] != 0)
 	case pgtype.DateOID:
@@ -74,7 +88,7 @@ func (s *session) decodeBinary(oid uint32, b []byte) record.Value {
 	case pgtype.ByteaOID:
 		return record.BytesValue(b)
 	}
-	return record.StringValue(s.arena.String(b))
+	return record.StringValue(d.arena.String(b))
 }
 
 // endOfTime is text, as records have no such date. It binds and loads again.
@@ -86,7 +100,7 @@ func endOfTime(sign int64) record.Value {
 }
 
 // decodeNumeric is the inverse of appendNumeric, and leaves long numbers to the library.
-func (s *session) decodeNumeric(b []byte) record.Value {
+func (d *decoder) decodeNumeric(b []byte) record.Value {
 	weight, sign, scale := int(int16(wire.Uint16(b[2:]))), wire.Uint16(b[4:]), int(wire.Uint16(b[6:]))
 	digits, after := b[8:], (scale+3)/4
 	if groups := weight + 1 + after; groups <= 4 && scale <= 16 && sign&^negative == 0 {
@@ -104,8 +118,8 @@ func (s *session) decodeNumeric(b []byte) record.Value {
 		return record.DecimalValue(record.NewDec(n, uint8(scale)))
 	}
 	var text string
-	_ = s.conn.Conn().TypeMap().Scan(pgtype.NumericOID, pgtype.BinaryFormatCode, b, &text) // The server's own encoding is valid.
-	value := s.decodeText(pgtype.NumericOID, []byte(text))
+	_ = d.typeMap().Scan(pgtype.NumericOID, pgtype.BinaryFormatCode, b, &text) // The server's own encoding is valid.
+	value := d.decodeText(pgtype.NumericOID, []byte(text))
 	if value.Type() == record.Decimal { // The library drops the scale of zero.
 		if scaled, err := value.Decimal().Round(scale, record.HalfUp); err == nil {
 			return record.DecimalValue(scaled)
@@ -115,20 +129,20 @@ func (s *session) decodeNumeric(b []byte) record.Value {
 }
 
 // decodeText leaves as text what records cannot hold, such as infinity: it binds again.
-func (s *session) decodeText(oid uint32, text []byte) record.Value {
-	if value, err := s.parse(oid, text); err == nil {
+func (d *decoder) decodeText(oid uint32, text []byte) record.Value {
+	if value, err := d.parse(oid, text); err == nil {
 		return value
 	}
 	return record.StringValue(string(text))
 }
 
-func (s *session) parse(oid uint32, text []byte) (record.Value, error) {
-	types := s.conn.Conn().TypeMap()
+func (d *decoder) parse(oid uint32, text []byte) (record.Value, error) {
+	types := d.typeMap()
 	switch oid {
 	case pgtype.NumericOID:
 		if notFiniteSigns[string(text)] == 0 {
-			d, err := record.ParseDec(string(text))
-			return record.DecimalValue(d), err
+			number, err := record.ParseDec(string(text))
+			return record.DecimalValue(number), err
 		}
 		fallthrough
 	case pgtype.Float4OID, pgtype.Float8OID:
@@ -144,12 +158,12 @@ func (s *session) parse(oid uint32, text []byte) (record.Value, error) {
 		return scan(types, oid, text, record.BytesValue)
 	}
 	// An array that does not start at index 1 says so in brackets, and stays text.
-	if element, isArray := s.elementOf(oid); isArray && text[0] == '{' {
+	if element, isArray := d.elementOf(oid); isArray && text[0] == '{' {
 		return scan(types, pgtype.TextArrayOID, text, func(array pgtype.Array[pgtype.Text]) record.Value {
-			return nest(array.Dims, array.Elements, func(text string) record.Value { return s.decodeText(element, []byte(text)) })
+			return nest(array.Dims, array.Elements, func(text string) record.Value { return d.decodeText(element, []byte(text)) })
 		})
 	}
-	return record.Parse(cmp.Or(codecs[oid].kind, record.String), s.arena.String(text))
+	return record.Parse(cmp.Or(codecs[oid].kind, record.String), d.arena.String(text))
 }
 
 func scan[T any](types *pgtype.Map, oid uint32, text []byte, wrap func(T) record.Value) (record.Value, error) {
@@ -159,8 +173,8 @@ func scan[T any](types *pgtype.Map, oid uint32, text []byte, wrap func(T) record
 }
 
 // elementOf returns the type of an array's elements, if records have one like it.
-func (s *session) elementOf(oid uint32) (uint32, bool) {
-	if known, ok := s.conn.Conn().TypeMap().TypeForOID(oid); ok {
+func (d *decoder) elementOf(oid uint32) (uint32, bool) {
+	if known, ok := d.typeMap().TypeForOID(oid); ok {
 		if array, ok := known.Codec.(*pgtype.ArrayCodec); ok {
 			_, ok = codecs[array.ElementType.OID]
 			return array.ElementType.OID, ok

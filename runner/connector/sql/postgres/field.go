@@ -53,10 +53,7 @@ func (f *field) convert(value record.Value) (record.Value, error) {
 
 // encode appends the field of the item at index, unless it is null.
 func (f *field) encode(b []byte, format encoder, items []record.Record, index int) (_ []byte, null bool, err error) {
-	value, err := f.Convert(items[index].Values[f.Slot])
-	if err != nil {
-		value, err = f.convert(items[index].Values[f.Slot])
-	}
+	value, err := f.convert(items[index].Values[f.Slot])
 	if err == nil && !value.IsNull() {
 		b, err = format(b, value)
 	}
@@ -87,6 +84,12 @@ func infinity(value record.Value, otherwise error) (record.Value, error) {
 func (f *field) appendSized(b []byte, items []record.Record, index int) ([]byte, error) {
 	b = wire.AppendUint32(b, math.MaxUint32) // The length of NULL is -1.
 	start := len(b)
+	if value := &items[index].Values[f.Slot]; f.Keeps(value) {
+		if b, err := f.binary(b, *value); err == nil {
+			wire.PutUint32(b[start-4:], uint32(len(b)-start))
+			return b, nil
+		}
+	}
 	b, null, err := f.encode(b, f.binary, items, index)
 	if err == nil && !null {
 		wire.PutUint32(b[start-4:], uint32(len(b)-start))

@@ -43,8 +43,23 @@ func (s *session) Query(ctx context.Context, query string, args []record.Value, 
 			return cmp.Or(err, refused)
 		}
 	}
+	if to.Page != nil {
+		return s.fill(to.Page, rows)
+	}
 	_, err = s.receive(rows, to.Row)
 	return err
+}
+
+// fill reads a result to its end, and leaves the decoding to whoever reads the page.
+func (s *session) fill(page *sqldriver.Page, rows *pgconn.ResultReader) error {
+	columns, own := slices.Clone(rows.FieldDescriptions()), &decoder{}
+	page.Decode = func(fields [][]byte) []record.Value { return own.decodeRow(columns, fields) }
+	var full error
+	for full == nil && rows.NextRow() {
+		full = page.AddRaw(rows.Values())
+	}
+	_, err := s.receive(rows, nil)
+	return cmp.Or(err, full)
 }
 
 func formatsOf(fields []pgconn.FieldDescription) []int16 {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/tranche-dev/tranche/internal/connect/mapping"
 	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
-	"github.com/tranche-dev/tranche/runner/record"
 )
 
 // cleanupTimeout bounds a rollback, after which the connection is dropped instead.
@@ -38,8 +37,7 @@ type session struct {
 	// readOnly says that we asked for that, so it is no sign of a demoted server.
 	readOnly bool
 
-	slab  record.Slab
-	arena record.Arena
+	decoder
 }
 
 func (d *driver) connect(ctx context.Context) (*session, error) {
