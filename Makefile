@@ -150,10 +150,11 @@ gitops: $(SOURCE_CONTROLLER) $(KUSTOMIZE_CONTROLLER) $(ARGOCD) $(KUEUE) ## Let F
 
 lint: lint-web $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, types, import rules, generated files and go.mod
 	$(GOLANGCI_LINT) run
+	go vet -tags services,e2e,conformance,chaos,proof,browser,gitops ./...
 	$(GO_TEST) ./test/imports
 	hack/check-generated BIN=$(BIN)
 	go mod tidy -diff
-	cd test/gitops && $(GOLANGCI_LINT) run && go mod tidy -diff
+	cd test/gitops && $(GOLANGCI_LINT) run && go vet ./... && go mod tidy -diff
 
 lint-web: $(WEB_SCRIPTS)
 	cd web && npm run -s lint
@@ -182,11 +183,12 @@ bench-report: ## Print the tables for all the runs in SAMPLES, and draw the manu
 	$(if $(SAMPLES),,$(error Name the directory: make bench-report SAMPLES=samples))
 	go run ./bench -report '$(SAMPLES)' -chart docs/performance.svg
 	go run ./bench/readers -report '$(SAMPLES)'
+	go run ./bench/cluster -report '$(SAMPLES)'
 
 # Only the command line can name a cluster, not a variable that the shell happens to have.
 CLUSTER :=
 bench-cluster: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Time the operator; with CLUSTER=<kube context>, also in real pods there
-	go run ./bench/cluster -context '$(CLUSTER)' $(CLUSTERFLAGS)
+	go run ./bench/cluster -context '$(CLUSTER)' -save '$(SAMPLES)' $(CLUSTERFLAGS)
 
 bench-web: $(WEB_SCRIPTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Time the web view's screens; needs Node and Chromium
 	go run ./bench/web $(WEBFLAGS)
