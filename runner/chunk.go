@@ -23,6 +23,8 @@ type ChunkStep[I, O any] struct {
 	streams   []Stream
 	listeners []ItemListener[I, O]
 	overlap   bool
+	parallel  bool
+	recycle   func([]I, []O, []int)
 	// copies is set if process does nothing.
 	copies bool
 }
@@ -60,6 +62,21 @@ func (c *ChunkStep[I, O]) Track(streams ...Stream) *ChunkStep[I, O] {
 // nor depend on what is written. Item and BeforeChunk listeners switch it off.
 func (c *ChunkStep[I, O]) Overlap() *ChunkStep[I, O] {
 	c.overlap = true
+	return c
+}
+
+// Parallel is [ChunkStep.Overlap] that also processes several chunks at once, one on each CPU.
+// The processor and the tracked streams must be safe for that. The items keep their order.
+func (c *ChunkStep[I, O]) Parallel() *ChunkStep[I, O] {
+	c.overlap, c.parallel = true, true
+	return c
+}
+
+// Recycle gives a function the items of committed chunks, as they were read and as they were
+// processed, so that it can use their memory again. Out[i] was made from in[from[i]].
+// No component, nor the writer of rejects, may then keep an item.
+func (c *ChunkStep[I, O]) Recycle(recycle func(in []I, out []O, from []int)) *ChunkStep[I, O] {
+	c.recycle = recycle
 	return c
 }
 

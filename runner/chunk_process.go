@@ -15,6 +15,10 @@ func (r *chunkRun[I, O]) processChunk(ctx context.Context, c *chunk[I, O]) {
 	}
 	began := time.Now()
 	c.err = failure.Guard(func() error {
+		if r.copies && len(r.listeners) == 0 {
+			c.copyItems()
+			return r.tracked.save(ctx, c.states)
+		}
 		again := r.process
 		if len(r.listeners) > 0 {
 			again = r.processWithListeners
@@ -43,6 +47,14 @@ func (r *chunkRun[I, O]) processChunk(ctx context.Context, c *chunk[I, O]) {
 		return r.tracked.save(ctx, c.states)
 	})
 	c.busy = time.Since(began)
+}
+
+// copyItems is for a step whose processor does nothing, so that I and O are one type.
+func (c *chunk[I, O]) copyItems() {
+	c.out, _ = any(c.in).([]O)
+	for i := range c.in {
+		c.from = append(c.from, i)
+	}
 }
 
 func (r *chunkRun[I, O]) processItem(ctx context.Context, process, again Processor[I, O], c *chunk[I, O], i int) error {

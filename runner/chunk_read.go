@@ -43,6 +43,8 @@ type source[I, O any] struct {
 	quoter   Quoter
 	replayer replayer
 	grouped  transacting
+	// ahead is set if each chunk is to be one of its pieces.
+	ahead foreseer
 	// cut and consumed describe the reader where the last chunk ended.
 	cut      State
 	consumed int64
@@ -133,7 +135,9 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 	if s.sizer.adaptive {
 		defer time.AfterFunc(maxReadTime, func() { overdue.Store(true) }).Stop()
 	}
-	fits := func() bool { return len(c.in) < size && (c.empty() || room > 0 && !overdue.Load() && s.flowing(ctx)) }
+	fits := func() bool {
+		return len(c.in) < size && (c.empty() || room > 0 && !overdue.Load() && s.flowing(ctx) && (s.ahead == nil || !s.ahead.EndedPiece()))
+	}
 	for spare := room; len(c.skips) < maxSkipsInChunk && (fits() || s.stretches(room+spare)); {
 		if err := ctx.Err(); err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,6 +38,10 @@ type chunk[I, O any] struct {
 	err error
 	// busy is the time that its slowest stage took.
 	busy time.Duration
+
+	// encoded[i], if set, writes all of out to the i-th target.
+	encoded []func(context.Context) error
+	early   *earlyWrite[I, O]
 }
 
 func (c *chunk[I, O]) reset() {
@@ -58,10 +61,13 @@ type chunkRun[I, O any] struct {
 	staged  map[string]Rewindable
 	sizer   *sizer
 	queue   Queue
+	// overlaps is set if the stages do.
+	overlaps *earlyWrites[I, O]
 	// strict is set if the stages take turns, and so may all use the contexts.
 	strict bool
-	// searchFirst is set if the next chunk is to begin as a search.
+	// searchFirst is set if the next chunk is to begin as a search, and wary counts the good items that would end that.
 	searchFirst bool
+	wary        int
 
 	readers, tracked, written streams
 
@@ -177,43 +183,6 @@ func (r *chunkRun[I, O]) sequential(ctx context.Context) error {
 			}
 			return err
 		}
-	}
-	return nil
-}
-
-// overlapped passes a few chunks round the stages. A failure travels with its
-// chunk, so the chunks before it still commit.
-func (r *chunkRun[I, O]) overlapped(ctx context.Context) error {
-	chunks := r.sizer.underWay
-	ahead, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	defer running.Wait()
-	defer cancel()
-
-	free, read, processed := make(chan *chunk[I, O], chunks), make(chan *chunk[I, O], chunks), make(chan *chunk[I, O], chunks)
-	for range chunks {
-		free <- &chunk[I, O]{}
-	}
-	stage := func(in <-chan *chunk[I, O], do func(context.Context, *chunk[I, O]), out chan<- *chunk[I, O]) {
-		defer close(out)
-		for c := range in {
-			do(ahead, c)
-			ends := c.last || c.err != nil
-			out <- c
-			if ends {
-				return
-			}
-		}
-	}
-	running.Go(func() { stage(free, r.source.fill, read) })
-	running.Go(func() { stage(read, r.processChunk, processed) })
-	defer close(free)
-
-	for c := range processed {
-		if _, err := r.finishChunk(ctx, c); err != nil {
-			return err
-		}
-		free <- c
 	}
 	return nil
 }

@@ -27,8 +27,8 @@ func (w *chunkWrite[I, O]) writeTarget(t *target[O], write func([]O) error) (ref
 	case t == w.suspect && len(w.items) > 1:
 		w.suspect = nil
 		err = s.divide(0, len(w.items), failure.ItemOf(w.cause))
-	case w.searchFirst:
-		err = s.inSlices(0, len(w.items))
+	case w.sliced:
+		err = s.inSlices(0, len(w.items), largeSlice)
 	default:
 		err = s.attempt(0, len(w.items))
 	}
@@ -50,13 +50,11 @@ type search[I, O any] struct {
 }
 
 func (s *search[I, O]) attempt(from, to int) error {
-	contexts := s.s.withContexts(position{})
 	s.offset = from
 	err := s.write(s.items[from:to:to])
 	if !IsBadItem(err) {
 		return err
 	}
-	s.s.restoreContexts(contexts)
 	s.lastErr = err
 	switch to - from {
 	case 0:
@@ -94,31 +92,44 @@ func (s *search[I, O]) around(from, suspect, to int) error {
 	if err := s.attempt(suspect, suspect+1); err != nil {
 		return err
 	}
-	return s.inSlices(suspect+1, to)
+	return s.inSlices(suspect+1, to, smallSlice)
 }
 
+// A write costs about as much as 200 items. A small slice follows a bad item, since those seldom come alone.
+const (
+	smallSlice, largeSlice = 512, 3072
+	// rareBadItems is the distance between them from which slices cost more than writing a spoilt chunk again.
+	rareBadItems = 64_000
+)
+
 // inSlices writes a range so that a bad item costs a slice, and not all of it.
-func (s *search[I, O]) inSlices(from, to int) error {
-	const smallest, largest = 512, 2048
-	for size := smallest; from < to; {
+func (s *search[I, O]) inSlices(from, to, size int) error {
+	for from < to {
 		end, found := min(from+size, to), len(s.bad)
 		if err := s.attempt(from, end); err != nil {
 			return err
 		}
 		from = end
 		if len(s.bad) == found {
-			size = largest
+			size = largeSlice
 		}
 	}
 	return nil
 }
 
-// expectsBadItems reports whether the next chunk should begin as a search. Bad
-// items seldom come alone, and a whole write that fails is paid for twice. Only
-// where chunks are the engine's choice can nobody tell the difference.
-func (w *chunkWrite[I, O]) expectsBadItems() bool {
-	return w.sizer.adaptive && !w.strict && w.s.retry.If == nil && len(w.targets) == 1 && w.targets[0].kind == transactional &&
-		slices.ContainsFunc(w.skips, func(bad skip) bool { return bad.phase == PhaseWrite })
+// expectBadItems decides whether the next chunk is to begin as a search, as a whole write that fails is paid for twice.
+func (w *chunkWrite[I, O]) expectBadItems() {
+	w.wary -= len(w.out)
+	if slices.ContainsFunc(w.skips, func(bad skip) bool { return bad.phase == PhaseWrite }) {
+		w.wary = rareBadItems
+	}
+	w.searchFirst = w.wary > 0 && w.searchesFreely()
+}
+
+// searchesFreely reports whether a chunk may begin as a search. Only where
+// chunks are the engine's choice can nobody tell the difference.
+func (r *chunkRun[I, O]) searchesFreely() bool {
+	return r.sizer.adaptive && !r.strict && r.s.retry.If == nil && len(r.targets) == 1 && r.targets[0].kind == transactional
 }
 
 // drop removes the items at the given places, which are in order.

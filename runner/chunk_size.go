@@ -2,6 +2,7 @@ package runner
 
 import (
 	"math"
+	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -10,11 +11,13 @@ import (
 const (
 	maxChunkItems = 100_000
 	// heldBytes is shared by the chunks that are under way at one time.
-	heldBytes = 15 << 20
+	heldBytes = 12 << 20
 	// smallChunkBytes is for steps in which a chunk costs no commit. Such chunks
 	// stay in the processor's cache, and leave the collector little to mark.
 	smallChunkBytes = 512 << 10
-	maxReadTime     = time.Second
+	// mostLanes is about as many as one goroutine can write the chunks of.
+	mostLanes   = 8
+	maxReadTime = time.Second
 	// workTime is how long processing or writing a chunk should take.
 	workTime = time.Second
 )
@@ -39,7 +42,12 @@ func (r *chunkRun[I, O]) newSizer() *sizer {
 	exact := r.s.ChunkSize
 	bulk := !r.strict && r.batch == nil && r.guarantee() == ExactlyOnce
 	s := &sizer{adaptive: exact == 0, small: bulk && r.lazy && !r.s.hasAfterChunk(), underWay: 3, goal: workTime}
-	if bulk && r.copies && s.adaptive && !s.small {
+	switch {
+	case !s.adaptive:
+	case s.small:
+		// A lane that had to share its CPU would often move to another.
+		s.underWay = min(max(runtime.GOMAXPROCS(0), 2), mostLanes)
+	case bulk && r.copies:
 		s.underWay = 2 // None is needed for processing, and larger ones save commits.
 	}
 	s.fitting.Store(math.MaxInt)

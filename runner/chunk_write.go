@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tranche-dev/tranche/internal/attempt"
+	"github.com/tranche-dev/tranche/internal/checkpoint"
 	"github.com/tranche-dev/tranche/internal/failure"
 )
 
@@ -22,6 +23,8 @@ type chunkWrite[I, O any] struct {
 	offset int
 	// searching is set once a bad item has spoilt a whole write.
 	searching bool
+	// sliced has a search begin with slices of the items, as bad ones are expected.
+	sliced bool
 	// suspect is the target that last refused a whole write, with cause.
 	suspect *target[O]
 	cause   error
@@ -33,7 +36,6 @@ type chunkWrite[I, O any] struct {
 var errWriteAgain = errors.New("write the survivors again")
 
 func (w *chunkWrite[I, O]) run(ctx context.Context) (err error) {
-	earlierRollbacks := w.s.rollbacks
 	defer func() {
 		if room := w.room(); err != nil && int64(len(w.skips)) > room {
 			w.pending = w.rejects(w.chunk, w.skips[:room])
@@ -42,6 +44,9 @@ func (w *chunkWrite[I, O]) run(ctx context.Context) (err error) {
 	// Earlier stages judged the limit before the chunks ahead had committed.
 	w.err = cmp.Or(w.checkLimit(w.chunk), w.err)
 	if w.err != nil {
+		if w.early != nil {
+			w.overlaps.abandon(ctx)
+		}
 		if !errors.Is(w.err, attempt.ErrStopped) {
 			w.s.rollbacks++
 			w.s.onChunkError(ctx, w.err)
@@ -55,13 +60,26 @@ func (w *chunkWrite[I, O]) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	w.items, w.searching = w.out, w.searchFirst
-	contexts := w.s.withContexts(position{})
+	w.items, w.searching, w.sliced = w.out, w.searchFirst, w.searchFirst
+	if err := w.commit(ctx); err != nil {
+		return err
+	}
+	w.logSkips(w.chunk)
+	w.expectBadItems()
+	return nil
+}
+
+func (w *chunkWrite[I, O]) commit(ctx context.Context) error {
+	if w.early != nil {
+		w.adoptEarly(ctx)
+	}
+	earlierRollbacks, contexts := w.s.rollbacks, w.s.withContexts(position{})
 	for attempt := 1; ; attempt++ {
-		err = w.try(ctx)
+		err := w.try(ctx)
+		if w.early != nil {
+			w.endEarly(ctx, err == nil)
+		}
 		if err == nil {
-			w.logSkips(w.chunk)
-			w.searchFirst = w.expectsBadItems()
 			return nil
 		}
 		w.s.rollbacks = earlierRollbacks + 1
@@ -97,7 +115,11 @@ func (w *chunkWrite[I, O]) try(ctx context.Context) error {
 		}
 		return err
 	}
-	err := w.s.checkpoint.Commit(ctx, func(ctx context.Context, tx Tx) (position, bool, error) {
+	var begun checkpoint.EarlyTx
+	if w.early != nil {
+		begun = w.early.tx
+	}
+	err := w.s.checkpoint.CommitIn(ctx, begun, func(ctx context.Context, tx Tx) (position, bool, error) {
 		next, err := w.writeAll(ctx, tx)
 		if err != nil {
 			return next, false, err
@@ -160,6 +182,9 @@ func (w *chunkWrite[I, O]) writeAll(ctx context.Context, tx Tx) (next position, 
 }
 
 func (w *chunkWrite[I, O]) writeTargets(ctx context.Context, tx Tx) error {
+	if w.early != nil {
+		return w.tally(ctx, w.items) // The transaction has the items already.
+	}
 	if !w.searching {
 		w.suspect = nil
 		err := forward(w.listeners, func(l *ItemListener[I, O]) error { return notifyOf(ctx, l.BeforeWrite, w.items) })
@@ -178,11 +203,15 @@ func (w *chunkWrite[I, O]) writeTargets(ctx context.Context, tx Tx) error {
 		w.s.exposed = w.s.exposed || t.kind == direct
 		ctx := context.WithValue(ctx, placeKey{}, i)
 		write := func(items []O) error { return t.write(ctx, items) }
-		// Deferred constraints must have their say before a direct target's turn.
-		if t.kind == transactional && (w.searching || firstDirect >= 0) {
+		switch {
+		case t.kind == transactional && (w.searching || firstDirect >= 0):
+			// Deferred constraints must have their say before a direct target's turn.
 			write = func(items []O) error { return tx.Try(ctx, func() error { return t.write(ctx, items) }) }
+		case !w.searching && w.encoded != nil && w.encoded[i] != nil:
+			encoded := w.encoded[i]
+			write, w.encoded[i] = func([]O) error { return encoded(ctx) }, nil
 		}
-		refused, err := w.writeTarget(t, write)
+		refused, err := w.writeTarget(t, w.undoing(write))
 		if err != nil {
 			return err
 		}
@@ -198,6 +227,21 @@ func (w *chunkWrite[I, O]) writeTargets(ctx context.Context, tx Tx) error {
 		return err
 	}
 	return backward(w.listeners, func(l *ItemListener[I, O]) error { return notifyOf(ctx, l.AfterWrite, w.items) })
+}
+
+// undoing takes back what a refused write has put in the contexts.
+func (w *chunkWrite[I, O]) undoing(write func([]O) error) func([]O) error {
+	if !w.searching {
+		return write // The whole try is taken back.
+	}
+	return func(items []O) error {
+		contexts := w.s.withContexts(position{})
+		err := write(items)
+		if IsBadItem(err) {
+			w.s.restoreContexts(contexts)
+		}
+		return err
+	}
 }
 
 func (w *chunkWrite[I, O]) notifyError(ctx context.Context, err error) {

@@ -64,7 +64,12 @@ type Work[D any] func(ctx context.Context, tx Tx) (next D, last bool, err error)
 // Commit does work in one transaction, and does not retry. After an error
 // nothing was committed, unless the checkpoint is in doubt.
 func (c *Checkpoint[D]) Commit(ctx context.Context, work Work[D]) error {
-	return c.commit(ctx, Working, work)
+	return c.commit(ctx, Working, nil, work)
+}
+
+// CommitIn is [Checkpoint.Commit] in a transaction that has begun early, unless that is nil.
+func (c *Checkpoint[D]) CommitIn(ctx context.Context, early EarlyTx, work Work[D]) error {
+	return c.commit(ctx, Working, early, work)
 }
 
 // Save commits a checkpoint that comes with no data. A sealed row is working again afterwards.
@@ -92,7 +97,7 @@ func (c *Checkpoint[D]) Finish(ctx context.Context, last D) error {
 
 func (c *Checkpoint[D]) put(ctx context.Context, stage Stage, next D, write func(context.Context) error) error {
 	return c.process.Do(ctx, func() error {
-		return c.commit(ctx, stage, func(ctx context.Context, _ Tx) (D, bool, error) {
+		return c.commit(ctx, stage, nil, func(ctx context.Context, _ Tx) (D, bool, error) {
 			if write == nil {
 				return next, false, nil
 			}
@@ -101,13 +106,13 @@ func (c *Checkpoint[D]) put(ctx context.Context, stage Stage, next D, write func
 	})
 }
 
-func (c *Checkpoint[D]) commit(ctx context.Context, stage Stage, work Work[D]) error {
+func (c *Checkpoint[D]) commit(ctx context.Context, stage Stage, early EarlyTx, work Work[D]) error {
 	if c.inDoubt {
 		return failure.Final(errors.New("the checkpoint is out of reach, and the outcome of its last commit is unknown"))
 	}
 	var next D
 	err := failure.Guard(func() error {
-		tx, err := c.store.Begin(ctx, c.Key, c.Attempt, c.sequence)
+		tx, err := c.begin(ctx, early)
 		if err != nil {
 			return err
 		}
@@ -138,6 +143,17 @@ func (c *Checkpoint[D]) commit(ctx context.Context, stage Stage, work Work[D]) e
 		c.OnCommit()
 	}
 	return nil
+}
+
+func (c *Checkpoint[D]) begin(ctx context.Context, early EarlyTx) (Tx, error) {
+	if early == nil {
+		return c.store.Begin(ctx, c.Key, c.Attempt, c.sequence)
+	}
+	if err := early.Fence(ctx, c.sequence); err != nil {
+		early.Rollback(c.process.WithGrace(ctx))
+		return nil, err
+	}
+	return early, nil
 }
 
 // reclaim finds out what became of a transaction that ended in an error, and returns

@@ -77,6 +77,14 @@ type Tx interface {
 	Rollback(ctx context.Context)
 }
 
+// EarlyTx is a transaction that has begun while an earlier one on the same row was open, and cannot commit yet.
+// It waits only briefly for a lock, whose holder may be waiting for it. A claim ends it like any other.
+type EarlyTx interface {
+	Tx
+	// Fence makes it one that [Store.Begin] could have returned now, or fails as Begin would.
+	Fence(ctx context.Context, sequence int64) error
+}
+
 // SupersededError says that a newer attempt has taken over. The one that gets
 // it has written nothing more, and must end.
 type SupersededError struct {

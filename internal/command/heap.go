@@ -9,10 +9,11 @@ import (
 
 // A step makes garbage fast and keeps little, so at Go's default pace the
 // collector would run all the time. The heap may instead grow fivefold, up to
-// heapRoom. One that holds more than half of that doubles, as by default.
+// heapRoom. Beyond that it doubles, as by default, but for the steadyHeap that every process holds.
 const (
 	heapGrowthPercent = 400
-	heapRoom          = 48 << 20
+	heapRoom          = 32 << 20
+	steadyHeap        = 8 << 20
 )
 
 // paceCollector leaves the collector alone if the user has set its pace.
@@ -37,6 +38,6 @@ func limitHeap(struct{}) {
 	for _, heap := range samples[2:] {
 		besidesHeap -= heap.Value.Uint64()
 	}
-	debug.SetMemoryLimit(int64(besidesHeap + max(heapRoom, 2*live)))
+	debug.SetMemoryLimit(int64(besidesHeap + max(heapRoom+steadyHeap, 2*live) - steadyHeap))
 	runtime.AddCleanup(new(*byte), limitHeap, struct{}{})
 }

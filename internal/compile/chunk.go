@@ -9,6 +9,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/catalog"
 	"github.com/tranche-dev/tranche/internal/definition"
+	"github.com/tranche-dev/tranche/internal/expr"
 	"github.com/tranche-dev/tranche/internal/transform"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector/exec"
@@ -44,7 +45,7 @@ func (b *builder) chunk(field string, spec *v1alpha1.Step, reader Reader, listen
 	}
 	xlsx.ShareWorkbooks(writers...)
 
-	chunk := runner.Chunk(reader, chain(processors.stages), writers...)
+	chunk := runner.Chunk(reader, expr.Chain(processors.steps...), writers...)
 	switch {
 	case len(processors.stages) == 0:
 		chunk = runner.Copy(reader, writers...)
@@ -64,9 +65,7 @@ func (b *builder) chunk(field string, spec *v1alpha1.Step, reader Reader, listen
 	if watch != nil {
 		chunk.Tally(watch.tally)
 	}
-	if b.mayOverlap(spec) {
-		chunk.Overlap()
-	}
+	b.overlap(chunk, spec, reader, watch != nil)
 	return chunk
 }
 
@@ -96,11 +95,12 @@ func (b *builder) pipeline(field string, spec *v1alpha1.Step, source record.Sour
 	if len(spec.Totals) > 0 {
 		processors.stages = append(processors.stages, stage{
 			field: field + ".totals",
-			bind: func(ctx context.Context, item *record.Schema) (recordProcessor, *record.Schema, error) {
-				return totals.Check, item, totals.Bind(ctx, item, b.env())
+			bind: func(ctx context.Context, item *record.Schema) (expr.Step, *record.Schema, error) {
+				return expr.StepOf(totals.Check), item, totals.Bind(ctx, item, b.env())
 			},
 		})
 	}
+	processors.steps = make([]expr.Step, len(processors.stages))
 	return processors
 }
 
@@ -140,17 +140,6 @@ func (b *builder) routedWriter(field string, spec *v1alpha1.Writer, items *pipel
 	return runner.Expand(route.Expand, writer)
 }
 
-// mayOverlap reports whether a step may read, process and write at once: it has no Go component, and reads no running count or context.
-func (b *builder) mayOverlap(spec *v1alpha1.Step) bool {
-	if spec.Reader.Custom != nil ||
-		slices.ContainsFunc(spec.Processors, func(p v1alpha1.Processor) bool { return p.Custom != nil }) ||
-		slices.ContainsFunc(spec.Writers, func(w v1alpha1.Writer) bool { return w.Custom != nil }) {
-		return false
-	}
-	info, err := b.compiler.Inspect(options.Settings("", v1alpha1.Step{Processors: spec.Processors, Totals: spec.Totals})...)
-	return err == nil && !info.Changing
-}
-
 // Binder makes a processor for items of a schema, and gives the schema of its results.
 type Binder = func(context.Context, *record.Schema) (recordProcessor, *record.Schema, error)
 
@@ -158,26 +147,28 @@ func (b *builder) processor(spec *v1alpha1.Processor) (stage, error) {
 	switch {
 	case spec.Custom != nil:
 		bind, err := custom(b, ProcessorKind, spec.Custom)
-		return stage{bind: bind}, err
+		return stage{bind: func(ctx context.Context, item *record.Schema) (expr.Step, *record.Schema, error) {
+			return asStep(bind(ctx, item))
+		}}, err
 	case spec.Lookup != nil:
 		return b.lookup(*spec.Lookup)
 	case spec.Exec != nil:
 		program, err := exec.NewProcessor(*spec.Exec, b.env())
-		bind := func(_ context.Context, item *record.Schema) (recordProcessor, *record.Schema, error) {
+		bind := func(_ context.Context, item *record.Schema) (expr.Step, *record.Schema, error) {
 			return nil, program.Bind(item), nil
 		}
 		return stage{bind: bind, batch: program.Process, close: program.Close}, err
 	}
-	return stage{bind: func(_ context.Context, item *record.Schema) (process recordProcessor, _ *record.Schema, err error) {
+	return stage{bind: func(_ context.Context, item *record.Schema) (process expr.Step, _ *record.Schema, err error) {
 		switch {
 		case spec.Keep != "":
 			process, err = b.compiler.Keep(string(spec.Keep), item)
 		case spec.Validate != nil:
 			process, err = b.compiler.Validate(string(spec.Validate.Rule), string(spec.Validate.Message), item)
 		case spec.Drop != nil:
-			return transform.Drop(spec.Drop, item)
+			return asStep(transform.Drop(spec.Drop, item))
 		case spec.Rename != nil:
-			return transform.Rename(spec.Rename, item)
+			return asStep(transform.Rename(spec.Rename, item))
 		case spec.Set != nil:
 			return b.compiler.Set(spec.Set, item)
 		default:
@@ -193,7 +184,7 @@ func (b *builder) lookup(spec options.Lookup) (stage, error) {
 		return stage{}, err
 	}
 	lookup, err := sql.NewLookup(db, spec)
-	return stage{batch: lookup.Process, bind: func(ctx context.Context, item *record.Schema) (recordProcessor, *record.Schema, error) {
+	return stage{batch: lookup.Process, bind: func(ctx context.Context, item *record.Schema) (expr.Step, *record.Schema, error) {
 		enriched, err := lookup.Bind(ctx, item, b.env())
 		return nil, enriched, err
 	}}, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tranche-dev/tranche/internal/expr"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/record"
 )
@@ -17,25 +18,33 @@ type outcome = runner.Outcome[record.Record]
 type pipeline struct {
 	source record.Source
 	stages []stage
+	// steps[i] is what stages[i] does, unless it takes chunks.
+	steps []expr.Step
 	// routes set up the writers' when and forEach.
 	routes []func(*record.Schema) error
 	schema *record.Schema
 }
 
-// stage is one processor. It has a batch function, or else bind sets process.
+// stage is one processor. It has a batch function, or else bind returns a step.
 type stage struct {
-	field   string
-	bind    Binder
-	process recordProcessor
-	batch   runner.BatchProcessor[record.Record, record.Record]
-	close   func() error
+	field string
+	bind  stepBinder
+	batch runner.BatchProcessor[record.Record, record.Record]
+	close func() error
+}
+
+type stepBinder = func(context.Context, *record.Schema) (expr.Step, *record.Schema, error)
+
+// asStep is for the processors that are no expressions.
+func asStep(process recordProcessor, result *record.Schema, err error) (expr.Step, *record.Schema, error) {
+	return expr.StepOf(process), result, err
 }
 
 func (p *pipeline) Open(ctx context.Context, _ runner.State) (err error) {
 	p.schema = p.source.Schema()
 	for i := range p.stages {
 		stage := &p.stages[i]
-		stage.process, p.schema, err = stage.bind(ctx, p.schema)
+		p.steps[i], p.schema, err = stage.bind(ctx, p.schema)
 		if err != nil {
 			return invalid(fmt.Errorf("%s: %w", stage.field, err))
 		}
@@ -70,33 +79,20 @@ func (p *pipeline) Close() (err error) {
 
 func (s stage) takesChunks() bool { return s.batch != nil }
 
-// chain runs an item through stages, which need not be bound yet.
-func chain(stages []stage) recordProcessor {
-	return func(ctx context.Context, item record.Record) (_ record.Record, keep bool, err error) {
-		for i := range stages {
-			item, keep, err = stages[i].process(ctx, item)
-			if !keep || err != nil {
-				return record.Record{}, false, err
-			}
-		}
-		return item, true, nil
-	}
-}
-
 // processChunk takes each item as far as the next stage that wants them all.
 func (p *pipeline) processChunk(ctx context.Context, items []record.Record) ([]outcome, error) {
 	outcomes := make([]outcome, len(items))
 	for i, item := range items {
 		outcomes[i] = outcome{Item: item, Keep: true}
 	}
-	for stages := p.stages; ; {
+	for stages, steps := p.stages, p.steps; ; {
 		next := slices.IndexFunc(stages, stage.takesChunks)
 		if next < 0 {
 			next = len(stages)
 		}
 		var survivors []record.Record
 		var places []int
-		process := chain(stages[:next])
+		process := expr.Chain(steps[:next]...)
 		for i := range outcomes {
 			o := &outcomes[i]
 			if o.Keep && o.Err == nil {
@@ -116,6 +112,6 @@ func (p *pipeline) processChunk(ctx context.Context, items []record.Record) ([]o
 		for i, place := range places {
 			outcomes[place] = results[i]
 		}
-		stages = stages[next+1:]
+		stages, steps = stages[next+1:], steps[next+1:]
 	}
 }

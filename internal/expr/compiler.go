@@ -164,7 +164,12 @@ func (c *Compiler) Condition(source string, item *record.Schema) (func(context.C
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, item record.Record) (bool, error) { return condition.holds(ctx, &item) }, nil
+	return func(ctx context.Context, item record.Record) (bool, error) {
+		f := newFrame(ctx, &item)
+		holds, err := condition.holds(f)
+		f.release()
+		return holds, err
+	}, nil
 }
 
 type condition struct {
@@ -177,10 +182,8 @@ func (c *Compiler) condition(source string, item *record.Schema) (*condition, er
 	return &condition{source, n}, err
 }
 
-func (c *condition) holds(ctx context.Context, item *record.Record) (bool, error) {
-	f := newFrame(ctx, item)
+func (c *condition) holds(f *frame) (bool, error) {
 	holds, err := c.node.test(f)
-	f.release()
 	if err != nil {
 		return false, failedIn(c.source, err)
 	}

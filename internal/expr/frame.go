@@ -37,7 +37,9 @@ var frames = sync.Pool{New: func() any { return new(frame) }}
 
 func newFrame(ctx context.Context, item *record.Record) *frame {
 	f := frames.Get().(*frame)
-	f.ctx, f.item, f.work, f.extended = ctx, *item, baseWork, false
+	f.ctx, f.work, f.extended = ctx, baseWork, false
+	// Field by field, as a copy of the whole would wait for the stores that have just made it.
+	f.item.Schema, f.item.Values, f.item.Origin.Source, f.item.Origin.Line = item.Schema, item.Values, item.Origin.Source, item.Origin.Line
 	return f
 }
 

@@ -12,24 +12,47 @@ import (
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
-// Processor is a processor of records.
-type Processor = runner.Processor[record.Record, record.Record]
+// Step is a processor that changes the item in place, so that a chain of them shares one frame.
+type Step func(*frame) (keep bool, err error)
 
-// Keep returns a processor that filters out the items for which a condition is false.
-func (c *Compiler) Keep(source string, item *record.Schema) (Processor, error) {
+// StepOf returns a processor as a step.
+func StepOf(process runner.Processor[record.Record, record.Record]) Step {
+	return func(f *frame) (keep bool, err error) {
+		f.item, keep, err = process(f.ctx, f.item)
+		return keep, err
+	}
+}
+
+// Chain returns a processor that gives each step what the one before has kept. The steps may be set later.
+func Chain(steps ...Step) runner.Processor[record.Record, record.Record] {
+	return func(ctx context.Context, item record.Record) (_ record.Record, keep bool, err error) {
+		f := newFrame(ctx, &item)
+		for _, step := range steps {
+			keep, err = step(f)
+			if !keep || err != nil {
+				f.release()
+				return record.Record{}, false, err
+			}
+			f.work, f.extended = baseWork, false
+		}
+		item.Schema, item.Values, item.Origin = f.item.Schema, f.item.Values, f.item.Origin
+		f.release()
+		return item, true, nil
+	}
+}
+
+// Keep returns a step that filters out the items for which a condition is false.
+func (c *Compiler) Keep(source string, item *record.Schema) (Step, error) {
 	condition, err := c.condition(source, item)
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, item record.Record) (record.Record, bool, error) {
-		keep, err := condition.holds(ctx, &item)
-		return item, keep, err
-	}, nil
+	return condition.holds, nil
 }
 
-// Validate returns a processor for which an item that breaks the rule is a
+// Validate returns a step for which an item that breaks the rule is a
 // [runner.BadItem]. The message is a template; without one, the rule is quoted.
-func (c *Compiler) Validate(rule, message string, item *record.Schema) (Processor, error) {
+func (c *Compiler) Validate(rule, message string, item *record.Schema) (Step, error) {
 	condition, err := c.condition(rule, item)
 	if err != nil {
 		return nil, err
@@ -38,25 +61,25 @@ func (c *Compiler) Validate(rule, message string, item *record.Schema) (Processo
 	if err != nil {
 		return nil, fmt.Errorf("message: %w", err)
 	}
-	return func(ctx context.Context, item record.Record) (record.Record, bool, error) {
-		valid, err := condition.holds(ctx, &item)
+	return func(f *frame) (bool, error) {
+		valid, err := condition.holds(f)
 		if valid || err != nil {
-			return item, valid, err
+			return valid, err
 		}
-		text, err := explain(ctx, item)
+		text, err := explain(f.ctx, f.item)
 		if err != nil {
-			return item, false, fmt.Errorf("`%s` is false, and its message failed: %w", clip(rule), err)
+			return false, fmt.Errorf("`%s` is false, and its message failed: %w", clip(rule), err)
 		}
 		if text == "" {
 			text = "`" + clip(rule) + "` is false"
 		}
-		return item, false, runner.BadItem(errors.New(text))
+		return false, runner.BadItem(errors.New(text))
 	}, nil
 }
 
-// Set returns a processor that makes the assignments in order, each seeing
+// Set returns a step that makes the assignments in order, each seeing
 // those before it, and the schema of its results.
-func (c *Compiler) Set(set []options.NamedExpression, item *record.Schema) (Processor, *record.Schema, error) {
+func (c *Compiler) Set(set []options.NamedExpression, item *record.Schema) (Step, *record.Schema, error) {
 	s := &setter{set: slices.Clone(set), declared: &layout{schemas: []*record.Schema{item}}}
 	for _, assignment := range set {
 		n, err := c.unit(string(assignment.Expr), s.declared.result()).compile(0, len(assignment.Expr))
@@ -67,10 +90,7 @@ func (c *Compiler) Set(set []options.NamedExpression, item *record.Schema) (Proc
 		s.declared.assign(record.Field{Name: string(assignment.Name), Type: n.fieldType(), Elements: elementsOf(n.syntax, s.declared.result())})
 	}
 	s.other.Store(s.declared)
-	return func(ctx context.Context, item record.Record) (record.Record, bool, error) {
-		err := s.assign(ctx, &item)
-		return item, err == nil, err
-	}, s.declared.result(), nil
+	return s.assign, s.declared.result(), nil
 }
 
 // layout holds the schema before each assignment and after the last, and the slots assigned.
@@ -112,20 +132,18 @@ func (s *setter) layoutOf(input *record.Schema) *layout {
 }
 
 // assign gives the item new values, and leaves the old ones as they were.
-func (s *setter) assign(ctx context.Context, item *record.Record) error {
-	l, f := s.layoutOf(item.Schema), newFrame(ctx, item)
+func (s *setter) assign(f *frame) (bool, error) {
+	l := s.layoutOf(f.item.Schema)
 	values := f.slab.Take(l.result().Len())
-	copy(values, item.Values)
+	copy(values, f.item.Values)
 	for i, n := range s.values {
 		f.item.Schema, f.item.Values = l.schemas[i], values[:l.schemas[i].Len()]
 		v, err := n.collect(f)
 		if err != nil {
-			f.release()
-			return fmt.Errorf("set %s: %w", s.set[i].Name, failedIn(string(s.set[i].Expr), err))
+			return false, fmt.Errorf("set %s: %w", s.set[i].Name, failedIn(string(s.set[i].Expr), err))
 		}
 		values[l.slots[i]] = v
 	}
-	f.release()
-	item.Schema, item.Values = l.result(), values
-	return nil
+	f.item.Schema, f.item.Values = l.result(), values
+	return true, nil
 }

@@ -28,7 +28,7 @@ func trades(t testing.TB, schema *record.Schema) runner.Processor[record.Record,
 		{Name: "symbol", Expr: "item.symbol.upperAscii()"}, {Name: "total", Expr: "item.price * item.quantity"},
 	}, schema)
 	require.NoError(t, err)
-	return runner.Then(runner.Then(keep, validate), set)
+	return expr.Chain(keep, validate, set)
 }
 
 func trade(t testing.TB, quantity int, price string) record.Record {
@@ -61,7 +61,7 @@ func TestAssignmentsSeeThoseBeforeThem(t *testing.T) {
 		{Name: "n", Expr: "int(item.n)"}, {Name: "was", Expr: "item"}, {Name: "n", Expr: "item.n * 1.5"},
 	}, item.Schema)
 	require.NoError(t, err)
-	out, _, err := set(t.Context(), item)
+	out, _, err := expr.Chain(set)(t.Context(), item)
 	require.NoError(t, err)
 	assert.Equal(t, `[3.0 {"n":2}]`, fmt.Sprint(out.Values))
 }
@@ -78,7 +78,7 @@ func TestOpenItemsMayEachHaveTheirOwnFields(t *testing.T) {
 	} {
 		all.Go(func() {
 			for range 1000 {
-				out, _, err := set(t.Context(), item)
+				out, _, err := expr.Chain(set)(t.Context(), item)
 				if !assert.NoError(t, err) || !assert.Equal(t, want, out.String()) {
 					return
 				}
@@ -86,7 +86,7 @@ func TestOpenItemsMayEachHaveTheirOwnFields(t *testing.T) {
 		})
 	}
 	all.Wait()
-	_, _, err = set(t.Context(), row(t, "A int 1"))
+	_, _, err = expr.Chain(set)(t.Context(), row(t, "A int 1"))
 	require.ErrorContains(t, err, `set total: item has no field "a" (did you mean "A"?)`)
 	assert.True(t, runner.IsBadItem(err))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/runner"
@@ -36,9 +37,11 @@ func Drop(names []options.FieldName, item *record.Schema) (Processor, *record.Sc
 		return nil, nil, errors.New("no field would be left")
 	}
 	result := record.NewSchema(fields...)
-	var slab record.Slab
+	slabs := sync.Pool{New: func() any { return new(record.Slab) }} // Several chunks may be processed at once.
 	return func(_ context.Context, in record.Record) (record.Record, bool, error) {
+		slab := slabs.Get().(*record.Slab)
 		in, values := in.As(item), slab.Take(len(kept))
+		slabs.Put(slab)
 		for i, slot := range kept {
 			values[i] = in.Values[slot]
 		}

@@ -201,11 +201,11 @@ func TestGroupsOfAFileSaveNoStateForTheirRows(t *testing.T) {
 	const rows = 10_000
 	groups := grouped(t, filepath.Join(t.TempDir(), "rows.csv"), "", strings.Repeat("a,1\n", rows)+strings.Repeat("b,1\n", rows))
 	require.NoError(t, streamOf(groups).Open(t.Context(), nil))
-	// Listing a row takes one allocation, and spelling a state would take two more.
+	// Reading a row and listing it take an allocation each, and spelling a state would take two more.
 	allocations := testing.AllocsPerRun(1, func() {
 		_, err := groups.Read(t.Context())
 		require.NoError(t, err)
 	})
-	assert.Less(t, allocations, 1.5*rows)
+	assert.Less(t, allocations, 2.5*rows)
 	require.NoError(t, streamOf(groups).Close())
 }

@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"strings"
 
 	"github.com/tranche-dev/tranche/runner"
 )
@@ -67,57 +66,6 @@ type Compiler interface {
 	// Template applies escape, unless it is nil, to each inserted value.
 	Template(source string, item *Schema, escape func(string) string) (TextFunc, error)
 	Pieces(source string, item *Schema) (PiecesFunc, error)
-}
-
-// A block of a [Slab] keeps all its records alive while one is, with whatever their values
-// point to. So it serves few records, and no more once they weigh much.
-const (
-	// slabValues makes blocks of 32 KB, the largest that Go allocates cheaply.
-	slabValues  = 1023
-	slabRecords = 64
-	slabWeight  = 64 << 10
-)
-
-// Slab hands out the values of several records from one allocation. Memory is
-// never reused, so records stay valid. The zero Slab is ready for use by one
-// goroutine.
-type Slab struct {
-	free, last []Value
-	weight     int
-}
-
-// Take returns n null values.
-func (s *Slab) Take(n int) []Value {
-	for i := range s.last {
-		v := &s.last[i]
-		s.weight += len(v.text)
-		if v.kind >= List {
-			s.weight += v.nestedWeight()
-		}
-	}
-	if n > len(s.free) || s.weight > slabWeight {
-		s.free, s.weight = make([]Value, n*max(1, min(slabRecords, slabValues/max(n, 1)))), 0
-	}
-	s.last, s.free = s.free[:n:n], s.free[n:]
-	return s.last
-}
-
-// Arena hands out many short strings from one allocation, as a [Slab] does values.
-type Arena struct{ block strings.Builder }
-
-// String returns a copy of b.
-func (a *Arena) String(b []byte) string {
-	const blockSize = 32 << 10
-	if len(b) > blockSize/8 {
-		return string(b)
-	}
-	if len(b) > a.block.Cap()-a.block.Len() {
-		a.block.Reset()
-		a.block.Grow(blockSize)
-	}
-	start := a.block.Len()
-	a.block.Write(b)
-	return a.block.String()[start:]
 }
 
 // File describes the file whose header or footer is being written.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/tranche-dev/tranche/internal/checkpoint"
 	"github.com/tranche-dev/tranche/runner"
 )
 
@@ -53,6 +54,15 @@ func (db *DB) Begin(ctx context.Context, key runner.Key, attempt runner.Attempt,
 		return db.dry.beginStep(ctx, key, attempt, sequence)
 	}
 	inner, err := db.driver.Begin(ctx, Mode{Fence: &Fence{Claim: runner.Claim{Key: key, Attempt: attempt}, Sequence: sequence}})
+	if err != nil {
+		return nil, err
+	}
+	return &stepTx{session: inner, inner: inner}, nil
+}
+
+// BeginEarly starts a transaction that writes to an [Orderless] table.
+func BeginEarly(ctx context.Context, db *DB, claim runner.Claim) (checkpoint.EarlyTx, error) {
+	inner, err := db.driver.Begin(ctx, Mode{Fence: &Fence{Claim: claim, Early: true}})
 	if err != nil {
 		return nil, err
 	}
@@ -133,6 +143,10 @@ func (tx *stepTx) Try(ctx context.Context, write func() error) error {
 
 func (tx *stepTx) Commit(ctx context.Context, data []byte) error {
 	return tx.classify(tx.inner.Commit(ctx, data))
+}
+
+func (tx *stepTx) Fence(ctx context.Context, sequence int64) error {
+	return tx.inner.(Early).Fence(ctx, sequence)
 }
 
 func (tx *stepTx) Rollback(ctx context.Context) { tx.inner.Close(ctx) }

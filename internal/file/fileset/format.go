@@ -69,6 +69,12 @@ type Noter interface {
 	NotedPosition() Position
 }
 
+// Foreseeing is a [File] that can parse several pieces of its content at once. The methods are those of [Reader].
+type Foreseeing interface {
+	Foresee(pieces, weight int) (parse func())
+	EndedPiece() bool
+}
+
 // Position is a place between two records. This package stores it, and only the format looks inside.
 type Position struct {
 	Where json.RawMessage `json:"position,omitempty"`

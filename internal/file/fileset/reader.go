@@ -61,8 +61,10 @@ type Reader struct {
 
 	// file is the current one, and at the place in it or in one of its entries.
 	file File
-	name string
-	at   runner.Location
+	// ahead is the last one that was asked to foresee.
+	ahead Foreseeing
+	name  string
+	at    runner.Location
 	// begun says that one of its records has been consumed, by this attempt or an earlier one.
 	begun, ended bool
 	noted        place
@@ -332,6 +334,21 @@ func (r *Reader) File() File {
 	}
 	return r.file
 }
+
+// Foresee cuts pieces of about that weight until so many lie ahead, and returns a function that parses the last, or nil.
+func (r *Reader) Foresee(pieces, weight int) (parse func()) {
+	if r.ended {
+		return nil
+	}
+	r.ahead, _ = r.File().(Foreseeing)
+	if r.ahead == nil {
+		return nil
+	}
+	return r.ahead.Foresee(pieces, weight)
+}
+
+// EndedPiece reports whether the last record was the last of a piece.
+func (r *Reader) EndedPiece() bool { return r.ahead != nil && r.ahead.EndedPiece() }
 
 // Schema implements [record.Source].
 func (r *Reader) Schema() *record.Schema { return r.schema }

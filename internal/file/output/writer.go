@@ -23,6 +23,8 @@ type Layout[T any] struct {
 	Header Render
 	// Item appends one item. A [runner.BadItem] error leaves the file as it was.
 	Item func(ctx context.Context, to []byte, item T) ([]byte, error)
+	// Independent says that an item's bytes follow from it alone, so that copies of the layout can make them at once.
+	Independent bool
 	// Between separates the items of a file.
 	Between string
 	Footer  Render
@@ -73,6 +75,8 @@ type Writer[T any] struct {
 	output storage.Output
 	sealed bool
 	buffer []byte
+	// encoders is nil unless the layout is independent.
+	encoders *encoders[T]
 
 	at, mark fileSizes
 }
@@ -157,6 +161,7 @@ func (w *Writer[T]) Open(ctx context.Context, state runner.State) error {
 	if w.at.Format1 && w.layout.KeepFormat1 != nil {
 		w.layout.KeepFormat1()
 	}
+	w.encoders = w.newEncoders()
 	return w.Mark(ctx)
 }
 
@@ -289,6 +294,6 @@ func (w *Writer[T]) Close() error {
 		return nil
 	}
 	output := w.output
-	w.output, w.buffer = nil, nil
+	w.output, w.buffer, w.encoders = nil, nil, nil
 	return output.Close()
 }

@@ -133,6 +133,15 @@ type file struct {
 	head uint64
 	// bookmark is the noted position, but for the Input's share.
 	bookmark fileset.Position
+
+	// pieces lie ahead, in order. The first one's records before taken are behind.
+	pieces     []*piece
+	taken      int
+	endedPiece bool
+	// spare is the memory of the last piece's records.
+	spare []foreseen
+	// passed and weighed sum up the bytes and the weights of the records so far.
+	passed, weighed int64
 }
 
 func (f *file) Stat() storage.File     { return f.file }
@@ -218,7 +227,7 @@ func (f *file) Next() (values []record.Value, line int64, weight int, err error)
 	const valueSize, recordSize = 32, 64
 	in := f.Input
 	before := in.Offset()
-	values, line, err = f.decoder.Decode()
+	values, line, err = f.decode()
 	if err != io.EOF { //nolint:errorlint // A wrapped EOF is a lost connection.
 		in.Pin()
 	}
@@ -230,6 +239,7 @@ func (f *file) Next() (values []record.Value, line int64, weight int, err error)
 	if err == nil && f.deep {
 		weight += record.Record{Values: values}.Weight()
 	}
+	f.passed, f.weighed = f.passed+in.Offset()-before, f.weighed+int64(weight)
 	return values, line, weight, err
 }
 

@@ -33,6 +33,8 @@ type Input struct {
 	source  io.Reader
 	scratch []byte
 	ended   bool
+	// failed is the error with which reading ahead has ended.
+	failed error
 
 	block  string
 	hashed int // block[:hashed] is in digest
@@ -98,6 +100,13 @@ func (in *Input) GrowTo(size int) error {
 	}
 	in.block, in.used, in.hashed = block.String(), 0, 0
 	return err
+}
+
+// ReadAhead is [Input.GrowTo] for bytes that are not needed yet. An error waits until they are.
+func (in *Input) ReadAhead(size int) {
+	if !in.ended && in.failed == nil {
+		in.failed = in.GrowTo(size)
+	}
 }
 
 // Position returns the place at which the window starts.
@@ -170,6 +179,9 @@ func (in *Input) pass(ctx context.Context, to int64) error {
 // read is io.ReadFull, except that a source's own io.ErrUnexpectedEOF, such as
 // that of a cut download, stays an error.
 func (in *Input) read(size int) ([]byte, error) {
+	if in.failed != nil {
+		return nil, in.failed
+	}
 	if cap(in.scratch) < size {
 		in.scratch = make([]byte, size)
 	}

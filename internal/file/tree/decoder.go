@@ -52,7 +52,11 @@ type Decoder struct {
 	slab     record.Slab
 	// mostKeys is the most that a record has had.
 	mostKeys int
+	// frozen is set in a fork.
+	frozen bool
 }
+
+var errFrozen = errors.New("the record has something new, which a fork cannot note")
 
 type column struct {
 	fieldspec.Field
@@ -197,6 +201,22 @@ func (d *Decoder) checkSpelling(sample []Node) error {
 	return nil
 }
 
+// ForkWith is [textfile.Forkable.Fork] for a format whose records are lines.
+func (d *Decoder) ForkWith(part *textfile.Text, scanner Scanner) *Decoder {
+	fork := &Decoder{
+		text: part, scanner: scanner, spelling: d.spelling, schema: d.schema, columns: slices.Clone(d.columns),
+		declared: d.declared, finder: newFinder(), mostKeys: d.mostKeys, frozen: true,
+	}
+	for i := range fork.columns {
+		c := &fork.columns[i]
+		c.Freeze()
+		if c.found = nil; d.declared {
+			_, c.path = fork.finder.pathOf(strings.TrimSuffix(c.Column, listMark))
+		}
+	}
+	return fork
+}
+
 // Schema implements [textfile.Decoder].
 func (d *Decoder) Schema() *record.Schema { return d.schema }
 
@@ -270,6 +290,9 @@ func (d *Decoder) byKey(node *Node, values []record.Value) (err error) {
 func (d *Decoder) byPath(node *Node, values []record.Value) (err error) {
 	var unread *fieldspec.PartialError
 	none, own := true, 0
+	if d.frozen && len(node.Children) > d.mostKeys {
+		return errFrozen
+	}
 	d.noteUnread(node)
 	d.finder.begin()
 	for i := range d.columns {
@@ -288,7 +311,12 @@ func (d *Decoder) byPath(node *Node, values []record.Value) (err error) {
 		if d.finder.err != nil {
 			return d.finder.err
 		}
-		c.seen = c.seen || len(d.found) > 0
+		if !c.seen && len(d.found) > 0 {
+			if d.frozen {
+				return errFrozen
+			}
+			c.seen = true
+		}
 		values[i], err = d.convert(c, node, d.found)
 		if err != nil {
 			unread = unread.With(d.schema, values, i, fmt.Errorf("%q: %w", c.Column, err))

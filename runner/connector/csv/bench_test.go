@@ -110,7 +110,7 @@ func BenchmarkWrite(b *testing.B) {
 	}
 }
 
-func TestRowsCostNoAllocation(t *testing.T) {
+func TestRowsCostNoAllocationButThatOfTheirValues(t *testing.T) {
 	const rows = 20_000
 	path, _ := trades(t, rows)
 	items := make([]record.Record, 0, rows)
@@ -119,7 +119,7 @@ func TestRowsCostNoAllocation(t *testing.T) {
 		drain(t, options.CSVReader{Path: path, Fields: tradeFields}, func(item record.Record) { items = append(items, item) })
 	})
 	require.Len(t, items, rows)
-	assert.Less(t, reading, rows/10.0)
+	assert.Less(t, reading, 1.1*rows)
 
 	writer := csv.NewWriter(options.CSVWriter{Path: path + ".out"}, items[0].Schema, connector.Env{})
 	require.NoError(t, writer.Open(t.Context(), nil))

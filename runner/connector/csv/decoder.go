@@ -77,6 +77,17 @@ func (d *decoder) rowsOf(text *textfile.Text) (textfile.Rows, error) {
 	}, err
 }
 
+// Fork implements [textfile.Forkable].
+func (d *decoder) Fork(part *textfile.Text) textfile.Decoder {
+	fork := *d
+	fork.text, fork.scanner, fork.slab, fork.columns = part, newScanner(d.scanner.dialect), record.Slab{}, slices.Clone(d.columns)
+	fork.totals = textfile.TotalsCheck{FooterLines: new(int32)}
+	for i := range fork.columns {
+		fork.columns[i].Freeze()
+	}
+	return &fork
+}
+
 func (d *decoder) Sample() guess.Sample { return d.sample }
 
 func (d *decoder) Schema() *record.Schema { return d.schema }
@@ -146,13 +157,13 @@ func (d *decoder) checkRow() error {
 	fits := len(s.cells) == d.width || len(s.cells) >= d.narrowest && len(s.cells) <= d.widest &&
 		allEmpty(s.cells[min(d.width, len(s.cells)):])
 	fits = fits || len(s.cells) < d.width && d.mayBeShort()
-	quoted := guess.QuotedRows{Raw: s.raw, Delimiter: s.delimiter, Width: d.width}
-	swallows := s.breaks > 0 && d.options.Multiline == nil && quoted.LookLikeRows()
+	quoted := func() guess.QuotedRows { return guess.QuotedRows{Raw: s.raw, Delimiter: s.delimiter, Width: d.width} }
+	swallows := s.breaks > 0 && d.options.Multiline == nil && quoted().LookLikeRows()
 	switch {
 	case swallows && !fits:
 		s.raw, _ = textfile.FirstLine(s.raw, true)
 		return d.bad(errOpenQuote)
-	case swallows && !quoted.ReadAsProse():
+	case swallows && !quoted().ReadAsProse():
 		return fmt.Errorf("a quoted value runs on to line %d, over lines that look like rows; "+
 			"set multiline to true if it is one value, or to false if the quote is a stray one", d.text.Line()+int64(s.breaks))
 	case !fits:
@@ -187,7 +198,7 @@ func (d *decoder) mayBeShort() bool {
 // repeatsHeader notices files that were joined, each with its byte order mark.
 func (d *decoder) repeatsHeader() bool {
 	cells := d.scanner.cells
-	return len(d.header) > 1 && len(cells) > 1 && slices.Equal(cells[1:], d.header[1:]) &&
+	return len(d.header) > 1 && len(cells) > 1 && cells[1] == d.header[1] && slices.Equal(cells[1:], d.header[1:]) &&
 		strings.Trim(cells[0], "\ufeff\"") == d.header[0]
 }
 
@@ -237,7 +248,7 @@ func (d *decoder) convert() ([]record.Value, error) {
 			values[i], err = d.scanner.parse(spelling, &column.Field, column.position)
 		case column.Verbatim():
 			values[i] = record.StringValue(cell)
-		default:
+		case !column.ParsePlain(cell, &values[i]):
 			values[i], err = column.Parse(cell)
 		}
 		if err != nil {

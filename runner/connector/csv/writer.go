@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -31,7 +30,7 @@ func NewWriter(o options.CSVWriter, source record.Source, env connector.Env) *ou
 		if err != nil {
 			return layout, err
 		}
-		layout.Columns, layout.Escaped = schema.Names(), &e.escaped
+		layout.Columns, layout.Escaped, layout.Independent = schema.Names(), &e.escaped, true
 		layout.KeepFormat1 = func() { e.keepFormat1(o) }
 		layout.Item = func(_ context.Context, to []byte, item record.Record) ([]byte, error) {
 			start := len(to)
@@ -63,7 +62,7 @@ type encoder struct {
 	// escaped counts the cells that were kept from being formulas.
 	escaped int64
 	// special are the bytes that call for quotes.
-	special [256]uint8
+	special [256]bool
 	// bareNumbers says that no number or date can call for quotes.
 	bareNumbers bool
 	// bareEmpty spells the empty string as null is spelt, and bareFormulas leaves an escaped formula without quotes.
@@ -95,7 +94,7 @@ func newEncoder(o options.CSVWriter) (*encoder, error) {
 		return nil, fmt.Errorf("delimiter or nullValue: %w", err)
 	}
 	for _, c := range []byte(special) {
-		e.special[c] = 1
+		e.special[c] = true
 	}
 	e.quoteAll = o.QuoteAll
 	e.bareNumbers = !e.quoteAll && !strings.ContainsAny(e.null, "0123456789") && !strings.ContainsAny(special, "0123456789.-")
@@ -119,7 +118,14 @@ func (e *encoder) appendRow(to []byte, values []record.Value, slots []int) []byt
 		default:
 			to = append(to, e.delimiter...)
 		}
-		to = e.appendCell(to, &values[slot])
+		switch value := &values[slot]; {
+		case value.Type() == record.String:
+			to = e.appendText(to, value.Text())
+		case e.bareNumbers && (value.Type() == record.Int || value.Type() == record.Decimal):
+			to = value.Decimal().Append(to)
+		default:
+			to = e.appendOther(to, value)
+		}
 	}
 	return append(to, e.text.LineEnd...)
 }
@@ -139,61 +145,69 @@ func (e *encoder) appendNulls(to []byte, schema *record.Schema) ([]byte, error) 
 	return fmt.Appendf(to, `%s""%s%s`, strings.Repeat(e.delimiter, at), strings.Repeat(e.delimiter, schema.Len()-1-at), e.text.LineEnd), nil
 }
 
-func (e *encoder) appendCell(to []byte, value *record.Value) []byte {
-	start := len(to)
-	switch kind := value.Type(); {
-	case e.bareNumbers && (kind == record.Int || kind == record.Decimal):
-		return value.Decimal().Append(to)
-	case kind == record.String, kind == record.Bytes:
-		text := value.Text()
-		if e.escapeFormulas && isFormula(text) {
-			e.escaped++
-			if !e.bareFormulas {
-				return appendQuoted(append(append(to, '\''), text...), start)
-			}
-			to = append(to, '\'')
+func (e *encoder) appendText(to []byte, text string) []byte {
+	if e.escapeFormulas && text != "" && mayStartFormula[text[0]] && isFormula(text) {
+		e.escaped++
+		if text = "'" + text; !e.bareFormulas {
+			return appendQuoted(to, text)
 		}
-		to = append(to, text...)
+	}
+	if e.quoteAll || e.needsQuotes(text) {
+		return appendQuoted(to, text)
+	}
+	return append(to, text...)
+}
+
+func (e *encoder) appendOther(to []byte, value *record.Value) []byte {
+	switch kind := value.Type(); {
 	case kind == record.Null:
 		return append(to, e.null...)
+	case kind == record.Bytes:
+		return e.appendText(to, value.Text())
 	case e.bareNumbers && kind == record.Date:
 		return value.AppendText(to)
-	default:
-		to = value.AppendText(to)
 	}
-	if e.quoteAll || e.needsQuotes(to[start:]) {
-		return appendQuoted(to, start)
+	start := len(to)
+	to = value.AppendText(to)
+	if text := string(to[start:]); e.quoteAll || e.needsQuotes(text) { // Short text is copied to the stack.
+		return appendQuoted(to[:start], text)
 	}
 	return to
 }
 
-func (e *encoder) needsQuotes(cell []byte) bool {
-	if len(cell) == 0 {
+func (e *encoder) needsQuotes(cell string) bool {
+	if cell == "" {
 		return !e.bareEmpty
 	}
-	var special uint8
-	for _, c := range cell {
-		special |= e.special[c]
-	}
 	// Readers may drop a leading space, and PostgreSQL's COPY ends at \. alone.
-	return special != 0 || (cell[0] <= ' ' || cell[0] >= utf8.RuneSelf) && startsWithSpace(cell) ||
-		string(cell) == `\.` || e.null != "" && string(bytes.TrimSpace(cell)) == e.null
+	return e.holdsSpecials(cell) || (cell[0] <= ' ' || cell[0] >= utf8.RuneSelf) && startsWithSpace(cell) ||
+		cell == `\.` || e.null != "" && strings.TrimSpace(cell) == e.null
 }
 
-func startsWithSpace(cell []byte) bool {
-	first, _ := utf8.DecodeRune(cell)
+func (e *encoder) holdsSpecials(cell string) bool {
+	at, delimiters := 0, lowBits*uint64(e.delimiter[0])
+	for ; len(cell) >= 8 && !mayHoldSpecials(wordAt(cell, min(at, len(cell)-8)), delimiters); at += 8 {
+		if at+8 >= len(cell) {
+			return false
+		}
+	}
+	for ; at < len(cell); at++ {
+		if e.special[cell[at]] {
+			return true
+		}
+	}
+	return false
+}
+
+func startsWithSpace(cell string) bool {
+	first, _ := utf8.DecodeRuneInString(cell)
 	return unicode.IsSpace(first)
 }
 
-// appendQuoted puts quotes around to[start:], using the room after it.
-func appendQuoted(to []byte, start int) []byte {
-	end := len(to)
+func appendQuoted(to []byte, text string) []byte {
 	to = append(to, '"')
-	for _, c := range to[start:end] {
-		if c == '"' {
-			to = append(to, '"')
-		}
-		to = append(to, c)
+	for quote := strings.IndexByte(text, '"'); quote >= 0; quote = strings.IndexByte(text, '"') {
+		to, text = append(append(to, text[:quote+1]...), '"'), text[quote+1:]
 	}
-	return append(append(to[:start], to[end:]...), '"')
+	return append(append(to, text...), '"')
 }

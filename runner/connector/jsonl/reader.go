@@ -24,9 +24,19 @@ func NewReader(o options.JSONLReader, env connector.Env) *fileset.Reader {
 		case strings.HasPrefix(first, "[{"), strings.TrimSpace(first) == "[", strings.TrimSpace(first) == "{":
 			return nil, fmt.Errorf("%s starts a JSON document, not one object a line; use the json reader", excerpt.Quote(strings.TrimSpace(first)))
 		}
-		return tree.NewDecoder(text, o.Input, false, func(text *textfile.Text) tree.Scanner { return &scanner{text: text, comment: o.Comment} })
+		scan := func(text *textfile.Text) tree.Scanner { return &scanner{text: text, comment: o.Comment} }
+		records, err := tree.NewDecoder(text, o.Input, false, scan)
+		return decoder{records, scan}, err
 	})
 }
+
+type decoder struct {
+	*tree.Decoder
+	scan func(*textfile.Text) tree.Scanner
+}
+
+// Fork implements [textfile.Forkable].
+func (d decoder) Fork(part *textfile.Text) textfile.Decoder { return d.ForkWith(part, d.scan(part)) }
 
 type scanner struct {
 	text    *textfile.Text

@@ -22,6 +22,7 @@ func NewWriter(o options.JSONLWriter, source record.Source, env connector.Env) *
 		if err != nil {
 			return layout, err
 		}
+		layout.Independent = true
 		layout.Item = func(_ context.Context, to []byte, item record.Record) ([]byte, error) {
 			return append(selected.Of(item).AppendJSON(to), '\n'), nil
 		}

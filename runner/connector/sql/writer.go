@@ -57,6 +57,8 @@ func NewWriter(db *DB, opts options.SQLWriter, source record.Source, env connect
 		return &trialWriter{tableWriter: w}, nil
 	case opts.Atomic != nil && *opts.Atomic:
 		return &atomicWriter{tableWriter: w, journal: journal{db: db, given: given}}, nil
+	case opts.Mode != options.Upsert:
+		return &appender{w}, nil
 	}
 	return w, nil
 }

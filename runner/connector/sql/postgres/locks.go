@@ -46,6 +46,10 @@ func (s *session) configure(batch *pipeline, name string) {
 	s.addRepeated(batch, configure, params(strconv.FormatInt(s.driver.lockTimeout.Milliseconds(), 10), name)...)
 }
 
+func (s *session) limitWaits(batch *pipeline, timeout time.Duration) {
+	s.addRepeated(batch, "SELECT set_config('lock_timeout', $1, true)", strconv.AppendInt(nil, timeout.Milliseconds(), 10))
+}
+
 const evict = `SELECT pg_terminate_backend(pid) FROM pg_catalog.pg_stat_activity
 WHERE datname = current_database()
   AND (substring(application_name FROM '^tranche ' || $1 || ' (\d+) \w+' || ` + schemaTag + ` || '$')::numeric < $2

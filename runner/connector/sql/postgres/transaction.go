@@ -1,10 +1,12 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
 	"github.com/tranche-dev/tranche/runner"
@@ -14,7 +16,11 @@ const (
 	fenced assertion = "tranche: this attempt no longer holds the checkpoint"
 	ended  assertion = "tranche: this is not the transaction that locked the checkpoint"
 
-	heldRow = anyVisit + ` AND visit = $6 AND attempt = $7 AND holder = $8 AND sequence = $9`
+	ownRow  = anyVisit + ` AND visit = $6 AND attempt = $7 AND holder = $8`
+	heldRow = ownRow + ` AND sequence = $9`
+
+	// earlyLockTimeout is how long two chunks whose keys collide wait for each other.
+	earlyLockTimeout = 250 * time.Millisecond
 )
 
 // These take the checkpoint table's name.
@@ -22,7 +28,9 @@ var (
 	// The row stays locked to the end, so a claim waits for the outcome. An attempt
 	// that was replaced fails here, before it can lock anything else.
 	lockRow = fenced.unless(`EXISTS (SELECT FROM %s WHERE ` + heldRow + ` FOR UPDATE)`)
-	saveRow = `WITH saved AS (UPDATE %s SET sequence = sequence + 1, data = $10, updated_at = clock_timestamp() WHERE ` +
+	// An early transaction only looks, since the one before it has the lock.
+	checkRow = fenced.unless(`EXISTS (SELECT FROM %s WHERE ` + ownRow + `)`)
+	saveRow  = `WITH saved AS (UPDATE %s SET sequence = sequence + 1, data = $10, updated_at = clock_timestamp() WHERE ` +
 		heldRow + ` RETURNING 1) ` + fenced.unless(`EXISTS (SELECT FROM saved)`)
 )
 
@@ -72,9 +80,30 @@ func (tx *transaction) start(ctx context.Context) error {
 	if err := tx.locateCheckpoints(ctx); err != nil {
 		return err
 	}
-	tx.addRepeated(&batch, fmt.Sprintf(lockRow, tx.table), tx.fenceParams()...)
-	tx.addRepeated(&batch, "SELECT txid_current(), pg_backend_pid()")
-	results, err := tx.send(ctx, &batch)
+	if !tx.fence.Early {
+		return tx.lock(ctx, &batch)
+	}
+	tx.limitWaits(&batch, min(earlyLockTimeout, tx.driver.lockTimeout))
+	tx.addRepeated(&batch, fmt.Sprintf(checkRow, tx.table), claimParams(claim)...)
+	batch.add("SAVEPOINT tranche")
+	_, err := tx.send(ctx, &batch)
+	return tx.explainFence(ctx, err)
+}
+
+// Fence implements [sqldriver.Early].
+func (tx *transaction) Fence(ctx context.Context, sequence int64) error {
+	tx.fence.Sequence, tx.fence.Early = sequence, false
+	var batch pipeline
+	batch.add("RELEASE tranche")
+	tx.limitWaits(&batch, tx.driver.lockTimeout)
+	return tx.lock(ctx, &batch)
+}
+
+// lock sends a batch, and takes the fence after it.
+func (tx *transaction) lock(ctx context.Context, batch *pipeline) error {
+	tx.addRepeated(batch, fmt.Sprintf(lockRow, tx.table), tx.fenceParams()...)
+	tx.addRepeated(batch, "SELECT txid_current(), pg_backend_pid()")
+	results, err := tx.send(ctx, batch)
 	if err != nil {
 		return tx.explainFence(ctx, err)
 	}
@@ -111,21 +140,24 @@ func (tx *transaction) explainFence(ctx context.Context, err error) error {
 }
 
 func (tx *transaction) Try(ctx context.Context, write func() error) error {
-	if err := tx.script(ctx, "SAVEPOINT tranche"); err != nil {
-		return err
+	// Deferring again lets the next write, too, put a child before its parent.
+	keep, undo := "SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED; RELEASE tranche", "ROLLBACK TO tranche"
+	if tx.fence != nil && tx.fence.Early {
+		keep += "; SAVEPOINT tranche" // It writes in no other way, so it saves a round trip by keeping one open.
+	} else {
+		undo += "; RELEASE tranche"
+		if err := tx.script(ctx, "SAVEPOINT tranche"); err != nil {
+			return err
+		}
 	}
 	err := write()
 	if err == nil {
-		// Deferring again lets the next write, too, put a child before its parent.
-		err = tx.script(ctx, "SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED; RELEASE tranche")
+		err = tx.script(ctx, keep)
 	}
 	if err == nil || tx.wire().IsClosed() {
 		return err
 	}
-	if undo := tx.script(ctx, "ROLLBACK TO tranche; RELEASE tranche"); undo != nil {
-		return undo
-	}
-	return err
+	return cmp.Or(tx.script(ctx, undo), err)
 }
 
 var errAborted = errors.New("a statement failed and its error was ignored, so the transaction cannot commit")
