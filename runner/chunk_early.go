@@ -136,25 +136,23 @@ func (e *earlyWrites[I, O]) writeEarly(ctx context.Context, early, before *early
 	early.took = time.Since(began)
 }
 
-// end rolls back a chunk's early write, unless it is committed.
-func (e *earlyWrites[I, O]) end(ctx context.Context, c *chunk[I, O]) {
-	early := c.early
-	if early == nil {
-		return
+// end rolls back the chunks' early writes, unless they are committed.
+func (e *earlyWrites[I, O]) end(ctx context.Context, chunks ...*chunk[I, O]) {
+	for _, c := range chunks {
+		early := c.early
+		if early == nil {
+			continue
+		}
+		early.cancel()
+		if <-early.done; early.tx != nil {
+			early.tx.Rollback(e.s.e.WithGrace(ctx))
+		}
+		c.early, e.forks = nil, append(e.forks, early.writer)
 	}
-	early.cancel()
-	if <-early.done; early.tx != nil {
-		early.tx.Rollback(e.s.e.WithGrace(ctx))
-	}
-	c.early, e.forks = nil, append(e.forks, early.writer)
 }
 
 // abandon ends every early write, so that none holds a lock.
-func (e *earlyWrites[I, O]) abandon(ctx context.Context) {
-	for _, c := range e.queue {
-		e.end(ctx, c)
-	}
-}
+func (e *earlyWrites[I, O]) abandon(ctx context.Context) { e.end(ctx, e.queue...) }
 
 func (e *earlyWrites[I, O]) fail(ctx context.Context) {
 	e.abandon(ctx)
@@ -174,9 +172,10 @@ func (w *chunkWrite[I, O]) adoptEarly(ctx context.Context) {
 		return
 	}
 	w.s.scope.log.Debug("writing a chunk again, at its turn", "cause", w.s.e.Redact(err.Error()))
+	lost := early.tx != nil && early.tx.Lost()
 	w.overlaps.fail(ctx)
-	if IsTransient(err) {
-		// A new claim frees the locks of a connection that was lost. If it fails, so will the write.
+	if lost && ctx.Err() == nil {
+		// A new claim frees its locks, but also ends the reader's transaction. If it fails, so will the write.
 		_ = w.s.checkpoint.Confirm(ctx)
 	}
 }

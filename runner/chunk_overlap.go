@@ -88,8 +88,10 @@ func (r *chunkRun[I, O]) overlapped(ctx context.Context) error {
 func (r *chunkRun[I, O]) drive(ctx context.Context, l *lane[I, O], done <-chan struct{}) {
 	for c := l.chunk; l.mayRead.comes(done); {
 		r.source.fill(ctx, c)
+		// Were every lane to take a huge record, memory would grow with the number of CPUs.
+		goesOn, huge := c.err == nil && !c.last, r.sizer.small && c.weight > 2*heldBytes/r.sizer.underWay
 		var parse func()
-		if c.err == nil && !c.last {
+		if goesOn && !huge {
 			parse = r.source.foresee()
 			l.next.mayRead.send()
 		}
@@ -106,6 +108,9 @@ func (r *chunkRun[I, O]) drive(ctx context.Context, l *lane[I, O], done <-chan s
 		}
 		if r.recycle != nil {
 			r.recycle(c.in, c.out, c.from)
+		}
+		if c.reset(); goesOn && huge {
+			l.next.mayRead.send()
 		}
 		if parse != nil {
 			parse()

@@ -136,9 +136,9 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 		defer time.AfterFunc(maxReadTime, func() { overdue.Store(true) }).Stop()
 	}
 	fits := func() bool {
-		return len(c.in) < size && (c.empty() || room > 0 && !overdue.Load() && s.flowing(ctx) && (s.ahead == nil || !s.ahead.EndedPiece()))
+		return len(c.in) < size && (c.empty() || c.weight < room && !overdue.Load() && s.flowing(ctx) && (s.ahead == nil || !s.ahead.EndedPiece()))
 	}
-	for spare := room; len(c.skips) < maxSkipsInChunk && (fits() || s.stretches(room+spare)); {
+	for len(c.skips) < maxSkipsInChunk && (fits() || s.stretches(2*room-c.weight)) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -152,7 +152,7 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 		}
 		where := s.locate(c)
 		if s.weigher != nil && s.sizer.adaptive {
-			room -= s.weigher.Weight()
+			c.weight += s.weigher.Weight()
 		}
 		if err != nil {
 			if err := s.misread(ctx, c, where, err); err != nil {
@@ -162,7 +162,7 @@ func (s *source[I, O]) readChunk(ctx context.Context, c *chunk[I, O]) error {
 		}
 		c.in, c.where = append(c.in, item), append(c.where, where)
 		if s.weigher == nil && s.sizer.adaptive {
-			room -= weightOf(&c.in[len(c.in)-1])
+			c.weight += weightOf(&c.in[len(c.in)-1])
 		}
 		s.noteOrigin(c)
 	}

@@ -34,6 +34,8 @@ type chunk[I, O any] struct {
 	states   map[string]State
 	progress Progress
 	last     bool
+	// weight is that of the records as they were read, if the chunk's size is adaptive.
+	weight int
 	// err is why the chunk cannot be written.
 	err error
 	// busy is the time that its slowest stage took.

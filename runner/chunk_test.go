@@ -266,10 +266,10 @@ func TestOverlappedChunksShareTheirBytes(t *testing.T) {
 	same := func(_ context.Context, n int) (int, bool, error) { return n, true, nil }
 	heard := runner.Listener{AfterChunk: func(context.Context) error { return nil }}
 
-	assert.EqualValues(t, 8, commits(runner.Chunk(heavy(), same, table())), "three under way")
-	assert.EqualValues(t, 5, commits(runner.Copy(heavy(), table())), "two under way")
+	assert.EqualValues(t, 10, commits(runner.Chunk(heavy(), same, table())), "three under way")
+	assert.EqualValues(t, 7, commits(runner.Copy(heavy(), table())), "two under way")
 	assert.EqualValues(t, 39, commits(runner.Copy(heavy(), file())), "small, as they cost no commit")
-	assert.EqualValues(t, 5, commits(runner.Copy(heavy(), file()), heard), "each costs a call")
+	assert.EqualValues(t, 7, commits(runner.Copy(heavy(), file()), heard), "each costs a call")
 }
 
 func TestChunksSizeThemselves(t *testing.T) {
@@ -289,6 +289,6 @@ func TestChunksSizeThemselves(t *testing.T) {
 	}
 	assert.Equal(t, 100_000, slices.Max(sizes(t, runner.Slice(upTo(300_000)), each(time.Microsecond))), "fast items")
 	assert.Equal(t, []int{32, 10, 10}, sizes(t, runner.Slice(upTo(52)), each(100*time.Millisecond)), "slow items")
-	assert.Equal(t, 5, slices.Max(sizes(t, heavyReader{runner.Slice(upTo(50))}, each(time.Microsecond))), "large items")
+	assert.Equal(t, 4, slices.Max(sizes(t, heavyReader{runner.Slice(upTo(50))}, each(time.Microsecond))), "large items")
 	assert.Less(t, len(sizes(t, runner.Slice(upTo(10_000)), func(int) time.Duration { return 2 * time.Second })), 12, "slow commits")
 }

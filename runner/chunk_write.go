@@ -115,9 +115,9 @@ func (w *chunkWrite[I, O]) try(ctx context.Context) error {
 		}
 		return err
 	}
-	var begun checkpoint.EarlyTx
+	var begun *checkpoint.Early
 	if w.early != nil {
-		begun = w.early.tx
+		begun = &checkpoint.Early{Tx: w.early.tx, EndLater: func() { w.overlaps.end(ctx, w.overlaps.queue[1:]...) }}
 	}
 	err := w.s.checkpoint.CommitIn(ctx, begun, func(ctx context.Context, tx Tx) (position, bool, error) {
 		next, err := w.writeAll(ctx, tx)

@@ -67,8 +67,15 @@ func (c *Checkpoint[D]) Commit(ctx context.Context, work Work[D]) error {
 	return c.commit(ctx, Working, nil, work)
 }
 
+// Early is a transaction that has begun before its turn.
+type Early struct {
+	Tx EarlyTx
+	// EndLater rolls back those that have begun after it, as they may hold the connection that a claim needs.
+	EndLater func()
+}
+
 // CommitIn is [Checkpoint.Commit] in a transaction that has begun early, unless that is nil.
-func (c *Checkpoint[D]) CommitIn(ctx context.Context, early EarlyTx, work Work[D]) error {
+func (c *Checkpoint[D]) CommitIn(ctx context.Context, early *Early, work Work[D]) error {
 	return c.commit(ctx, Working, early, work)
 }
 
@@ -106,7 +113,7 @@ func (c *Checkpoint[D]) put(ctx context.Context, stage Stage, next D, write func
 	})
 }
 
-func (c *Checkpoint[D]) commit(ctx context.Context, stage Stage, early EarlyTx, work Work[D]) error {
+func (c *Checkpoint[D]) commit(ctx context.Context, stage Stage, early *Early, work Work[D]) error {
 	if c.inDoubt {
 		return failure.Final(errors.New("the checkpoint is out of reach, and the outcome of its last commit is unknown"))
 	}
@@ -133,6 +140,9 @@ func (c *Checkpoint[D]) commit(ctx context.Context, stage Stage, early EarlyTx, 
 		c.inDoubt = true
 		return tx.Commit(ctx, data)
 	})
+	if err != nil && early != nil {
+		early.EndLater()
+	}
 	if err == nil {
 		c.process.Reach(AfterCommit)
 	} else if err := c.reclaim(ctx, err); err != nil {
@@ -145,15 +155,15 @@ func (c *Checkpoint[D]) commit(ctx context.Context, stage Stage, early EarlyTx, 
 	return nil
 }
 
-func (c *Checkpoint[D]) begin(ctx context.Context, early EarlyTx) (Tx, error) {
+func (c *Checkpoint[D]) begin(ctx context.Context, early *Early) (Tx, error) {
 	if early == nil {
 		return c.store.Begin(ctx, c.Key, c.Attempt, c.sequence)
 	}
-	if err := early.Fence(ctx, c.sequence); err != nil {
-		early.Rollback(c.process.WithGrace(ctx))
+	if err := early.Tx.Fence(ctx, c.sequence); err != nil {
+		early.Tx.Rollback(c.process.WithGrace(ctx))
 		return nil, err
 	}
-	return early, nil
+	return early.Tx, nil
 }
 
 // reclaim finds out what became of a transaction that ended in an error, and returns

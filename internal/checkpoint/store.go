@@ -83,6 +83,8 @@ type EarlyTx interface {
 	Tx
 	// Fence makes it one that [Store.Begin] could have returned now, or fails as Begin would.
 	Fence(ctx context.Context, sequence int64) error
+	// Lost reports whether its connection has broken, so that the store may still hold its locks.
+	Lost() bool
 }
 
 // SupersededError says that a newer attempt has taken over. The one that gets

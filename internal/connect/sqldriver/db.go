@@ -149,6 +149,8 @@ func (tx *stepTx) Fence(ctx context.Context, sequence int64) error {
 	return tx.inner.(Early).Fence(ctx, sequence)
 }
 
+func (tx *stepTx) Lost() bool { return tx.inner.(Early).Lost() }
+
 func (tx *stepTx) Rollback(ctx context.Context) { tx.inner.Close(ctx) }
 
 func (tx *stepTx) classify(err error) error {

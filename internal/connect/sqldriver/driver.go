@@ -82,8 +82,9 @@ type Fence struct {
 
 // Early is a [Transaction] of a driver whose tables may be [Orderless].
 type Early interface {
-	// Fence is [checkpoint.EarlyTx.Fence].
+	// Fence and Lost are those of [checkpoint.EarlyTx].
 	Fence(ctx context.Context, sequence int64) error
+	Lost() bool
 }
 
 // Orderless is a [Table] into which several transactions may be able to insert at once.

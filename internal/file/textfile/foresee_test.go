@@ -2,6 +2,7 @@ package textfile_test
 
 import (
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -118,4 +119,14 @@ func TestARowOfTotalsIsNoticedAfterPiecesThatWereParsedAhead(t *testing.T) {
 	lines, ends := transcript(t, csv.NewReader(options.CSVReader{Path: "in", Fields: fields[1:3]}, connector.Env{}), 3, 10_000)
 	assert.Contains(t, lines[len(lines)-1], "footerLines")
 	assert.Positive(t, ends)
+}
+
+func TestAKeyThatOnlyAPieceHasCountsAsSeen(t *testing.T) {
+	usual := strings.Repeat(`{"id":1,"amount":2}`+"\n", 10_000)
+	testenv.WorkIn(t, map[string]string{"in": usual + `{"id":1,"name":"rare"}` + "\n" + usual})
+	var logged strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&logged, nil)))
+	transcript(t, forkables["jsonl"].reader(1), 3, 10_000)
+	assert.Contains(t, logged.String(), `check their spelling: \"day\""`)
 }

@@ -297,7 +297,7 @@ func (d *Decoder) byPath(node *Node, values []record.Value) (err error) {
 	d.finder.begin()
 	for i := range d.columns {
 		c := &d.columns[i]
-		if c.up == 0 && node.Kind != Array {
+		if c.up == 0 && node.Kind != Array && (c.seen || !d.frozen) {
 			if child := c.path.whole.among.only(node, c.path.whole.slot); child != nil && d.convertPlain(c, child, &values[i]) {
 				c.seen, none, own = true, false, own+1
 				continue

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector/sql"
@@ -254,4 +255,33 @@ func isOrderless(ctx context.Context, t *testing.T, db *sql.DB) bool {
 	orderless, err := table.(sqldriver.Orderless).Orderless(ctx)
 	require.NoError(t, err)
 	return orderless
+}
+
+// The reader's query would give other rows if it were run again.
+func TestPostgresLeavesTheReadersTransactionAloneWhenChunksCollide(t *testing.T) {
+	s := newSchema(t)
+	s.exec("CREATE TABLE t (n int PRIMARY KEY, padding text)", "CREATE TABLE wanted AS SELECT n FROM generate_series(1, 700) n")
+	reader, err := sql.NewReader(s.DB, options.SQLReader{Select: options.Select{
+		Query: "SELECT n, repeat('x', 60000) AS padding FROM wanted WHERE NOT EXISTS (SELECT FROM t WHERE t.n = wanted.n) ORDER BY n",
+	}}, env)
+	require.NoError(t, err)
+	// Another transaction holds the key 250 until an early write has given up waiting for it.
+	other, err := sqldriver.Of(s.DB).Begin(t.Context(), sqldriver.Mode{})
+	require.NoError(t, err)
+	_, err = other.Exec(t.Context(), "INSERT INTO t VALUES (250, '')", nil, nil)
+	require.NoError(t, err)
+	var waiting sync.WaitGroup
+	defer waiting.Wait()
+	waiting.Go(func() {
+		defer other.Close(t.Context())
+		assert.Eventually(t, func() bool {
+			return len(s.numbers(`SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%`+s.name+`%'
+				AND clock_timestamp() - query_start > '600ms'`)) > 0
+		}, time.Minute, 20*time.Millisecond)
+	})
+	writer, err := sql.NewWriter(s.DB, options.SQLWriter{Table: "t"}, reader, env)
+	require.NoError(t, err)
+	counts := completed(t, run(t, runner.Step{Name: "load", Retry: quickRetry, Do: runner.Copy[record.Record](reader, writer).Overlap()}))
+	assert.EqualValues(t, 700, counts.Write)
+	assert.Equal(t, []int{700}, s.numbers("SELECT count(*) FROM t"))
 }

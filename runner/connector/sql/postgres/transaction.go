@@ -99,6 +99,9 @@ func (tx *transaction) Fence(ctx context.Context, sequence int64) error {
 	return tx.lock(ctx, &batch)
 }
 
+// Lost implements [sqldriver.Early].
+func (tx *transaction) Lost() bool { return tx.wire().IsClosed() }
+
 // lock sends a batch, and takes the fence after it.
 func (tx *transaction) lock(ctx context.Context, batch *pipeline) error {
 	tx.addRepeated(batch, fmt.Sprintf(lockRow, tx.table), tx.fenceParams()...)
