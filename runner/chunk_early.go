@@ -111,7 +111,7 @@ func (e *earlyWrites[I, O]) add(ctx context.Context, c *chunk[I, O]) {
 		writer: writer, begun: make(chan struct{}), done: make(chan struct{}),
 		write: &chunkWrite[I, O]{chunkRun: e.chunkRun, chunk: own, items: c.out, searching: true, sliced: e.searchFirst},
 	}
-	ctx, early.cancel = context.WithCancel(ctx)
+	ctx, early.cancel = context.WithCancel(ctx) //nolint:gosec // end calls it.
 	c.early = early
 	go e.writeEarly(ctx, early, before, e.s.checkpoint.Claim)
 }

@@ -136,14 +136,16 @@ func (c *Column) parseNumber(text string) (Value, error) {
 	if !isMoney {
 		return Value{}, err
 	}
-	if currency != "" && currency != c.currency && c.frozen {
+	switch {
+	case currency == "" || currency == c.currency:
+	case c.frozen:
 		return Value{}, errFrozen
-	} else if currency != "" && c.currency == "" {
+	case c.currency == "":
 		c.currency = strings.Clone(currency)
 		if c.noteCurrency != nil {
 			c.noteCurrency(c.currency)
 		}
-	} else if currency != "" && currency != c.currency {
+	default:
 		return Value{}, &AmbiguousError{
 			Text: text, Doubt: fmt.Sprintf("other amounts in the column are in %s", c.currency),
 			Option: "type", Example: "string, and take amount and currency apart in a processor",

@@ -1,8 +1,10 @@
 package record
 
 import (
+	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -27,26 +29,7 @@ func FuzzPlainSpellingsReadAsTheGeneralWayReadsThem(f *testing.F) {
 					if column.Preview(seen); seen == "doubt" {
 						column.DoubtPoints()
 					}
-					var plain Value
-					if !column.ParsePlain(text, &plain) {
-						require.Zero(t, plain)
-						continue
-					}
-					// A space after it is ignored, but only by the general way.
-					want, err := column.parseAny(text + " ")
-					if kind == Date || kind == Timestamp {
-						var c civil
-						c, err = parser.readCivil(text)
-						want, _ = c.timestamp()
-					}
-					if kind == Date {
-						want, _ = want.convertScalar(Date)
-					}
-					if kind == Decimal && text[len(text)-1] == '.' {
-						continue // A point at the end marks nothing, whatever the column's marks.
-					}
-					require.NoError(t, err, "%s %+v after %q", kind, spelling, seen)
-					require.Equal(t, want, plain, "%s %+v after %q", kind, spelling, seen)
+					comparePlain(t, &column, text, fmt.Sprintf("%s %+v after %q", kind, spelling, seen))
 				}
 			}
 		}
@@ -55,4 +38,26 @@ func FuzzPlainSpellingsReadAsTheGeneralWayReadsThem(f *testing.F) {
 			require.Equal(t, math.Float64bits(want), math.Float64bits(d.Float64()))
 		}
 	})
+}
+
+func comparePlain(t *testing.T, column *Column, text, about string) {
+	t.Helper()
+	var plain Value
+	if !column.ParsePlain(text, &plain) {
+		require.Zero(t, plain, about)
+		return
+	}
+	want, err := column.parseAny(text)
+	switch kind := column.parser.kind; {
+	case kind == Decimal && strings.HasSuffix(text, "."):
+		return // A point at the end marks nothing, whatever the column's marks.
+	case kind == Date || kind == Timestamp:
+		var c civil
+		c, err = column.parser.readCivil(text)
+		if want, _ = c.timestamp(); kind == Date {
+			want, _ = want.convertScalar(Date)
+		}
+	}
+	require.NoError(t, err, about)
+	require.Equal(t, want, plain, about)
 }

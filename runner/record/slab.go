@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -59,12 +60,12 @@ func (s *Slab) refill(n int) bool {
 func Recycle(in, out []Record, from []int) {
 	var batch *spareRows
 	// Backwards, so that the rows are taken in the order in which they lie in memory.
-	for i := len(out) - 1; i >= 0; i-- {
+	for i := range slices.Backward(out) {
 		if row := out[i].Values; unsafe.SliceData(row) != unsafe.SliceData(in[from[i]].Values) { //nolint:gosec // It only compares.
 			batch = batch.with(row)
 		}
 	}
-	for i := len(in) - 1; i >= 0; i-- {
+	for i := range slices.Backward(in) {
 		batch = batch.with(in[i].Values)
 	}
 	batch.release()

@@ -27,18 +27,14 @@ func TestRecycledRowsAreNullAndNeverHandedOutTwice(t *testing.T) {
 				return record.Record{Values: values}
 			}
 			for range 20 {
-				var in, out []record.Record
-				var from []int
-				for i := range rows {
-					in = append(in, take(width, int64(i)))
+				in := make([]record.Record, rows)
+				for i := range in {
+					in[i] = take(width, int64(i))
 				}
-				for i, item := range in {
-					switch i % 3 { // Items are filtered, kept as they are, or made anew.
-					case 1:
-						out, from = append(out, item), append(from, i)
-					case 2:
-						out, from = append(out, take(width+1, int64(i))), append(from, i)
-					}
+				var out []record.Record
+				var from []int
+				for i := 0; i+2 < rows; i += 3 { // Items are filtered, kept as they are, or made anew.
+					out, from = append(out, in[i+1], take(width+1, 0)), append(from, i+1, i+2)
 				}
 				for i, item := range in {
 					if item.Values[0].Int() != int64(i) || item.Values[width-1].Int() != worker {

@@ -14,7 +14,8 @@ import (
 
 func TestWhatAColumnKeepsConvertsToItself(t *testing.T) {
 	values := []record.Value{
-		{}, record.StringValue(""), record.StringValue("abc"), record.StringValue("abcd"), record.BoolValue(true), record.DaysValue(1),
+		{},
+		record.StringValue(""), record.StringValue("abc"), record.StringValue("abcd"), record.BoolValue(true), record.DaysValue(1),
 		record.FloatValue(0.1), record.FloatValue(math.NaN()), record.TimestampValue(time.Unix(1, 1)),
 	}
 	for _, n := range []int64{0, 9, 10, 999, 1000, 99_999, 100_000, 32_767, 32_768, 1e15 - 1, 1e15, 1e18 - 1, 1e18, math.MaxInt64, math.MinInt64} {

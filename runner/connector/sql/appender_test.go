@@ -115,7 +115,7 @@ func TestPostgresStopsAtTheSameRowWhenALaterChunkIsWrittenAlready(t *testing.T) 
 	step := loadEarly(t, db, items)
 	step.Skip.Limit = 6
 	result := run(t, step)
-	assert.EqualValues(t, 700, failed(t, result).Location.Line)
+	assert.EqualValues(t, 700, failed(t, result).Line)
 	counts := result.Counts()
 	assert.Equal(t, []string{fmt.Sprint(counts.Write, "|", counts.Read)}, s.query("SELECT count(*), max(n) FROM t"))
 	assert.EqualValues(t, 6, counts.WriteSkip)
@@ -191,9 +191,9 @@ func TestPostgresEndsBothTransactionsOfAFrozenAttempt(t *testing.T) {
 		}
 		return true
 	})
-	launch := runnertest.Launch(t)
+	launch, older := runnertest.Launch(t), loadEarly(t, db, items)
 	go func() {
-		_, err := job(loadEarly(t, db, items)).Run(t.Context(), launch)
+		_, err := job(older).Run(t.Context(), launch)
 		ended <- err
 	}()
 	<-frozen

@@ -197,9 +197,9 @@ func (r *Reader) Save(context.Context) (runner.State, error) { return json.Marsh
 
 // Note remembers the reader's place, cheaply enough to do so at every row.
 func (r *Reader) Note() {
-	last := append(r.noted.Last[:0], r.at.Last...)
+	own := r.noted.Last[:0]
 	r.noted = r.at
-	r.noted.Last = last
+	r.noted.Last = append(own, r.at.Last...) //nolint:gocritic // The reader goes on changing its own.
 }
 
 // Noted returns what [Reader.Save] would have at the last [Reader.Note].

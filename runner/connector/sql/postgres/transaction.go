@@ -16,8 +16,7 @@ const (
 	fenced assertion = "tranche: this attempt no longer holds the checkpoint"
 	ended  assertion = "tranche: this is not the transaction that locked the checkpoint"
 
-	ownRow  = anyVisit + ` AND visit = $6 AND attempt = $7 AND holder = $8`
-	heldRow = ownRow + ` AND sequence = $9`
+	heldRow = anyVisit + ` AND visit = $6 AND attempt = $7 AND holder = $8 AND sequence = $9`
 
 	// earlyLockTimeout is how long two chunks whose keys collide wait for each other.
 	earlyLockTimeout = 250 * time.Millisecond
@@ -29,7 +28,7 @@ var (
 	// that was replaced fails here, before it can lock anything else.
 	lockRow = fenced.unless(`EXISTS (SELECT FROM %s WHERE ` + heldRow + ` FOR UPDATE)`)
 	// An early transaction only looks, since the one before it has the lock.
-	checkRow = fenced.unless(`EXISTS (SELECT FROM %s WHERE ` + ownRow + `)`)
+	checkRow = fenced.unless(`EXISTS (SELECT FROM %s WHERE ` + anyVisit + ` AND visit = $6 AND attempt = $7 AND holder = $8)`)
 	saveRow  = `WITH saved AS (UPDATE %s SET sequence = sequence + 1, data = $10, updated_at = clock_timestamp() WHERE ` +
 		heldRow + ` RETURNING 1) ` + fenced.unless(`EXISTS (SELECT FROM saved)`)
 )
