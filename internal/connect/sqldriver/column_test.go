@@ -25,10 +25,19 @@ func TestWhatAColumnKeepsConvertsToItself(t *testing.T) {
 		values = append(values, record.IntValue(n), record.IntValue(-n))
 	}
 	for _, column := range []sqldriver.Column{
-		{Type: record.String}, {Type: record.String, Length: 3}, {Type: record.Int}, {Type: record.Int, Bits: 16},
-		{Type: record.Decimal}, {Type: record.Decimal, Precision: 5, Scale: 2}, {Type: record.Decimal, Precision: 18},
-		{Type: record.Decimal, Precision: 2, Scale: 5}, {Type: record.Float}, {Type: record.Float, Bits: 64},
-		{Type: record.Timestamp}, {Type: record.Date}, {Type: record.Bool},
+		{Type: record.String},
+		{Type: record.String, Length: 3},
+		{Type: record.Int},
+		{Type: record.Int, Bits: 16},
+		{Type: record.Decimal},
+		{Type: record.Decimal, Precision: 5, Scale: 2},
+		{Type: record.Decimal, Precision: 18},
+		{Type: record.Decimal, Precision: 2, Scale: 5},
+		{Type: record.Float},
+		{Type: record.Float, Bits: 64},
+		{Type: record.Timestamp},
+		{Type: record.Date},
+		{Type: record.Bool},
 	} {
 		binding, kept := sqldriver.Binding{}.For(column), 0
 		for _, value := range values {
