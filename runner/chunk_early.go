@@ -99,9 +99,8 @@ func (e *earlyWrites[I, O]) add(ctx context.Context, c *chunk[I, O]) {
 	if len(e.queue) > 0 {
 		before = e.queue[len(e.queue)-1].early
 	}
-	follows := before != nil || len(e.queue) == 0
 	e.queue, e.chunks = append(e.queue, c), e.chunks+1
-	if len(e.forks) == 0 || e.chunks <= chunksBeforeEarly || e.failures >= mostEarlyFailures || !follows || c.err != nil || len(c.out) == 0 {
+	if len(e.forks) == 0 || e.chunks <= chunksBeforeEarly || e.failures >= mostEarlyFailures || c.err != nil || len(c.out) == 0 {
 		return
 	}
 	writer := e.forks[len(e.forks)-1]
@@ -109,7 +108,7 @@ func (e *earlyWrites[I, O]) add(ctx context.Context, c *chunk[I, O]) {
 	own := &chunk[I, O]{where: c.where, from: c.from, out: c.out, skips: slices.Clone(c.skips)}
 	early := &earlyWrite[I, O]{
 		writer: writer, begun: make(chan struct{}), done: make(chan struct{}),
-		write: &chunkWrite[I, O]{chunkRun: e.chunkRun, chunk: own, items: c.out, searching: true, sliced: e.searchFirst},
+		write: &chunkWrite[I, O]{chunkRun: e.chunkRun, chunk: own, items: c.out, searching: true, sliced: e.expectsBadItems()},
 	}
 	ctx, early.cancel = context.WithCancel(ctx) //nolint:gosec // end calls it.
 	c.early = early

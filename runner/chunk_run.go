@@ -67,9 +67,8 @@ type chunkRun[I, O any] struct {
 	overlaps *earlyWrites[I, O]
 	// strict is set if the stages take turns, and so may all use the contexts.
 	strict bool
-	// searchFirst is set if the next chunk is to begin as a search, and wary counts the good items that would end that.
-	searchFirst bool
-	wary        int
+	// wary is how many more items must pass before bad ones are no longer expected.
+	wary int
 
 	readers, tracked, written streams
 

@@ -117,14 +117,16 @@ func (s *search[I, O]) inSlices(from, to, size int) error {
 	return nil
 }
 
-// expectBadItems decides whether the next chunk is to begin as a search, as a whole write that fails is paid for twice.
-func (w *chunkWrite[I, O]) expectBadItems() {
+// noteBadItems follows a commit.
+func (w *chunkWrite[I, O]) noteBadItems() {
 	w.wary -= len(w.out)
 	if slices.ContainsFunc(w.skips, func(bad skip) bool { return bad.phase == PhaseWrite }) {
 		w.wary = rareBadItems
 	}
-	w.searchFirst = w.wary > 0 && w.searchesFreely()
 }
+
+// expectsBadItems reports whether a chunk is to begin as a search, as a whole write that fails is paid for twice.
+func (r *chunkRun[I, O]) expectsBadItems() bool { return r.wary > 0 && r.searchesFreely() }
 
 // searchesFreely reports whether a chunk may begin as a search. Only where
 // chunks are the engine's choice can nobody tell the difference.

@@ -60,12 +60,13 @@ func (w *chunkWrite[I, O]) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	w.items, w.searching, w.sliced = w.out, w.searchFirst, w.searchFirst
+	w.sliced = w.expectsBadItems()
+	w.items, w.searching = w.out, w.sliced
 	if err := w.commit(ctx); err != nil {
 		return err
 	}
 	w.logSkips(w.chunk)
-	w.expectBadItems()
+	w.noteBadItems()
 	return nil
 }
 
