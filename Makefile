@@ -54,6 +54,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 GO_TEST := go test -vet=off -count=1
 JOBS ?= 1000
 TRIALS ?= 1000
+EARLY_TRIALS ?= $(TRIALS)
 TABLE_TRIALS ?= $(TRIALS)
 CORRECTION_TRIALS ?= $(TRIALS)
 KAFKA_TRIALS ?= $(TRIALS)
@@ -135,8 +136,8 @@ conformance: ## Compare JOBS random jobs with Spring Batch; needs a JDK and Mave
 chaos: chaos-processes chaos-cluster ## Run the fault campaign; needs root and the cluster of e2e
 
 chaos-processes: $(KUBEBUILDER_ASSETS)/kube-apiserver
-	hack/servers/run kafka -- $(GO_TEST) -timeout 3h -v -parallel 6 -tags chaos ./test/chaos -trials $(TRIALS) -tables $(TABLE_TRIALS) \
-		-corrections $(CORRECTION_TRIALS) -kafka $(KAFKA_TRIALS) -people $(TRIALS) -scale $(TRIALS)
+	hack/servers/run kafka -- $(GO_TEST) -timeout 3h -v -parallel 6 -tags chaos ./test/chaos -trials $(TRIALS) -early $(EARLY_TRIALS) \
+		-tables $(TABLE_TRIALS) -corrections $(CORRECTION_TRIALS) -kafka $(KAFKA_TRIALS) -people $(TRIALS) -scale $(TRIALS)
 
 chaos-cluster:
 	$(GO_TEST) -timeout 1h -v -tags e2e ./test/e2e -run 'FaultsOnTheCluster|ANightOfJobs' -trials $(CLUSTER_TRIALS) -days 7

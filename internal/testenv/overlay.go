@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -14,14 +15,14 @@ import (
 // Patch replaces text in a source file, for one build. Without From, it adds a file whose text is To.
 type Patch struct{ File, From, To string }
 
-// Overlay returns a file for the go command's -overlay flag. Each patch must be to another file.
+// Overlay returns a file for the go command's -overlay flag.
 func Overlay(t *testing.T, patches ...Patch) string {
 	t.Helper()
 	dir, replaced := t.TempDir(), map[string]string{}
 	for i, patch := range patches {
 		original, text := Root(t, patch.File), patch.To
 		if patch.From != "" {
-			source, err := os.ReadFile(original)
+			source, err := os.ReadFile(cmp.Or(replaced[original], original))
 			require.NoError(t, err)
 			require.Equal(t, 1, strings.Count(string(source), patch.From), "%s has changed, and so must its patch", patch.File)
 			text = strings.Replace(string(source), patch.From, patch.To, 1)

@@ -31,6 +31,7 @@ func TestMain(m *testing.M) { operator.Run(m, "../..") }
 func TestEveryRecordLandsOnce(t *testing.T) {
 	lab := newLab(t, build(t))
 	t.Run("loads", func(t *testing.T) { campaign(t, *trials, faults, lab.newTrial) })
+	t.Run("early", func(t *testing.T) { campaign(t, *earlyTrials, earlyFaults(), lab.newEarlyTrial) })
 	t.Run("tables", func(t *testing.T) { campaign(t, *tableTrials, tableFaults(), lab.newTableTrial) })
 	t.Run("corrections", func(t *testing.T) { campaign(t, *correctionTrials, correctionFaults(), lab.newCorrectionTrial) })
 	t.Run("kafka", func(t *testing.T) { campaign(t, *kafkaTrials, kafkaFaults(), lab.newKafkaTrial) })
@@ -66,31 +67,40 @@ func campaign(t *testing.T, trials int, faults []fault, newTrial func(t *testing
 
 // A checker that passed these runners would prove nothing.
 func TestTheCheckerCatchesABrokenRunner(t *testing.T) {
+	const transaction, fence = "runner/connector/sql/postgres/transaction.go", "attempt = $7 AND holder = $8 AND sequence = $9"
 	for name, broken := range map[string]struct {
-		fault string
-		patch testenv.Patch
+		newTrial func(*lab, *testing.T, int, fault) *trial
+		fault    fault
+		patches  []testenv.Patch
 	}{
-		"without fencing": {"frozen at a boundary", testenv.Patch{
-			File: "runner/connector/sql/postgres/transaction.go",
-			From: "attempt = $7 AND holder = $8 AND sequence = $9", To: "$7::bigint >= 0 AND $8::text IS NOT NULL AND $9::bigint >= 0",
+		"without fencing": {(*lab).newTrial, named(faults, "frozen at a boundary"), []testenv.Patch{
+			{File: transaction, From: fence, To: "$7::bigint >= 0 AND $8::text IS NOT NULL AND $9::bigint >= 0"},
 		}},
-		"with the checkpoint outside the transaction": {"SIGKILL before-commit", testenv.Patch{
-			File: "internal/checkpoint/commit.go", From: "work(WithTx(ctx, c.store, tx), tx)", To: "work(ctx, tx)",
+		"with the checkpoint outside the transaction": {(*lab).newTrial, named(faults, "SIGKILL before-commit"), []testenv.Patch{
+			{File: "internal/checkpoint/commit.go", From: "work(WithTx(ctx, c.store, tx), tx)", To: "work(ctx, tx)"},
+		}},
+		"without fencing for early transactions": {(*lab).newEarlyTrial, named(earlyFaults(), lateBegin), []testenv.Patch{
+			{File: transaction, From: "tx.addRepeated(&batch, fmt.Sprintf(checkRow, tx.table), claimParams(claim)...)"},
+			{File: transaction, From: "tx.fence.Early = sequence, false", To: "tx.fence.Early = -1, false"},
+			{File: transaction, From: fence, To: "(" + fence + " OR $9 = -1)"},
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			lab := newLab(t, build(t, broken.patch))
-			fault := faults[slices.IndexFunc(faults, func(f fault) bool { return f.name == broken.fault })]
-			fault.needsTable = true
+			lab := newLab(t, build(t, broken.patches...))
+			broken.fault.needsTable = true
 			var damage []string
 			caught := func() bool { return strings.Contains(fmt.Sprint(damage), "repeated") }
 			for seed := 0; seed < 24 && !caught(); seed++ {
 				t.Run(fmt.Sprint(seed), func(t *testing.T) { // It ends once its parallel child has.
-					t.Run("trial", func(t *testing.T) { damage = lab.newTrial(t, seed, fault).run() })
+					t.Run("trial", func(t *testing.T) { damage = broken.newTrial(lab, t, seed, broken.fault).run() })
 				})
 			}
 			t.Log(damage)
 			assert.True(t, caught())
 		})
 	}
+}
+
+func named(faults []fault, name string) fault {
+	return faults[slices.IndexFunc(faults, func(f fault) bool { return f.name == name })]
 }

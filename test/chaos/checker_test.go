@@ -98,7 +98,7 @@ func (t *trial) expect() (rows, rejects []string, counts v1alpha1.Counts) {
 		case amount >= 1000 && t.toTable && !t.target.takesAll:
 			reject("write", &counts.WriteSkip)
 		default:
-			rows = append(rows, strings.Join(row, "|"))
+			rows = append(rows, strings.Join(row[:len(row)-len(t.blanks)], "|"))
 			counts.Write++
 		}
 		counts.Read++

@@ -32,15 +32,16 @@ type fault struct {
 	needsTable, twins, rivals, smallDisk, crashesServer bool
 }
 
-const backupRestored = "backup restored"
+const backupRestored, killAtRandom = "backup restored", "SIGKILL at random"
 
 var (
 	boundaries = []string{"after-claim", "before-commit", "after-commit", "before-publish", "after-publish", "after-discard"}
 	commits    = []string{"before-commit", "after-commit"}
+	inChunks   = append([]string{"COPY", "COMMIT"}, commits...)
 )
 
 var faults = append(kills(),
-	fault{name: "SIGKILL at random", events: boundaries[:1], again: true, strike: func(p *process) verdict {
+	fault{name: killAtRandom, events: boundaries[:1], again: true, strike: func(p *process) verdict {
 		time.AfterFunc(p.delay, func() { p.signal(syscall.SIGKILL) })
 		return pass
 	}},
@@ -52,7 +53,7 @@ var faults = append(kills(),
 	fault{name: "COMMIT cut before the server", events: []string{"COMMIT"}, needsTable: true, strike: func(*process) verdict { return cutBefore }},
 	fault{name: "COMMIT cut after the server", events: []string{"COMMIT"}, needsTable: true, strike: func(*process) verdict { return cutAfter }},
 	fault{
-		name: "database crash", events: append([]string{"COPY", "COMMIT"}, commits...), needsTable: true, crashesServer: true,
+		name: "database crash", events: inChunks, needsTable: true, crashesServer: true,
 		strike: func(p *process) verdict {
 			p.working.Go(func() { assert.NoError(p, p.lab.control("restart")) })
 			time.Sleep(100 * time.Millisecond)
@@ -103,6 +104,9 @@ func (p *process) hearQuery(sent []byte) verdict {
 	if bytes.Contains(sent, []byte(p.after)) {
 		p.begun.Store(true)
 	}
+	if p.early {
+		p.hearEarly(sent)
+	}
 	switch {
 	case bytes.Contains(sent, []byte("PGCOPY")):
 		return p.meet("COPY")
@@ -119,16 +123,20 @@ func freeze(p *process) verdict {
 	p.api.cut()
 	p.forget()
 	p.working.Go(func() {
-		select {
-		case <-p.successor:
-		case <-p.over:
-		}
+		p.awaitSuccessor()
 		time.Sleep(p.delay)
 		p.signal(syscall.SIGCONT)
 		time.Sleep(500 * time.Millisecond)
 		p.api.down.Store(false)
 	})
 	return pass
+}
+
+func (t *trial) awaitSuccessor() {
+	select {
+	case <-t.successor:
+	case <-t.over:
+	}
 }
 
 // restoreBackup copies the database now and puts it back some commits later: under the runner, or after it has been killed.

@@ -131,15 +131,18 @@ func (p *process) follow() {
 
 // meet counts an event of the process, and lets the trial's fault act on it.
 func (p *process) meet(event string) verdict {
+	if p.number > 0 && event == "before-commit" {
+		p.succeeded()
+	}
+	if p.overlooks(event) {
+		return pass
+	}
 	p.mu.Lock()
 	if p.after == "" || p.begun.Load() {
 		p.seen[event]++
 	}
 	nth := p.seen[event]
 	p.mu.Unlock()
-	if p.number > 0 && event == "before-commit" {
-		p.succeeded()
-	}
 	if p.number < 0 || p.fault.strike == nil || event != p.event || nth != p.nth || p.armed.Add(-1) < 0 {
 		return pass
 	}

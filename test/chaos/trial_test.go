@@ -46,6 +46,11 @@ type trial struct {
 	target          target
 	// sourceTopic, if set, has the input file's records, and the job reads them there.
 	sourceTopic string
+	// blanks are further columns of the input, all empty.
+	blanks []string
+	// early is set if the job must write chunks before their turn, and refusedEarly once the table has refused a row of one.
+	early        bool
+	refusedEarly atomic.Bool
 
 	// The fault strikes at the nth of these events in a process, and may then wait for delay.
 	// If after is set, events count only once the process has sent the database that text.
@@ -143,7 +148,7 @@ func (t *trial) aim(random *rand.Rand) {
 		t.event = t.fault.events[random.IntN(len(t.fault.events))]
 	}
 	switch {
-	case !slices.Contains(append([]string{"COPY", "COMMIT"}, commits...), t.event):
+	case !slices.Contains(inChunks, t.event):
 	case t.toTable:
 		t.nth += random.IntN(8)
 	default: // Without a table, only the end of the step is sure to commit.
@@ -153,20 +158,34 @@ func (t *trial) aim(random *rand.Rand) {
 
 // writeInput begins again with the id 0 after so many.
 func (t *trial) writeInput(random *rand.Rand, ids int) {
+	t.writeRecords(random, 2000+random.IntN(2000), ids)
+}
+
+func (t *trial) writeRecords(random *rand.Rand, count, ids int) {
 	var input strings.Builder
-	input.WriteString("id,amount,note\n")
-	for id := range 2000 + random.IntN(2000) {
+	fmt.Fprintln(&input, strings.Join(append([]string{"id,amount,note"}, t.blanks...), ","))
+	for id := range count {
 		amount, note := fmt.Sprintf("%d.%02d", 1+random.IntN(900), random.IntN(100)), []string{"plain", "Zürich", `"a, ""b"""`}[random.IntN(3)]
 		if spoilt := []string{"0", "lots", "-1.00", "5000.00"}; random.IntN(150) == 0 || id == 1 {
 			amount = spoilt[(id+random.IntN(2))%len(spoilt)]
 		}
-		fmt.Fprintf(&input, "%d,%s,%s\n", id%ids, amount, note)
+		fmt.Fprintf(&input, "%d,%s,%s%s\n", id%ids, amount, note, strings.Repeat(",", len(t.blanks)))
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(t.in, "in.csv"), []byte(input.String()), 0o600))
 }
 
 // createJob takes more options for the sql writer.
 func (t *trial) createJob(random *rand.Rand, options string) {
+	size, partition := 60+random.IntN(100), []string{"", "", "partition: {lines: {count: 3}, parallelism: 2},"}[random.IntN(3)]
+	t.createLoad(fmt.Sprintf("chunkSize: %d, %s", size, partition), options)
+}
+
+// createLoad takes more settings for the step, each with a comma after it.
+func (t *trial) createLoad(settings, options string) {
+	var blanks strings.Builder
+	for _, name := range t.blanks {
+		fmt.Fprintf(&blanks, ", {name: %s}", name)
+	}
 	var writers []string
 	if t.toTable {
 		writers = append(writers, `{sql: {connection: db, table: payments, `+options+`}}`)
@@ -177,11 +196,11 @@ func (t *trial) createJob(random *rand.Rand, options string) {
 	t.Create("BatchJob", "load", fmt.Sprintf(`concurrencyPolicy: Allow, parameters: [{name: batch, default: "1"}],
 		connections: [{name: db, urlFrom: {secretKeyRef: {name: db, key: uri}}}],
 		pod: {volumes: [{name: out, persistentVolumeClaim: {claimName: out}}], volumeMounts: [{name: out, mountPath: %[2]s}]},
-		steps: [{name: load, chunkSize: %[3]d, %[4]s retry: {backoff: 100ms},
-			reader: {csv: {path: %[1]s/in.csv, fields: [{name: id, type: int}, {name: amount, type: decimal}, {name: note}]}},
+		steps: [{name: load, %[3]s retry: {backoff: 100ms},
+			reader: {csv: {path: %[1]s/in.csv, fields: [{name: id, type: int}, {name: amount, type: decimal}, {name: note}%[4]s]}},
 			processors: [{keep: item.amount != 0}, {validate: {rule: item.amount > 0}}], writers: [%[5]s],
 			skip: {limit: 1000, rejects: {path: "%[2]s/rejects$(step.partition).jsonl"}}}]`,
-		t.in, t.out, 60+random.IntN(100), []string{"", "", "partition: {lines: {count: 3}, parallelism: 2},"}[random.IntN(3)], strings.Join(writers, ", ")))
+		t.in, t.out, settings, &blanks, strings.Join(writers, ", ")))
 }
 
 func (t *trial) user() string { return strings.ReplaceAll(t.Namespace, "-", "_") }
