@@ -8,12 +8,22 @@
  * (the others run meanwhile) and a crash at any point (the process never runs again, while
  * a commit that it has sent may still land).
  *
- * Define NO_FENCE, NO_RECLAIM or NO_SEAL to take that part out. The check must then fail.
+ * A chunk's rows may be written early, in a transaction that takes the fence only at its turn, while
+ * that of the chunk before is open. It does not lock the row till then, so it can outlive a claim.
+ *
+ * Define NO_FENCE, NO_EARLY_FENCE, NO_RECLAIM or NO_SEAL to take that part out. The check must then fail.
  */
 
 #define ATTEMPTS 3
 #define RECORDS 2
 #define NOBODY 0
+
+/* How many early transactions an attempt may have open. They would double the search for endless runs. */
+#ifdef ENDLESS
+#define EARLY 0
+#else
+#define EARLY 2
+#endif
 
 byte lostConnections = 2;  /* How often an attempt may still miss the answer to a commit. */
 byte lostLedgers = 0;
@@ -33,6 +43,7 @@ Checkpoint row;
 byte holder = NOBODY, holderNumber;
 byte table[RECORDS];  /* Which attempt wrote each record. */
 Checkpoint sent[ATTEMPTS + 1];
+bool unfenced[ATTEMPTS + 1];  /* The transaction that was sent began early, and has not taken the fence. */
 mtype:outcome outcome[ATTEMPTS + 1] = refused;
 
 /* The ledger, which numbers the attempts. */
@@ -66,7 +77,7 @@ inline forget(c) {
 /* The store commits a transaction at a time of its own, even after its sender has gone. */
 inline land(a) {
 	if
-	:: fence(a) ->
+	:: unfenced[a] || fence(a) ->
 		if
 		:: sent[a].stage == working ->
 			assert(table[sent[a].read - 1] == NOBODY);  /* No record is repeated. */
@@ -77,7 +88,7 @@ inline land(a) {
 		outcome[a] = committed
 	:: else -> outcome[a] = refused
 	fi;
-	forget(sent[a]); skip
+	forget(sent[a]); unfenced[a] = false; skip
 }
 
 active proctype store() {
@@ -88,7 +99,7 @@ end:	do
 	od
 }
 
-/* Store.Claim, by the rule of Held.Admit. It ends the transactions that have not landed. */
+/* Store.Claim, by the rule of Held.Admit. It ends the transactions that were sent and have not landed. */
 inline claim() {
 	ok = holder == me || holderNumber < number;
 	if
@@ -96,7 +107,7 @@ inline claim() {
 		holder = me; holderNumber = number;
 		for (j : 1 .. ATTEMPTS) {
 			if
-			:: outcome[j] == inFlight -> outcome[j] = refused; forget(sent[j])
+			:: outcome[j] == inFlight -> outcome[j] = refused; forget(sent[j]); unfenced[j] = false
 			:: else
 			fi
 		}
@@ -116,16 +127,36 @@ inline open() {
 	}
 }
 
+/* EarlyTx.Fence. It fails as Store.Begin would, and otherwise the transaction is like any other. */
+inline takeFence() {
+#ifdef NO_EARLY_FENCE
+	unfenced[me] = true
+#else
+	ok = holder == me && row.sequence == mine.sequence
+#endif
+}
+
 /* Checkpoint.commit and reclaim. Afterwards ok says whether next was committed. */
 inline commit() {
-	d_step { next.sequence++; copy(sent[me], next); outcome[me] = inFlight };
+	d_step {
+		next.sequence++; ok = true;
+		if
+		:: early > 0 -> early--; takeFence()
+		:: else
+		fi;
+		if
+		:: ok -> copy(sent[me], next); outcome[me] = inFlight
+		:: else -> outcome[me] = refused
+		fi
+	};
 	if
 	:: d_step { outcome[me] == committed -> ok = true }
 	:: atomic { outcome[me] == refused || lostConnections > 0 ->
 			if
 			:: outcome[me] != refused -> lostConnections--
 			:: else
-			fi
+			fi;
+			early = 0  /* Early.EndLater */
 		};
 #ifdef NO_RECLAIM
 		if
@@ -154,6 +185,7 @@ inline commit() {
 proctype attempt(byte me, number) {
 	Checkpoint mine, next;
 	bool ok;
+	byte early;  /* How many of the next chunks have their rows in open transactions. */
 
 	/* Acquire: only the holder of the ledger may outbid the attempts of a lost one. */
 	open();
@@ -174,6 +206,9 @@ proctype attempt(byte me, number) {
 	fi;
 
 	do
+	/* BeginEarly looks at the holder, and takes no lock. */
+	:: d_step { mine.stage == working && early < EARLY && mine.read + early < RECORDS && holder == me -> early++ }
+
 	:: mine.stage == working && mine.read < RECORDS ->
 		d_step { segment[me].has[mine.read] = true; copy(next, mine); next.stagedBy[mine.read] = me; next.read++ };
 		commit();

@@ -41,8 +41,8 @@ func spin(t *testing.T, model, macro string, endless bool) string {
 func TestModels(t *testing.T) {
 	t.Parallel()
 	for _, model := range []string{loadModel, correctionModel} {
-		for _, endless := range []bool{false, true} {
-			report := spin(t, model, "WHOLE", endless)
+		for macro, endless := range map[string]bool{"WHOLE": false, "ENDLESS": true} {
+			report := spin(t, model, macro, endless)
 			assert.Contains(t, report, "errors: 0")
 			assert.NotRegexp(t, "(?i)not completed|too small|out of memory", report)
 			t.Log(model, regexp.MustCompile(`\S+ states, stored`).FindString(report))

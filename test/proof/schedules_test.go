@@ -35,6 +35,8 @@ type world struct {
 	// The step writes to a table, a file or both. Without a table, its checkpoint is in the ledger.
 	toTable, toFile                      bool
 	overlaps, lazy, archives, hasHistory bool
+	// early is set if the table takes chunks before their turn.
+	early bool
 
 	database *runnertest.Database
 	table    *runnertest.Table[item]
@@ -69,7 +71,9 @@ func newWorld(seed uint64) *world {
 func (w *world) launch(ctx context.Context) (*process, *runner.Instance) {
 	return w.attempt(ctx, func(c *client, _ *runner.Launch) runner.Step {
 		var writers []runner.Writer[item]
-		if w.toTable {
+		if w.early {
+			writers = append(writers, &forkingClient{client: c})
+		} else if w.toTable {
 			writers = append(writers, c)
 		}
 		if w.toFile {
@@ -259,8 +263,8 @@ func playAll(t *testing.T, tell story) {
 func TestASeedReplaysExactlyAndEveryFaultHappens(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var all strings.Builder
-		for seed := range uint64(500) {
-			tell := []story{(*world).load, (*world).correct}[seed%3/2]
+		for seed := range uint64(660) {
+			tell := []story{(*world).load, (*world).load, (*world).correct, (*world).loadEarly}[seed%4]
 			first, _ := play(t.Context(), tell, seed)
 			again, _ := play(t.Context(), tell, seed)
 			require.Equal(t, first, again, "seed %d", seed)
@@ -269,6 +273,7 @@ func TestASeedReplaysExactlyAndEveryFaultHappens(t *testing.T) {
 		for _, event := range []string{
 			"is killed", "the ledger is lost", "await commit\nattempt 1 loses its connection", "rewind the file", "rename the file",
 			"ends with error a newer attempt", "ends FAILED", "ends COMPLETED UNDONE", "ends COMPLETED NOOP", "delete the rows",
+			"the fence stops the early rows",
 		} {
 			assert.NotZero(t, strings.Count(all.String(), event), event)
 		}
