@@ -161,7 +161,9 @@ func (r *Reader[R]) Read(ctx context.Context) (record.Record, error) {
 	if r.next == nil {
 		stoppable, cancel := runner.Stoppable(ctx)
 		defer cancel()
-		if !r.await(stoppable, cmp.Or(r.options.IdleTimeout.Or(0), defaultIdleTimeout)) {
+		// A broker that wakes from a stall may answer before it delivers, so half of the wait follows an answer.
+		timeout := cmp.Or(r.options.IdleTimeout.Or(0), defaultIdleTimeout)
+		if !r.await(stoppable, timeout/2) && !r.await(stoppable, timeout-timeout/2) {
 			err := r.picker.CheckUnseen()
 			if err == nil {
 				r.picker.WarnOfUnseen(ctx)
