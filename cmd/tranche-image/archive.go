@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -16,6 +17,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/tranche-dev/tranche/internal/tarfile"
 )
 
 // indexOf joins the images of several architectures under one name.
@@ -88,13 +91,13 @@ func addDockerManifest(dir layout.Path, tag name.Tag, image v1.Image) error {
 // tarDirectory leaves out times and owners, so that the same images give the same bytes.
 func tarDirectory(output, dir string) error {
 	tree := os.DirFS(dir)
-	var files []file
+	var files []tarfile.File
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		content, err := fs.ReadFile(tree, name)
-		files = append(files, file{path: name, mode: 0o644, content: content})
+		files = append(files, tarfile.File{Path: name, Mode: 0o644, Content: content})
 		return err
 	})
 	if err != nil {
@@ -104,5 +107,5 @@ func tarDirectory(output, dir string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(writeTar(out, files), out.Close())
+	return errors.Join(tarfile.Write(out, withDirectories(files), time.Time{}), out.Close())
 }

@@ -19,6 +19,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/tranche-dev/tranche/internal/tarfile"
 )
 
 const (
@@ -56,7 +58,7 @@ func (s imageSpec) build(ctx context.Context, scratch string) (v1.Image, error) 
 		if err != nil {
 			return nil, err
 		}
-		image, err = appendLayer(image, []file{{path: program, mode: 0o755, content: binary}})
+		image, err = appendLayer(image, []tarfile.File{{Path: program, Mode: 0o755, Content: binary}})
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"archive/tar"
 	"archive/zip"
 	"bytes"
 	"context"
@@ -13,30 +12,26 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"golang.org/x/crypto/x509roots/fallback/bundle"
+
+	"github.com/tranche-dev/tranche/internal/tarfile"
 )
 
-// file is an entry of a layer. A path that ends in a slash is a directory.
-type file struct {
-	path    string
-	mode    int64
-	content []byte
-}
-
 // systemFiles is what a static program needs of an operating system.
-func systemFiles(ctx context.Context) ([]file, error) {
+func systemFiles(ctx context.Context) ([]tarfile.File, error) {
 	zones, err := timeZones(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("time zones: %w", err)
 	}
-	return append([]file{
-		{path: "tmp/", mode: 0o1777},
-		{path: "etc/passwd", mode: 0o644, content: []byte("nonroot:x:" + user + "::/tmp:/sbin/nologin\n")},
-		{path: "etc/ssl/certs/ca-certificates.crt", mode: 0o644, content: certificateRoots()},
+	return append([]tarfile.File{
+		{Path: "tmp/", Mode: 0o1777},
+		{Path: "etc/passwd", Mode: 0o644, Content: []byte("nonroot:x:" + user + "::/tmp:/sbin/nologin\n")},
+		{Path: "etc/ssl/certs/ca-certificates.crt", Mode: 0o644, Content: certificateRoots()},
 	}, zones...), nil
 }
 
@@ -53,7 +48,7 @@ func certificateRoots() []byte {
 }
 
 // timeZones unpacks the database that comes with the Go toolchain.
-func timeZones(ctx context.Context) ([]file, error) {
+func timeZones(ctx context.Context) ([]tarfile.File, error) {
 	goroot, err := exec.CommandContext(ctx, "go", "env", "GOROOT").Output()
 	if err != nil {
 		return nil, err
@@ -64,33 +59,20 @@ func timeZones(ctx context.Context) ([]file, error) {
 	}
 	defer archive.Close()
 
-	var zones []file
+	var zones []tarfile.File
 	for _, zone := range archive.File {
 		content, err := fs.ReadFile(archive, zone.Name)
 		if err != nil {
 			return nil, err
 		}
-		zones = append(zones, file{path: "usr/share/zoneinfo/" + zone.Name, mode: 0o644, content: content})
+		zones = append(zones, tarfile.File{Path: "usr/share/zoneinfo/" + zone.Name, Mode: 0o644, Content: content})
 	}
 	return zones, nil
 }
 
-func writeTar(out io.Writer, files []file) error {
-	writer := tar.NewWriter(out)
-	for _, f := range withDirectories(files) {
-		if err := writer.WriteHeader(&tar.Header{Name: f.path, Mode: f.mode, Size: int64(len(f.content))}); err != nil {
-			return err
-		}
-		if _, err := writer.Write(f.content); err != nil {
-			return err
-		}
-	}
-	return writer.Close()
-}
-
-func appendLayer(image v1.Image, files []file) (v1.Image, error) {
+func appendLayer(image v1.Image, files []tarfile.File) (v1.Image, error) {
 	var archive bytes.Buffer
-	if err := writeTar(&archive, files); err != nil {
+	if err := tarfile.Write(&archive, withDirectories(files), time.Time{}); err != nil {
 		return nil, err
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }
@@ -103,14 +85,14 @@ func appendLayer(image v1.Image, files []file) (v1.Image, error) {
 
 // withDirectories puts each file's parents before it, as runtimes differ in the
 // mode that they give to a directory that is only implied.
-func withDirectories(files []file) []file {
-	var all []file
+func withDirectories(files []tarfile.File) []tarfile.File {
+	var all []tarfile.File
 	seen := map[string]bool{".": true}
-	var add func(f file)
-	add = func(f file) {
-		if parent := path.Dir(path.Clean(f.path)); !seen[parent] {
+	var add func(f tarfile.File)
+	add = func(f tarfile.File) {
+		if parent := path.Dir(path.Clean(f.Path)); !seen[parent] {
 			seen[parent] = true
-			add(file{path: parent + "/", mode: 0o755})
+			add(tarfile.File{Path: parent + "/", Mode: 0o755})
 		}
 		all = append(all, f)
 	}

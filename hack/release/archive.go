@@ -1,7 +1,6 @@
 package main
 
 import (
-	"archive/tar"
 	"archive/zip"
 	"compress/gzip"
 	"errors"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/tranche-dev/tranche/internal/tarfile"
 )
 
 // manualPaths are the manual and what it links to or has its reader apply.
@@ -21,14 +22,8 @@ var manualPaths = []string{"LICENSE", "README.md", "CHANGELOG.md", "docs", "conf
 // packed is every file's time, so that the same sources give the same archive. Zip knows none earlier.
 var packed = time.Date(1980, time.January, 2, 0, 0, 0, 0, time.UTC)
 
-type file struct {
-	name    string
-	mode    fs.FileMode
-	content []byte
-}
-
 // readFiles follows links, as in the chart, since not every platform could unpack them.
-func readFiles(names ...string) (files []file, _ error) {
+func readFiles(names ...string) (files []tarfile.File, _ error) {
 	for _, name := range names {
 		entries, err := os.ReadDir(name)
 		if errors.Is(err, syscall.ENOTDIR) {
@@ -36,7 +31,7 @@ func readFiles(names ...string) (files []file, _ error) {
 			if err != nil {
 				return nil, err
 			}
-			files = append(files, file{name, 0o644, content})
+			files = append(files, tarfile.File{Path: name, Mode: 0o644, Content: content})
 			continue
 		} else if err != nil {
 			return nil, err
@@ -49,48 +44,43 @@ func readFiles(names ...string) (files []file, _ error) {
 			files = append(files, inside...)
 		}
 	}
-	return slices.DeleteFunc(files, func(f file) bool { return strings.HasSuffix(f.name, "_test.go") }), nil
+	return slices.DeleteFunc(files, func(f tarfile.File) bool { return strings.HasSuffix(f.Path, "_test.go") }), nil
 }
 
+const folder = "tranche/"
+
 // pack writes the kind of archive that its name says, with everything in one folder.
-func pack(name string, files []file) error {
+func pack(name string, files []tarfile.File) error {
 	out, err := os.Create(name)
 	if err != nil {
 		return err
 	}
-	write := writeTar
+	files = slices.Clone(files)
+	for i := range files {
+		files[i].Path = folder + files[i].Path
+	}
+	write := writeGzipped
 	if strings.HasSuffix(name, ".zip") {
 		write = writeZip
 	}
 	return errors.Join(write(out, files), out.Close())
 }
 
-const folder = "tranche/"
-
-func writeTar(out io.Writer, files []file) error {
+func writeGzipped(out io.Writer, files []tarfile.File) error {
 	compressed := gzip.NewWriter(out)
-	archive := tar.NewWriter(compressed)
-	for _, f := range files {
-		if err := archive.WriteHeader(&tar.Header{Name: folder + f.name, Mode: int64(f.mode), Size: int64(len(f.content)), ModTime: packed}); err != nil {
-			return err
-		}
-		if _, err := archive.Write(f.content); err != nil {
-			return err
-		}
-	}
-	return errors.Join(archive.Close(), compressed.Close())
+	return errors.Join(tarfile.Write(compressed, files, packed), compressed.Close())
 }
 
-func writeZip(out io.Writer, files []file) error {
+func writeZip(out io.Writer, files []tarfile.File) error {
 	archive := zip.NewWriter(out)
 	for _, f := range files {
-		header := &zip.FileHeader{Name: folder + f.name, Method: zip.Deflate, Modified: packed}
-		header.SetMode(f.mode)
+		header := &zip.FileHeader{Name: f.Path, Method: zip.Deflate, Modified: packed}
+		header.SetMode(fs.FileMode(f.Mode & 0o777))
 		entry, err := archive.CreateHeader(header)
 		if err != nil {
 			return err
 		}
-		if _, err := entry.Write(f.content); err != nil {
+		if _, err := entry.Write(f.Content); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/tranche-dev/tranche/internal/tarfile"
 )
 
 const checksums = "checksums.txt"
@@ -70,7 +72,7 @@ func (r release) write(ctx context.Context, names []string) error {
 		if err != nil {
 			return err
 		}
-		if err := pack(filepath.Join(r.dir, p.archive()), append([]file{program}, manual...)); err != nil {
+		if err := pack(filepath.Join(r.dir, p.archive()), append([]tarfile.File{program}, manual...)); err != nil {
 			return err
 		}
 	}
@@ -94,17 +96,17 @@ func parsePlatforms(names []string) (platforms []platform, _ error) {
 	return platforms, nil
 }
 
-func (r release) compile(ctx context.Context, p platform) (file, error) {
+func (r release) compile(ctx context.Context, p platform) (tarfile.File, error) {
 	output := filepath.Join(r.dir, p.program())
 	defer os.Remove(output)
 	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", output,
 		"-ldflags", "-s -w -X github.com/tranche-dev/tranche/runner/cli.version="+r.version, "./cmd/tranche")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+p.os, "GOARCH="+p.arch)
 	if text, err := cmd.CombinedOutput(); err != nil {
-		return file{}, fmt.Errorf("building for %s/%s: %w\n%s", p.os, p.arch, err, text)
+		return tarfile.File{}, fmt.Errorf("building for %s/%s: %w\n%s", p.os, p.arch, err, text)
 	}
 	content, err := os.ReadFile(output)
-	return file{p.program(), 0o755, content}, err
+	return tarfile.File{Path: p.program(), Mode: 0o755, Content: content}, err
 }
 
 func (r release) sum(name string) (string, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
+	"github.com/tranche-dev/tranche/internal/tarfile"
 	"github.com/tranche-dev/tranche/internal/testenv"
 )
 
@@ -64,7 +65,7 @@ func TestAReleaseIsWholeAndRepeatable(t *testing.T) {
 
 func TestWindowsGetsAZip(t *testing.T) {
 	dir, windows := t.TempDir(), platform{"windows", "amd64"}
-	require.NoError(t, pack(filepath.Join(dir, windows.archive()), []file{{windows.program(), 0o755, []byte("MZ")}}))
+	require.NoError(t, pack(filepath.Join(dir, windows.archive()), []tarfile.File{{Path: windows.program(), Mode: 0o755, Content: []byte("MZ")}}))
 	assert.Equal(t, "MZ", shell(t, dir, "unzip -p tranche-windows-amd64.zip tranche/tranche.exe"))
 }
 

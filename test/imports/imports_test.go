@@ -105,7 +105,7 @@ var rules = []rule{
 	{packages: `internal/controller`, imports: validation, never: drivers},
 	{packages: `cmd/operator`, imports: `internal/controller|` + api, never: drivers},
 
-	{packages: `cmd/tranche-image|hack/release|config/crd/.*`, imports: `config/crd`},
+	{packages: `cmd/tranche-image|hack/release|config/crd/.*|internal/tarfile`, imports: `config/crd|internal/tarfile`},
 	// An example is a user's program, and sees what one would.
 	{packages: `examples(/.*)?`, imports: `runner(/.*)?|examples/.*|` + api},
 	{packages: `(test|bench|internal/testenv)(/.*)?`, imports: `.*`},
