@@ -46,12 +46,16 @@ var plainInserts = target{query: "SELECT concat_ws('|', id, amount, note) FROM p
 
 // texts returns a query's rows in the order of their text.
 func (t *trial) texts(query string) []string {
+	rows, err := t.ask(query)
+	assert.NoError(t, err)
+	return slices.Sorted(slices.Values(rows))
+}
+
+func (t *trial) ask(query string) ([]string, error) {
 	conn := t.connect()
 	defer conn.Close(context.Background())
 	result, _ := conn.Query(t.Context(), query)
-	rows, err := pgx.CollectRows(result, pgx.RowTo[string])
-	assert.NoError(t, err)
-	return slices.Sorted(slices.Values(rows))
+	return pgx.CollectRows(result, pgx.RowTo[string])
 }
 
 func (t *trial) wantedRows() []string {

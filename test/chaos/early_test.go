@@ -100,8 +100,10 @@ func (p *process) overlooks(event string) bool {
 }
 
 // writers asks the server for the open transactions that have written to the table, and whether each has locked the checkpoint.
+// A server that has just been crashed has none.
 func (t *trial) writers() []string {
-	return t.texts(`SELECT CASE WHEN bool_or(relation = to_regclass('tranche_checkpoints') AND mode = 'RowShareLock') THEN 'fenced' ELSE 'early' END
+	found, _ := t.ask(`SELECT CASE WHEN bool_or(relation = to_regclass('tranche_checkpoints') AND mode = 'RowShareLock') THEN 'fenced' ELSE 'early' END
 		FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE usename = current_schema() AND backend_xid IS NOT NULL
 		GROUP BY pid HAVING bool_or(relation = 'payments'::regclass AND mode = 'RowExclusiveLock')`)
+	return found
 }
