@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,7 +46,7 @@ func earlyFaults() []fault {
 	return all
 }
 
-// newEarlyTrial leaves the chunks to the runner. Blank columns make some fifteen of them out of a small file.
+// newEarlyTrial leaves the chunks to the runner. Blank columns make many of them out of a small file.
 func (l *lab) newEarlyTrial(test *testing.T, seed int, fault fault) *trial {
 	t := l.newSite(test, seed, fault)
 	random := rand.New(rand.NewPCG(uint64(seed), 22))
@@ -58,12 +59,10 @@ func (l *lab) newEarlyTrial(test *testing.T, seed int, fault fault) *trial {
 		t.succeeded = func() {} // The frozen runner sleeps until the run has ended.
 	}
 	t.createUser(t.user())
-	table := payments
 	for i := range 60 {
 		t.blanks = append(t.blanks, fmt.Sprint("blank", i))
-		table += fmt.Sprintf("; ALTER TABLE payments ADD blank%d text", i)
 	}
-	t.execAs(t.user(), table)
+	t.execAs(t.user(), payments+"; ALTER TABLE payments ADD "+strings.Join(t.blanks, " text, ADD ")+" text")
 	t.writeRecords(random, 20_000+random.IntN(4000), math.MaxInt)
 	t.createLoad("", "")
 	t.target.afterwards = func() []string {
