@@ -91,6 +91,7 @@ help: ## List the targets
 generate: $(CONTROLLER_GEN) ## Write the CRDs, RBAC rules, field reference and deep-copy code
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd/bases
 	go run ./config/crd/trim config/crd/bases/tranche.dev_batchjobs.yaml
+	go run ./config/crd/schemas
 	go run ./config/crd/reference >docs/reference/fields.md
 	$(CONTROLLER_GEN) rbac:roleName=operator paths=./internal/controller/... output:rbac:dir=config/rbac
 

@@ -12,4 +12,12 @@ var (
 	// BatchJobRun is that of BatchJobRun.
 	//go:embed bases/tranche.dev_batchjobruns.yaml
 	BatchJobRun string
+
+	// BatchJobSchema is the first one's schema as bare JSON, which is parsed in a tenth of the time.
+	//go:embed schemas/batchjob.json
+	BatchJobSchema []byte
+
+	// BatchJobRunSchema is the second one's.
+	//go:embed schemas/batchjobrun.json
+	BatchJobRunSchema []byte
 )

@@ -1,10 +1,12 @@
 package load
 
 import (
+	"encoding/json"
 	"reflect"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tranche-dev/tranche/config/crd"
 )
@@ -12,11 +14,11 @@ import (
 // A marker that the API types begin to use must not pass unchecked in files.
 func TestEveryKeywordOfTheDefinitionsIsApplied(t *testing.T) {
 	known := []string{
-		"description", "x-kubernetes-map-type",
+		"x-kubernetes-map-type",
 		"anyOf", // only ever beside x-kubernetes-int-or-string
 	}
 	for field := range reflect.TypeFor[schema]().Fields() {
-		known = append(known, field.Tag.Get("yaml"))
+		known = append(known, field.Tag.Get("json"))
 	}
 	var walk func(s object)
 	walk = func(s object) {
@@ -37,7 +39,10 @@ func TestEveryKeywordOfTheDefinitionsIsApplied(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{crd.BatchJob, crd.BatchJobRun} {
-		walk(mustParse[crdDocument[object]](text).Spec.Versions[0].Schema.Root)
+	for _, text := range [][]byte{crd.BatchJobSchema, crd.BatchJobRunSchema} {
+		var root object
+		require.NoError(t, json.Unmarshal(text, &root))
+		require.Contains(t, root["properties"], "spec")
+		walk(root)
 	}
 }

@@ -9,43 +9,44 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
-	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
 
 	"github.com/tranche-dev/tranche/config/crd"
 )
 
 // schema is the part of OpenAPI that the definitions use.
 type schema struct {
-	Type          string             `yaml:"type"`
-	Format        string             `yaml:"format"`
-	Default       any                `yaml:"default"`
-	Enum          []string           `yaml:"enum"`
-	Pattern       string             `yaml:"pattern"`
-	MinLength     int                `yaml:"minLength"`
-	MaxLength     int                `yaml:"maxLength"`
-	Minimum       *int64             `yaml:"minimum"`
-	Maximum       *int64             `yaml:"maximum"`
-	Items         *schema            `yaml:"items"`
-	MinItems      int                `yaml:"minItems"`
-	MaxItems      int                `yaml:"maxItems"`
-	ListType      string             `yaml:"x-kubernetes-list-type"`
-	ListKeys      []string           `yaml:"x-kubernetes-list-map-keys"`
-	Properties    map[string]*schema `yaml:"properties"`
-	Values        *schema            `yaml:"additionalProperties"`
-	MinProperties int                `yaml:"minProperties"`
-	MaxProperties int                `yaml:"maxProperties"`
-	Required      []string           `yaml:"required"`
-	Open          bool               `yaml:"x-kubernetes-preserve-unknown-fields"`
-	IntOrString   bool               `yaml:"x-kubernetes-int-or-string"`
-	Rules         []*rule            `yaml:"x-kubernetes-validations"`
+	Type          string             `json:"type"`
+	Format        string             `json:"format"`
+	Default       any                `json:"default"`
+	Enum          []string           `json:"enum"`
+	Pattern       string             `json:"pattern"`
+	MinLength     int                `json:"minLength"`
+	MaxLength     int                `json:"maxLength"`
+	Minimum       *int64             `json:"minimum"`
+	Maximum       *int64             `json:"maximum"`
+	Items         *schema            `json:"items"`
+	MinItems      int                `json:"minItems"`
+	MaxItems      int                `json:"maxItems"`
+	ListType      string             `json:"x-kubernetes-list-type"`
+	ListKeys      []string           `json:"x-kubernetes-list-map-keys"`
+	Properties    map[string]*schema `json:"properties"`
+	Values        *schema            `json:"additionalProperties"`
+	MinProperties int                `json:"minProperties"`
+	MaxProperties int                `json:"maxProperties"`
+	Required      []string           `json:"required"`
+	Open          bool               `json:"x-kubernetes-preserve-unknown-fields"`
+	IntOrString   bool               `json:"x-kubernetes-int-or-string"`
+	Rules         []*rule            `json:"x-kubernetes-validations"`
 }
 
 // The kinds' schemas, each parsed when a file first needs it.
 var (
-	jobSchema       = sync.OnceValue(func() *schema { return definedBy(crd.BatchJob) })
-	runSchema       = sync.OnceValue(func() *schema { return definedBy(crd.BatchJobRun) })
-	secretSchema    = sync.OnceValue(func() *schema { return objectSchema(mustParse[*schema](secret)) })
-	configMapSchema = sync.OnceValue(func() *schema { return objectSchema(mustParse[*schema](configMap)) })
+	jobSchema       = sync.OnceValue(func() *schema { return objectSchema(mustParse(crd.BatchJobSchema)) })
+	runSchema       = sync.OnceValue(func() *schema { return objectSchema(mustParse(crd.BatchJobRunSchema)) })
+	secretSchema    = sync.OnceValue(func() *schema { return objectSchema(builtIn(secret)) })
+	configMapSchema = sync.OnceValue(func() *schema { return objectSchema(builtIn(configMap)) })
 )
 
 const (
@@ -86,31 +87,18 @@ properties:
   binaryData: {type: object, additionalProperties: {type: string, format: byte}}`
 )
 
-type crdDocument[S any] struct {
-	Spec struct {
-		Versions []struct {
-			Schema struct {
-				Root S `yaml:"openAPIV3Schema"`
-			}
-		}
-	}
-}
-
-func definedBy(text string) *schema {
-	return objectSchema(mustParse[crdDocument[*schema]](text).Spec.Versions[0].Schema.Root)
-}
-
 // objectSchema adds what the API server checks on every object.
 func objectSchema(s *schema) *schema {
 	s.Type = "object"
 	s.Required = append(s.Required, "metadata")
-	maps.Copy(s.Properties, mustParse[*schema](common).Properties)
-	delete(s.Properties, "status")
+	maps.Copy(s.Properties, builtIn(common).Properties)
 	return s
 }
 
-func mustParse[T any](text string) (parsed T) {
-	err := yaml.Unmarshal([]byte(text), &parsed)
+func builtIn(text string) *schema { return mustParse(must(yaml.YAMLToJSON([]byte(text)))) }
+
+func mustParse(text []byte) (parsed *schema) {
+	err := json.Unmarshal(text, &parsed)
 	return must(parsed, err)
 }
 
@@ -123,9 +111,9 @@ func must[T any](value T, err error) T {
 
 // rule is one of a schema's x-kubernetes-validations.
 type rule struct {
-	Rule      string `yaml:"rule"`
-	Message   string `yaml:"message"`
-	FieldPath string `yaml:"fieldPath"`
+	Rule      string `json:"rule"`
+	Message   string `json:"message"`
+	FieldPath string `json:"fieldPath"`
 
 	compile sync.Once
 	program cel.Program
