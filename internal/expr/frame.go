@@ -29,8 +29,9 @@ type frame struct {
 	stack    []record.Value
 	work     int
 	extended bool
-	// slab outlives the evaluation. Pooling it spares processors a lock.
-	slab record.Slab
+	// slab and texts outlive the evaluation. Pooling them spares processors a lock.
+	slab  record.Slab
+	texts record.Arena
 }
 
 var frames = sync.Pool{New: func() any { return new(frame) }}

@@ -14,11 +14,11 @@ import (
 
 func (l library) addStrings() {
 	text, number := record.String, record.Int
-	for name, change := range map[string]func(string) string{
-		"upperAscii": func(s string) string { return shiftASCII(s, 'a', 'A') },
-		"lowerAscii": func(s string) string { return shiftASCII(s, 'A', 'a') },
-		"upper":      strings.ToUpper, "lower": strings.ToLower, "trim": strings.TrimSpace, "reverse": reverseText,
-	} {
+	l.add("upperAscii", text, changeCase('a', 'A', nil), text)
+	l.add("lowerAscii", text, changeCase('A', 'a', nil), text)
+	l.add("upper", text, changeCase('a', 'A', strings.ToUpper), text)
+	l.add("lower", text, changeCase('A', 'a', strings.ToLower), text)
+	for name, change := range map[string]func(string) string{"trim": strings.TrimSpace, "reverse": reverseText} {
 		l.add(name, text, total(func(a arguments) record.Value { return record.StringValue(change(a[0].Text())) }), text)
 	}
 	for name, test := range map[string]func(s, part string) bool{
@@ -51,23 +51,30 @@ func (l library) addStrings() {
 }
 
 // shiftASCII moves the 26 letters that start at from to those that start at to.
-func shiftASCII(s string, from, to byte) string {
+// changeCase shifts the letters of ASCII, and leaves a text with others to whole, if that is set.
+func changeCase(from, to byte, whole func(string) string) implementation {
 	const letters = 26
-	i := 0
-	for i < len(s) && s[i]-from >= letters {
-		i++
-	}
-	if i == len(s) {
-		return s
-	}
-	var buffer [64]byte
-	b := append(buffer[:0], s...)
-	for ; i < len(b); i++ {
-		if b[i]-from < letters {
-			b[i] += to - from
+	var shifted [256]byte
+	for i := range shifted {
+		if shifted[i] = byte(i); byte(i)-from < letters {
+			shifted[i] += to - from
 		}
 	}
-	return string(b)
+	return func(f *frame, a arguments) (record.Value, error) {
+		var buffer [64]byte
+		var all, changed byte
+		text := append(buffer[:0], a[0].Text()...)
+		for i, c := range text {
+			text[i], all, changed = shifted[c], all|c, changed|(c^shifted[c])
+		}
+		switch {
+		case all >= utf8.RuneSelf && whole != nil:
+			return record.StringValue(whole(a[0].Text())), nil
+		case changed == 0:
+			return record.StringValue(a[0].Text()), nil
+		}
+		return record.StringValue(f.texts.String(text)), nil
+	}
 }
 
 func reverseText(s string) string {

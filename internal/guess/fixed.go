@@ -1,6 +1,7 @@
 package guess
 
 import (
+	"bytes"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -138,6 +139,9 @@ func (p *Padding) Learn(line string) {
 
 // UnitOf returns the first of the units in which a line fits the sample best. One in which all lines are equally long does.
 func (p *Padding) UnitOf(line string) Unit {
+	if bytes.IndexByte(p.steady[Characters], lineEnd) == utf8.RuneCountInString(line) {
+		return Characters
+	}
 	var fits [units]int
 	for unit := range units {
 		marks, steady := p.outline(line, unit), p.steady[unit]

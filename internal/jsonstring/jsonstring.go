@@ -2,11 +2,11 @@
 package jsonstring
 
 import (
-	"encoding/binary"
 	"errors"
-	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/tranche-dev/tranche/internal/words"
 )
 
 var (
@@ -16,21 +16,16 @@ var (
 	ErrHalfCharacter = errors.New(`a string has an escape from \ud800 to \udfff without its other half, as when text is cut within a character`)
 )
 
-const ones, tops = 0x0101010101010101, 0x8080808080808080
-
-func wordAt(text string, at int) uint64 { return binary.LittleEndian.Uint64([]byte(text[at : at+8])) }
-
-// marks looks at eight bytes at once, and sets the top bit of the first that is a quote, a backslash or a control character.
-// Subtracting wraps around for a byte that is too small. As that borrows, the bits after it mean nothing.
+// marks begin at the first quote, backslash or control character.
 func marks(word uint64) uint64 {
-	return ((word - ' '*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)) &^ word & tops
+	return words.FirstBelow(word, words.Ones*' ') | words.FirstOf(word, words.Ones*'"', words.Ones*'\\', 0)
 }
 
 // PlainEnd returns the place of the first quote, backslash or control character from at on, or else the length of text.
 func PlainEnd(text string, at int) int {
 	for ; at+8 <= len(text); at += 8 {
-		if found := marks(wordAt(text, at)); found != 0 {
-			return at + bits.TrailingZeros64(found)/8
+		if found := marks(words.At(text, at)); found != 0 {
+			return at + words.First(found)
 		}
 	}
 	for at < len(text) && text[at] >= ' ' && text[at] != '"' && text[at] != '\\' {
@@ -117,7 +112,7 @@ func isPlain(text string) bool {
 	var all uint64
 	at := 0
 	for ; at+8 <= len(text); at += 8 {
-		word := wordAt(text, at)
+		word := words.At(text, at)
 		if marks(word) != 0 {
 			return false
 		}
@@ -129,7 +124,7 @@ func isPlain(text string) bool {
 		}
 		all |= uint64(c)
 	}
-	return all&tops == 0 || utf8.ValidString(text)
+	return words.NotASCII(all) == 0 || words.ValidUTF8(text)
 }
 
 func appendEscaped(to []byte, text string) []byte {

@@ -38,7 +38,16 @@ func appendPadded(b []byte, n uint64, width int) []byte {
 
 // appendDigits appends n / 10^scale.
 func appendDigits(b []byte, n uint64, scale int) []byte {
-	if scale == 0 {
+	if n < eightDigitsEnd && scale < 8 {
+		digits := eightDigits(n)
+		zeros := min(bits.TrailingZeros64(digits)>>3, 7-scale)
+		digits |= zeroDigits
+		b = binary.LittleEndian.AppendUint64(b, digits>>(8*zeros&63))[:len(b)+8-zeros-scale]
+		if scale == 0 {
+			return b
+		}
+		return binary.LittleEndian.AppendUint64(b, digits>>(8*(8-scale)&63)<<8|'.')[:len(b)+1+scale]
+	} else if scale == 0 {
 		return appendPadded(b, n, 1)
 	}
 	var whole uint64
@@ -57,9 +66,12 @@ const (
 	firstDay, lastDay = -719_528, 2_932_896
 )
 
+// daysInMonth leaves the leap day to the library.
+var daysInMonth = [...]uint8{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
 // daysOf counts the days from 1970-01-01 to a date, if there is such a date.
 func daysOf(year, month, day int) (days int64, exists bool) {
-	if year < 0 || year > 9999 || month < 1 || month > 12 || day < 1 || day > 28 {
+	if year < 0 || year > 9999 || month < 1 || month > 12 || day < 1 || day > int(daysInMonth[month]) {
 		t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 		return t.Unix() / secondsPerDay, month >= 1 && month <= 12 && day >= 1 && t.Day() == day
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/tranche-dev/tranche/internal/file/charset"
 	"github.com/tranche-dev/tranche/internal/file/filename"
 	"github.com/tranche-dev/tranche/internal/guess"
+	"github.com/tranche-dev/tranche/internal/words"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/storage"
 )
@@ -208,7 +209,7 @@ func (t *Text) Valid(part string) bool {
 	if t.converted != "" {
 		return !strings.ContainsRune(part, utf8.RuneError)
 	}
-	return utf8.ValidString(part)
+	return words.ValidUTF8(part)
 }
 
 // Check is [Text.Valid] with an error that shows the value and names the option.
@@ -313,8 +314,13 @@ func (t *Text) NextLine(comment string) (string, error) {
 
 // IsFiller reports whether a line is blank, a comment, or the mark with which DOS ends a file.
 func IsFiller(line, comment string) bool {
+	if comment != "" && strings.HasPrefix(line, comment) {
+		return true
+	} else if line != "" && ' ' < line[0] && line[0] < utf8.RuneSelf {
+		return false
+	}
 	rest := strings.TrimSpace(line)
-	return rest == "" || rest == "\x1a" || comment != "" && strings.HasPrefix(line, comment)
+	return rest == "" || rest == "\x1a"
 }
 
 // Skip is [Text.Pass] for a format in which a line end does not end a record.

@@ -62,7 +62,9 @@ type column struct {
 	fieldspec.Field
 	path *path
 	// up is how many levels above the record the path starts.
-	up         int
+	up int
+	// slot is that of the path's uncut step.
+	slot       int
 	list, seen bool
 	// found is the record's children of its name, if no fields are declared.
 	found []*Node
@@ -110,6 +112,7 @@ func NewDecoder(text *textfile.Text, in options.Input, trim bool, scanner func(*
 		if name := field.Column; d.declared {
 			name, c.list = strings.CutSuffix(name, listMark)
 			c.up, c.path = d.finder.pathOf(name)
+			c.slot = c.path.whole.slot
 			if _, enclosed := d.scanner.(Enclosed); c.up > 0 && !enclosed {
 				return nil, fmt.Errorf("field %q: these records have no parent for ../ to reach", field.Name)
 			}
@@ -295,10 +298,14 @@ func (d *Decoder) byPath(node *Node, values []record.Value) (err error) {
 	}
 	d.noteUnread(node)
 	d.finder.begin()
+	var hits [][2]hit
 	for i := range d.columns {
 		c := &d.columns[i]
 		if c.up == 0 && node.Kind != Array && (c.seen || !d.frozen) {
-			if child := c.path.whole.among.only(node, c.path.whole.slot); child != nil && d.convertPlain(c, child, &values[i]) {
+			if hits == nil { // These columns share an index.
+				hits = c.path.whole.among.hitsIn(node)
+			}
+			if hit := hits[c.slot][exactly]; hit.count == 1 && d.convertPlain(c, &node.Children[hit.last], &values[i]) {
 				c.seen, none, own = true, false, own+1
 				continue
 			}
@@ -334,24 +341,18 @@ func (d *Decoder) byPath(node *Node, values []record.Value) (err error) {
 
 // convertPlain is the quick part of convert, for one value that nothing in the options bears on. It reports false for any other.
 func (d *Decoder) convertPlain(c *column, n *Node, into *record.Value) bool {
-	var err error
-	switch text := c.Verbatim() || !d.declared; {
+	switch {
 	case c.list || d.spelling.Trim || len(d.spelling.NullValues) > 0:
 		return false
-	case n.Kind == Number:
-		*into, err = c.Number(n.Text)
-	case n.Kind != String:
-		return false
-	case text && n.Quoted:
-		*into = record.QuotedValue(n.Text)
-	case text:
-		*into = record.StringValue(n.Text)
-	case record.Int <= c.Type && c.Type <= record.Duration:
-		*into, err = c.Parse(n.Text)
-	default:
-		return false
+	case n.Kind == String && (c.Verbatim() || !d.declared):
+		if n.Quoted {
+			*into = record.QuotedValue(n.Text)
+		} else {
+			*into = record.StringValue(n.Text)
+		}
+		return true
 	}
-	return err == nil
+	return String <= n.Kind && n.Kind <= Bool && c.ParsePlain(n.Text, into)
 }
 
 func (d *Decoder) convert(c *column, in *Node, found []*Node) (value record.Value, err error) {

@@ -20,6 +20,8 @@ type index struct {
 	hits   [][2]hit
 	node   *Node
 	record int
+	// layout is that node's keys, unless one of them is not remembered.
+	layout []*key
 }
 
 // The ways in which a step matches.
@@ -42,7 +44,7 @@ type key struct {
 }
 
 func (k *key) is(n *Node) bool {
-	return k.name == n.Name && k.space == n.Space && k.attribute == n.Attribute
+	return k.name == n.Name && k.attribute == n.Attribute && (len(k.space)|len(n.Space) == 0 || k.space == n.Space)
 }
 
 // step returns the index's step of a name. All are added before the first search.
@@ -53,24 +55,18 @@ func (x *index) step(name string) *Step {
 	return &step
 }
 
-// only returns the child that a step matches exactly, if there is just one.
-func (x *index) only(in *Node, step int) *Node {
+// hitsIn returns each step's matches among a node's children.
+func (x *index) hitsIn(in *Node) [][2]hit {
 	if x.node != in || x.record != x.finder.record {
 		x.enter(in)
 	}
-	if hit := x.hits[step][exactly]; hit.count == 1 {
-		return &in.Children[hit.last]
-	}
-	return nil
+	return x.hits
 }
 
 // find appends the children that a step matches exactly or, if there are none, loosely.
 func (x *index) find(found []*Node, in *Node, step int) []*Node {
-	if child := x.only(in, step); child != nil {
-		return append(found, child)
-	}
 	way := exactly
-	if x.hits[step][exactly].count == 0 {
+	if x.hitsIn(in)[step][exactly].count == 0 {
 		way = loosely
 	}
 	hit := x.hits[step][way]
@@ -88,15 +84,35 @@ func (x *index) find(found []*Node, in *Node, step int) []*Node {
 
 func (x *index) enter(in *Node) {
 	x.node, x.record = in, x.finder.record
+	if x.layout != nil && x.hasLayoutOf(in.Children) {
+		return
+	}
 	clear(x.hits)
-	k := &x.start
+	k, layout, remembered := &x.start, x.layout[:0], true
 	for i := range in.Children {
+		previous := k
 		k = x.keyAfter(k, &in.Children[i])
+		layout, remembered = append(layout, k), remembered && previous.next == k
 		for _, m := range k.matches {
 			hit := &x.hits[m.step][m.way]
 			hit.count, hit.last = hit.count+1, int32(i)
 		}
 	}
+	if x.layout = layout; !remembered {
+		x.layout = nil
+	}
+}
+
+func (x *index) hasLayoutOf(children []Node) bool {
+	if len(children) != len(x.layout) {
+		return false
+	}
+	for i, k := range x.layout {
+		if !k.is(&children[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 func (x *index) keyAfter(previous *key, n *Node) *key {

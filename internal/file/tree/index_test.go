@@ -26,10 +26,21 @@ func FuzzIndex(f *testing.F) {
 			paths.remembered = 4<<20 - 500
 		}
 		var pool Pool
-		for range 30 {
+		var children []Node
+		for range 100 {
+			// A record mostly has the keys of the one before, or all but one of them.
+			other := Node{Name: names[random.IntN(len(names))], Space: []string{"", "", "u", "v"}[random.IntN(4)], Attribute: random.IntN(4) == 0}
+			switch at := random.IntN(7); {
+			case at >= len(children):
+				children = append(children, other)
+			case random.IntN(2) == 0:
+				children[at] = other
+			case random.IntN(4) == 0:
+				children = children[:at]
+			}
 			node := pool.Root()
-			for range random.IntN(7) {
-				*pool.Add(1) = Node{Name: names[random.IntN(len(names))], Space: []string{"", "", "u", "v"}[random.IntN(4)], Attribute: random.IntN(4) == 0}
+			for _, child := range children {
+				*pool.Add(1) = child
 			}
 			node.Kind, node.Children = Element, pool.Close(1)
 			paths.begin()

@@ -231,7 +231,7 @@ func (d *decoder) encodingError() error {
 func (d *decoder) convert() ([]record.Value, error) {
 	values, cells := d.slab.Take(len(d.columns)), d.scanner.cells
 	var unread *fieldspec.PartialError
-	asWritten := !d.options.Trim && len(d.options.NullValues) == 0
+	spelling := fieldspec.Spelling{NullValues: d.options.NullValues, Trim: d.options.Trim}
 	for i := range d.columns {
 		column := &d.columns[i]
 		cell := cells[column.position]
@@ -243,8 +243,7 @@ func (d *decoder) convert() ([]record.Value, error) {
 		}
 		var err error
 		switch {
-		case !asWritten, cell == "" && len(d.scanner.inQuotes) > 0:
-			spelling := fieldspec.Spelling{NullValues: d.options.NullValues, Trim: d.options.Trim}
+		case spelling.Trim, cell == "" && len(d.scanner.inQuotes) > 0, len(spelling.NullValues) > 0 && spelling.IsNull(cell):
 			values[i], err = d.scanner.parse(spelling, &column.Field, column.position)
 		case column.Verbatim():
 			values[i] = record.StringValue(cell)

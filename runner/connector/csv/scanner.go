@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tranche-dev/tranche/internal/file/textfile"
+	"github.com/tranche-dev/tranche/internal/words"
 )
 
 // maxColumns is a spreadsheet's limit too.
@@ -229,22 +230,18 @@ func delimiterOf(option string) (string, error) {
 	return option, nil
 }
 
-// plainCells is the fast path, eight bytes at a time. It takes the cells from
-// start on that hold no quote or control character, and returns where the next
-// cell begins or, if it has reached a line end, where the row's last cell ends.
+// plainCells is the fast path. It takes the cells from start on that hold no quote, and
+// returns where the next cell begins or, if it has reached a line end, where the row's last cell ends.
 func (s *scanner) plainCells(text string, start int) (next int, atLineEnd bool) {
-	cells, delimiter := s.cells, s.delimiter[0]
-	for at := start; at+8 <= len(text) && len(cells)+8 < maxColumns; at += 8 {
-		word := wordAt(text, at)
-		ends := bytesEqual(word, delimiter)
-		stops := (bytesEqual(word, '"') | controlBytes(word)) &^ ends
-		for ends &= stops&-stops - 1; ends != 0; ends &= ends - 1 {
-			end := at + bits.TrailingZeros64(ends)/8
+	cells, delimiters := s.cells, words.Ones*uint64(s.delimiter[0])
+	for at := start; at+blockBytes <= len(text) && len(cells)+blockBytes < maxColumns; at += blockBytes {
+		ends, stop := survey(text[at:at+blockBytes], delimiters)
+		for ; ends != 0; ends &= ends - 1 {
+			end := at + bits.TrailingZeros64(ends)
 			cells, start = append(cells, text[start:end]), end+1
 		}
-		if stops != 0 {
-			end := at + bits.TrailingZeros64(stops)/8
-			atLineEnd = text[end] == '\n' || text[end] == '\r'
+		if end := at + stop; stop < blockBytes {
+			atLineEnd = text[end] != '"'
 			if atLineEnd {
 				cells, start = append(cells, text[start:end]), end
 			}
@@ -253,4 +250,25 @@ func (s *scanner) plainCells(text string, start int) (next int, atLineEnd bool) 
 	}
 	s.cells = cells
 	return start, atLineEnd
+}
+
+const blockBytes = 64
+
+// survey returns a bit for each delimiter of a block up to its first quote or line end, and that one's place.
+// Taking the cells only afterwards spares the processor a wrong guess at each.
+func survey(block string, delimiters uint64) (ends uint64, stop int) {
+	for at := 0; at <= len(block)-8; at += 8 {
+		word := words.At(block, at)
+		ends |= words.Pack(words.Equal(word, delimiters)) << (at & 63)
+		if stops := specials(word); stops != 0 {
+			stop = at + words.First(stops)
+			return ends & (1<<(stop&63) - 1), stop
+		}
+	}
+	return ends, len(block)
+}
+
+// specials marks the first quote or line end.
+func specials(word uint64) uint64 {
+	return words.FirstOf(word, words.Ones*'"', words.Ones*'\n', words.Ones*'\r')
 }

@@ -17,6 +17,7 @@ var delimiters = []string{",", "\t", ";", "§", "||"}
 func FuzzScanner(f *testing.F) {
 	for i, seed := range []string{"a,b\n1,2\n", "\"a\"\"\tb\"\t\"c\r\nd\"\r\n", "a;\"b", "first§second§\"x\" §y\r", "a|||b||\"c\"|"} {
 		f.Add(seed, uint8(i))
+		f.Add(strings.Repeat(seed, 12), uint8(i))
 	}
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		checkScanner(t, text, delimiters[int(choice)%len(delimiters)])
@@ -25,12 +26,15 @@ func FuzzScanner(f *testing.F) {
 
 func TestScannerOnRandomText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 5000 {
+	for i := range 2500 {
 		delimiter := delimiters[i%len(delimiters)]
 		pieces := []string{"a", "word", "-", "é", " ", "\x00", "\n", "\r\n", "\r", `"`, `""`, `"q"`, "\"l\nm\"", delimiter, delimiter, delimiter, delimiter}
 		var text strings.Builder
-		for range random.IntN(24) {
+		for range random.IntN(32) {
 			text.WriteString(pieces[random.IntN(len(pieces))])
+			if random.IntN(8) == 0 { // Plain cells that run on over a block.
+				text.WriteString(strings.Repeat("cell"[:random.IntN(5)]+delimiter, random.IntN(20)))
+			}
 		}
 		checkScanner(t, text.String(), delimiter)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/file/output"
+	"github.com/tranche-dev/tranche/internal/words"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -185,14 +186,11 @@ func (e *encoder) needsQuotes(cell string) bool {
 }
 
 func (e *encoder) holdsSpecials(cell string) bool {
-	at, delimiters := 0, lowBits*uint64(e.delimiter[0])
-	for ; len(cell) >= 8 && !mayHoldSpecials(wordAt(cell, min(at, len(cell)-8)), delimiters); at += 8 {
-		if at+8 >= len(cell) {
-			return false
-		}
+	if len(cell) < 8 {
+		return slices.ContainsFunc([]byte(cell), func(c byte) bool { return e.special[c] })
 	}
-	for ; at < len(cell); at++ {
-		if e.special[cell[at]] {
+	for at, delimiters := 0, words.Ones*uint64(e.delimiter[0]); at < len(cell); at += 8 {
+		if word := words.At(cell, min(at, len(cell)-8)); specials(word)|words.Equal(word, delimiters) != 0 {
 			return true
 		}
 	}

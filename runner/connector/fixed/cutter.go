@@ -65,15 +65,20 @@ func (c *cutter) split(cells []string, line string) ([]string, error) {
 
 // findStarts notes where each position's character starts, as far as the fields reach, and returns how many positions that is.
 func (c *cutter) findStarts(line string, widthOf func(rune) int) int {
+	starts := c.starts
 	for offset, character := range line {
-		if len(c.starts) > c.width {
+		if len(starts) > c.width {
 			break
 		}
-		for range widthOf(character) {
-			c.starts = append(c.starts, offset)
+		width := 1
+		if character >= utf8.RuneSelf {
+			width = widthOf(character)
+		}
+		for range width {
+			starts = append(starts, offset)
 		}
 	}
-	c.starts = append(c.starts, len(line))
+	c.starts = append(starts, len(line)) //nolint:gocritic // That is the same slice.
 	return len(c.starts) - 1
 }
 

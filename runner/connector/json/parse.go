@@ -43,7 +43,7 @@ func (p *Parser) Parse(text string) (*tree.Node, error) {
 
 // first reads the value that text starts with.
 func (p *Parser) first(text string) (node *tree.Node, end int) {
-	p.text, p.values, p.err = text, 0, nil
+	p.text, p.values, p.err = text, 1, nil
 	node = p.nodes.Root()
 	return node, p.value(node, afterSpaces(text, 0), 0)
 }
@@ -55,14 +55,14 @@ func (p *Parser) fail(err error) int {
 
 // value reads what begins at a place, and like the methods below returns where that ends.
 func (p *Parser) value(node *tree.Node, at, depth int) (end int) {
-	p.values++
-	if p.values > textfile.MaxValues {
-		return p.fail(textfile.ErrTooManyValues)
-	}
 	switch byteAt(p.text, at) {
 	case '"':
 		node.Kind, node.Quoted = tree.String, true
-		node.Text, end = p.quoted(at)
+		if end = jsonstring.PlainEnd(p.text, at+1); byteAt(p.text, end) == '"' {
+			node.Text = p.text[at+1 : end]
+			return end + 1
+		}
+		node.Text, end = p.escaped(at)
 		return end
 	case '{':
 		node.Kind = tree.Object
@@ -85,10 +85,8 @@ func (p *Parser) value(node *tree.Node, at, depth int) (end int) {
 	return end
 }
 
-func (p *Parser) quoted(at int) (content string, end int) {
-	if end := jsonstring.PlainEnd(p.text, at+1); byteAt(p.text, end) == '"' {
-		return p.text[at+1 : end], end + 1
-	}
+// escaped reads a string that is not plain.
+func (p *Parser) escaped(at int) (content string, end int) {
 	unescaped, length, err := jsonstring.Read(p.unescaped, p.text[at:])
 	if err != nil {
 		return "", p.fail(err)
@@ -107,9 +105,12 @@ func (p *Parser) children(node *tree.Node, at, depth int, closer byte) (end int)
 		return at + 1
 	}
 	for {
+		if p.values++; p.values > textfile.MaxValues {
+			return p.fail(textfile.ErrTooManyValues)
+		}
 		child := p.nodes.Add(depth)
 		if closer == '}' {
-			child.Name, at = p.key(at)
+			at = p.key(child, at)
 		}
 		if at != failed {
 			at = p.value(child, at, depth)
@@ -131,16 +132,21 @@ func (p *Parser) children(node *tree.Node, at, depth int, closer byte) (end int)
 }
 
 // key reads up to the key's value.
-func (p *Parser) key(at int) (name string, end int) {
-	if byteAt(p.text, at) != '"' {
-		return "", failed
+func (p *Parser) key(node *tree.Node, at int) (end int) {
+	text := p.text
+	if byteAt(text, at) != '"' {
+		return failed
 	}
-	name, at = p.quoted(at)
-	at = afterSpaces(p.text, at)
-	if byteAt(p.text, at) != ':' {
-		return "", failed
+	if end = jsonstring.PlainEnd(text, at+1); byteAt(text, end) == '"' {
+		node.Name, at = text[at+1:end], end+1
+	} else {
+		node.Name, at = p.escaped(at)
 	}
-	return name, afterSpaces(p.text, at+1)
+	at = afterSpaces(text, at)
+	if byteAt(text, at) != ':' {
+		return failed
+	}
+	return afterSpaces(text, at+1)
 }
 
 // byteAt returns NUL, which JSON allows nowhere, for a place outside the text.
