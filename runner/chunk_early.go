@@ -108,7 +108,7 @@ func (e *earlyWrites[I, O]) add(ctx context.Context, c *chunk[I, O]) {
 	own := &chunk[I, O]{where: c.where, from: c.from, out: c.out, skips: slices.Clone(c.skips)}
 	early := &earlyWrite[I, O]{
 		writer: writer, begun: make(chan struct{}), done: make(chan struct{}),
-		write: &chunkWrite[I, O]{chunkRun: e.chunkRun, chunk: own, items: c.out, searching: true, sliced: e.expectsBadItems()},
+		write: &chunkWrite[I, O]{chunkRun: e.chunkRun, chunk: own, items: c.out, searching: true, gap: e.expectedGap()},
 	}
 	ctx, early.cancel = context.WithCancel(ctx) //nolint:gosec // end calls it.
 	c.early = early

@@ -66,9 +66,8 @@ type chunkRun[I, O any] struct {
 	// overlaps is set if the stages do.
 	overlaps *earlyWrites[I, O]
 	// strict is set if the stages take turns, and so may all use the contexts.
-	strict bool
-	// wary is how many more items must pass before bad ones are no longer expected.
-	wary int
+	strict  bool
+	refused badItems
 
 	readers, tracked, written streams
 

@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/tranche-dev/tranche/internal/failure"
@@ -26,9 +28,12 @@ func (w *chunkWrite[I, O]) writeTarget(t *target[O], write func([]O) error) (ref
 	switch {
 	case t == w.suspect && len(w.items) > 1:
 		w.suspect = nil
-		err = s.divide(0, len(w.items), failure.ItemOf(w.cause))
-	case w.sliced:
-		err = s.inSlices(0, len(w.items), largeSlice)
+		var reached int
+		if reached, err = s.divide(0, len(w.items), failure.ItemOf(w.cause)); err == nil {
+			err = s.inSlices(reached, len(w.items))
+		}
+	case w.gap > 0:
+		err = s.inSlices(0, len(w.items))
 	default:
 		err = s.attempt(0, len(w.items))
 	}
@@ -49,84 +54,109 @@ type search[I, O any] struct {
 	lastErr error
 }
 
+// attempt writes a range, but for its bad items.
 func (s *search[I, O]) attempt(from, to int) error {
+	reached, err := s.advance(from, to)
+	if err != nil {
+		return err
+	}
+	return s.inSlices(reached, to)
+}
+
+// advance is attempt, but stops after an item that the writer has pointed at.
+func (s *search[I, O]) advance(from, to int) (reached int, _ error) {
 	s.offset = from
 	err := s.write(s.items[from:to:to])
 	if !IsBadItem(err) {
-		return err
+		return to, err
 	}
 	s.lastErr = err
 	switch to - from {
 	case 0:
-		return failure.Final(err)
+		return to, failure.Final(err)
 	case 1:
 		out := s.index[from]
 		s.bad = append(s.bad, from)
-		return s.skip(s.chunk, skip{phase: PhaseWrite, at: s.from[out], out: out, where: s.where[s.from[out]], err: err})
+		return to, s.skip(s.chunk, skip{phase: PhaseWrite, at: s.from[out], out: out, where: s.where[s.from[out]], err: err})
 	}
 	return s.divide(from, to, failure.ItemOf(err))
 }
 
-// divide searches a range of several items that is known to hold a bad one.
-func (s *search[I, O]) divide(from, to int, hint *failure.ItemError) error {
+// divide is advance for a range of several items that is known to hold a bad one.
+func (s *search[I, O]) divide(from, to int, hint *failure.ItemError) (reached int, _ error) {
 	if hint != nil && hint.Index >= 0 && from+hint.Index < to {
-		return s.around(from, from+hint.Index, to)
+		return s.upTo(from, from+hint.Index)
 	}
 	middle, found := from+(to-from)/2, len(s.bad)
 	if err := s.attempt(from, middle); err != nil {
-		return err
+		return to, err
 	}
 	if len(s.bad) == found && to-middle > 1 {
 		return s.divide(middle, to, nil)
 	}
-	return s.attempt(middle, to)
+	return to, s.attempt(middle, to)
 }
 
-// around tries a suspect alone, after what precedes it.
-func (s *search[I, O]) around(from, suspect, to int) error {
+// upTo tries a suspect alone, after what precedes it.
+func (s *search[I, O]) upTo(from, suspect int) (reached int, _ error) {
 	if suspect > from {
 		if err := s.attempt(from, suspect); err != nil {
-			return err
+			return suspect, err
 		}
 	}
-	if err := s.attempt(suspect, suspect+1); err != nil {
-		return err
-	}
-	return s.inSlices(suspect+1, to, smallSlice)
+	return s.advance(suspect, suspect+1)
 }
 
-// A write costs about as much as 200 items. A small slice follows a bad item, since those seldom come alone.
 const (
-	smallSlice, largeSlice = 512, 3072
+	// writeWeight is about as many bytes of items as cost what a write does, and leastWeight what any item costs.
+	writeWeight, leastWeight = 150 << 10, 256
 	// rareBadItems is the distance between them from which slices cost more than writing a spoilt chunk again.
 	rareBadItems = 64_000
 )
 
 // inSlices writes a range so that a bad item costs a slice, and not all of it.
-func (s *search[I, O]) inSlices(from, to, size int) error {
-	for from < to {
-		end, found := min(from+size, to), len(s.bad)
-		if err := s.attempt(from, end); err != nil {
-			return err
+func (s *search[I, O]) inSlices(from, to int) (err error) {
+	for from < to && err == nil {
+		end := from + s.sliceAt(from)
+		if end+(end-from)/2 > to {
+			end = to
 		}
-		from = end
-		if len(s.bad) == found {
-			size = largeSlice
-		}
+		from, err = s.advance(from, end)
 	}
-	return nil
+	return err
+}
+
+// sliceAt balances the number of writes against the half of a slice that each bad item wastes.
+func (s *search[I, O]) sliceAt(from int) int {
+	gap := cmp.Or(s.gap, len(s.items))
+	if n := len(s.bad); n > 1 {
+		gap = min(gap, from-s.bad[n-2])
+	}
+	weight := max(leastWeight, estimateWeight(s.items)/len(s.items))
+	return int(math.Sqrt(2*float64(gap)*writeWeight/float64(weight))) + 1
+}
+
+// badItems says how often the writers have refused one of late.
+type badItems struct {
+	// apart is how many items there were to each, and since how many have followed the last.
+	apart, since int
 }
 
 // noteBadItems follows a commit.
 func (w *chunkWrite[I, O]) noteBadItems() {
-	w.wary -= len(w.out)
-	if slices.ContainsFunc(w.skips, func(bad skip) bool { return bad.phase == PhaseWrite }) {
-		w.wary = rareBadItems
+	w.refused.since += len(w.out)
+	if count := len(w.out) - len(w.items); count > 0 {
+		w.refused = badItems{apart: w.refused.since / count}
 	}
 }
 
-// expectsBadItems reports whether a chunk is to begin as a search, as a whole write that fails is paid for twice.
-func (r *chunkRun[I, O]) expectsBadItems() bool { return r.wary > 0 && r.searchesFreely() }
+// expectedGap is zero unless a chunk is to begin as a search, as a whole write that fails is paid for twice.
+func (r *chunkRun[I, O]) expectedGap() int {
+	if r.refused.apart == 0 || r.refused.since >= rareBadItems || !r.searchesFreely() {
+		return 0
+	}
+	return max(r.refused.apart, r.refused.since)
+}
 
 // searchesFreely reports whether a chunk may begin as a search. Only where
 // chunks are the engine's choice can nobody tell the difference.

@@ -23,8 +23,8 @@ type chunkWrite[I, O any] struct {
 	offset int
 	// searching is set once a bad item has spoilt a whole write.
 	searching bool
-	// sliced has a search begin with slices of the items, as bad ones are expected.
-	sliced bool
+	// gap, if set, is how far apart bad items are expected. A search then begins with slices.
+	gap int
 	// suspect is the target that last refused a whole write, with cause.
 	suspect *target[O]
 	cause   error
@@ -60,8 +60,8 @@ func (w *chunkWrite[I, O]) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	w.sliced = w.expectsBadItems()
-	w.items, w.searching = w.out, w.sliced
+	w.gap = w.expectedGap()
+	w.items, w.searching = w.out, w.gap > 0
 	if err := w.commit(ctx); err != nil {
 		return err
 	}

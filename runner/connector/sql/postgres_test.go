@@ -3,8 +3,10 @@
 package sql_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -166,6 +168,24 @@ func TestPostgresNoticesAColumnChangingItsType(t *testing.T) {
 	s.exec("ALTER TABLE t ALTER n TYPE double precision")
 	require.ErrorContains(t, w.Write(t.Context(), items), "changed its type")
 	assert.Empty(t, s.query("SELECT n FROM t"))
+}
+
+func TestPostgresChecksTheTypesAgainOnceAWriteIsUndone(t *testing.T) {
+	s := newSchema(t)
+	s.exec("CREATE TABLE t (n bigint)")
+	items, _ := counting(1)
+	w, undone := writer(t, s.DB, "t", items), errors.New("undone")
+	require.NoError(t, w.Open(t.Context(), nil))
+	attempt := runner.Attempt{Number: 1, Holder: "a"}
+	row, err := s.Claim(t.Context(), runner.Key{}, attempt)
+	require.NoError(t, err)
+	tx, err := s.Begin(t.Context(), runner.Key{}, attempt, row.Sequence)
+	require.NoError(t, err)
+	defer tx.Rollback(t.Context())
+	ctx := runner.WithTx(t.Context(), s.DB, tx)
+	require.ErrorIs(t, tx.Try(ctx, func() error { return cmp.Or(w.Write(ctx, items), undone) }), undone)
+	s.exec("ALTER TABLE t ALTER n TYPE double precision")
+	require.ErrorContains(t, w.Write(ctx, items), "changed its type")
 }
 
 func TestPostgresNoticesAnUnloggedTableLosingItsRows(t *testing.T) {

@@ -29,6 +29,8 @@ const (
 type copier struct {
 	table     sqldriver.TableName
 	statement string
+	// typeCheck follows the statement, unless the transaction has passed it.
+	typeCheck string
 	fields    []field
 	binary    bool
 	// These are reused from chunk to chunk.
@@ -45,7 +47,7 @@ func newCopier(table sqldriver.TableName, target string, fields []field) *copier
 		for i, f := range fields {
 			same[i] = fmt.Sprintf("pg_typeof((NULL::%s).%s)::oid = %d", table.Quoted(), sqldriver.Quote(f.Name), f.oid)
 		}
-		c.statement += " (FORMAT binary); " + retyped.unless(strings.Join(same, " AND "))
+		c.statement, c.typeCheck = c.statement+" (FORMAT binary)", "; "+retyped.unless(strings.Join(same, " AND "))
 	}
 	return c
 }
@@ -57,7 +59,14 @@ func (c *copier) Load(ctx context.Context, session sqldriver.Session, items []re
 	if c.binary {
 		c.buffer = append(c.buffer, binaryHeader...)
 	}
-	_, err := tx.wire().CopyFrom(ctx, stream, c.statement)
+	statement := c.statement
+	if tx.used || tx.typesChecked != c {
+		statement += c.typeCheck
+	}
+	_, err := tx.wire().CopyFrom(ctx, stream, statement)
+	if err == nil {
+		tx.typesChecked = c
+	}
 	refused := stream.close()
 	switch {
 	case refused != nil && hasCode(err, queryCanceled): // The server's echo of our own error.

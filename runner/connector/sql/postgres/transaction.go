@@ -39,6 +39,8 @@ type transaction struct {
 	table string
 	// id is the server's number for a fenced transaction.
 	id []byte
+	// typesChecked is a copier whose table the transaction has locked, and found unchanged.
+	typesChecked *copier
 }
 
 func (d *driver) Begin(ctx context.Context, mode sqldriver.Mode) (sqldriver.Transaction, error) {
@@ -152,6 +154,7 @@ func (tx *transaction) Try(ctx context.Context, write func() error) error {
 			return err
 		}
 	}
+	checked := tx.typesChecked
 	err := write()
 	if err == nil {
 		err = tx.script(ctx, keep)
@@ -159,6 +162,7 @@ func (tx *transaction) Try(ctx context.Context, write func() error) error {
 	if err == nil || tx.wire().IsClosed() {
 		return err
 	}
+	tx.typesChecked = checked // Undoing frees the locks too.
 	return cmp.Or(tx.script(ctx, undo), err)
 }
 
