@@ -16,7 +16,7 @@ import (
 
 const (
 	firstPageRows = 512
-	pageBytes     = 4 << 20
+	pageBytes     = 5 << 20
 )
 
 // pages reads a query in the order of its keys. Each page is a query of its own
@@ -31,7 +31,7 @@ type pages struct {
 	list  string
 
 	at *position
-	// adaptive pages choose their size, and each is fetched while the one before it is read.
+	// adaptive pages choose their size, and are fetched while those before them are read.
 	adaptive bool
 	// bytes is what such a page aims at. One that reaches twice that is cut short.
 	bytes int
@@ -39,16 +39,15 @@ type pages struct {
 	taken int
 	// following is the row at taken, once it has been looked at.
 	following []record.Value
-	// ahead delivers the next page, if it has been asked for, and cancel gives it up.
-	ahead  chan page
-	cancel context.CancelFunc
+	ahead     *prefetcher
 }
 
 type page struct {
 	// rows end with the first of the next page, unless this is the last.
 	rows *sqldriver.Page
 	last bool
-	// nextLimit is the size of the next page.
+	// The next page begins after the key end, and has the size nextLimit.
+	end       []record.Value
 	nextLimit int
 	err       error
 }
@@ -155,29 +154,30 @@ func (p *pages) next(ctx context.Context) ([]record.Value, error) {
 func (p *pages) turn(ctx context.Context) error {
 	var next page
 	if p.ahead == nil {
-		next = p.fetch(ctx, p.at.Last, p.page.nextLimit, &sqldriver.Page{})
+		next = p.fetch(ctx, p.at.Last, p.page.nextLimit, &sqldriver.Page{}, func() {})
 	} else {
-		stop := context.AfterFunc(ctx, p.cancel)
-		next, p.ahead = <-p.ahead, nil
-		stop()
-		p.cancel()
+		next = p.ahead.next(ctx)
 	}
-	if next.err != nil {
+	switch {
+	case next.err != nil:
+		p.stopFetching()
 		return next.err
+	case p.ahead != nil:
+		p.ahead.spare <- p.page.rows
+	case p.adaptive && !next.last:
+		p.ahead = p.prefetch(ctx, next)
 	}
-	spare := p.page.rows
-	p.page, p.taken = next, 0
-	if p.adaptive && !next.last {
-		// The fetch outlives this call, and close ends it.
-		ctx, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
-		ahead, after := make(chan page, 1), p.appendKey(nil, next.rows.Row(next.rows.Len()-2))
-		p.ahead = ahead
-		go func() { ahead <- p.fetch(ctx, after, next.nextLimit, spare) }()
-	}
-	if next.rows.Len() > 0 {
+	if p.page, p.taken = next, 0; next.rows.Len() > 0 {
 		p.following = next.rows.Take(0)
 	}
 	return nil
+}
+
+func (p *pages) stopFetching() {
+	if p.ahead != nil {
+		p.ahead.stop()
+		p.ahead = nil
+	}
 }
 
 func (p *pages) appendKey(key, row []record.Value) []record.Value {
@@ -187,19 +187,19 @@ func (p *pages) appendKey(key, row []record.Value) []record.Value {
 	return key
 }
 
-// fetch reads the page after a key, and one more row.
-func (p *pages) fetch(ctx context.Context, after []record.Value, limit int, rows *sqldriver.Page) page {
+// fetch reads the page after a key, and one more row. It calls answered when the server begins to send them.
+func (p *pages) fetch(ctx context.Context, after []record.Value, limit int, rows *sqldriver.Page, answered func()) page {
 	wanted := p.wanted
 	if len(after) > 0 {
 		wanted = wanted.comparing(p.keys, ">", after)
 	}
-	wanted = wanted.comparing(p.keys, "<=", p.at.End)
+	wanted = wanted.upTo(p.keys, p.at.End)
 	if rows.Reset(); p.adaptive {
 		rows.Limit = 2 * p.bytes
 	}
 	err := wanted.run(ctx, p.list, "ORDER BY "+strings.Join(p.keys, ", ")+" LIMIT "+strconv.Itoa(limit+1), sqldriver.Receiver{
 		Columns: func(columns []sqldriver.Column) error {
-			if wanted.syntax.Stored != nil {
+			if answered(); wanted.syntax.Stored != nil {
 				columns = columns[:len(columns)-len(p.keys)]
 			}
 			if !slices.Equal(namesOf(columns), p.schema.Names()) {
@@ -214,16 +214,12 @@ func (p *pages) fetch(ctx context.Context, after []record.Value, limit int, rows
 	}
 	fetched := page{rows: rows, last: err == nil && rows.Len() <= limit, nextLimit: limit}
 	if p.adaptive && !fetched.last {
-		fetched.nextLimit = max(1, rows.Len()*p.bytes/rows.Weight())
+		fetched.end, fetched.nextLimit = p.appendKey(nil, rows.Row(rows.Len()-2)), max(1, rows.Len()*p.bytes/rows.Weight())
 	}
 	return fetched
 }
 
-// close waits for a fetch to let go of its connection.
 func (p *pages) close() {
-	if p.ahead != nil {
-		p.cancel()
-		<-p.ahead
-	}
-	p.page, p.taken, p.following, p.ahead = page{rows: &sqldriver.Page{}}, 0, nil, nil
+	p.stopFetching()
+	p.page, p.taken, p.following = page{rows: &sqldriver.Page{}}, 0, nil
 }

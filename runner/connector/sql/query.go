@@ -47,6 +47,19 @@ func (s selection) where(condition string) selection {
 
 // comparing keeps the rows that sort before or after a key. The operator is one of < <= > >=.
 func (s selection) comparing(columns []string, operator string, key []record.Value) selection {
+	s, condition := s.comparison(columns, operator, key)
+	return s.where(condition)
+}
+
+// upTo is comparing with <=, but hidden from the planner. That takes a range in a table
+// without statistics for a few rows, and would sort all the rest of it for each page.
+func (s selection) upTo(columns []string, key []record.Value) selection {
+	s, condition := s.comparison(columns, "<=", key)
+	return s.where("(" + condition + ") IS TRUE")
+}
+
+// comparison adds only the arguments of its condition.
+func (s selection) comparison(columns []string, operator string, key []record.Value) (_ selection, condition string) {
 	s.args = slices.Clip(s.args)
 	bind := func(value record.Value) string {
 		s.args = append(s.args, value)
@@ -57,7 +70,7 @@ func (s selection) comparing(columns []string, operator string, key []record.Val
 		for i := range key {
 			terms[i] = bind(key[i])
 		}
-		return s.where("(" + strings.Join(columns, ", ") + ") " + operator + " (" + strings.Join(terms, ", ") + ")")
+		return s, "(" + strings.Join(columns, ", ") + ") " + operator + " (" + strings.Join(terms, ", ") + ")"
 	}
 	for i := range key {
 		for j, equal := range key[:i] {
@@ -69,7 +82,7 @@ func (s selection) comparing(columns []string, operator string, key []record.Val
 		}
 		terms[i] += columns[i] + " " + strict + " " + bind(key[i])
 	}
-	return s.where("(" + strings.Join(terms, " OR ") + ")")
+	return s, "(" + strings.Join(terms, " OR ") + ")"
 }
 
 func (s selection) column(name string) string { return "q." + s.syntax.Quote(name) }

@@ -41,16 +41,18 @@ func (d *decoder) decodeField(oid uint32, binary bool, field []byte) record.Valu
 	switch {
 	case len(field) == 0 && oid != pgtype.ByteaOID:
 		return record.QuotedValue("") // It is no stand-in for NULL.
+	case oid == pgtype.TextOID || oid == pgtype.VarcharOID:
+		return record.StringValue(d.arena.String(field))
 	case binary:
 		return d.decodeBinary(oid, field)
 	}
 	return d.decodeText(oid, field)
 }
 
-// readInBinary are the types that decodeBinary knows.
+// readInBinary are the types that decodeBinary knows. Text is the same either way, and costs the server less as text.
 var readInBinary = []uint32{
 	pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID, pgtype.BoolOID,
-	pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID, pgtype.ByteaOID, pgtype.TextOID, pgtype.VarcharOID,
+	pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID, pgtype.ByteaOID,
 }
 
 func (d *decoder) decodeBinary(oid uint32, b []byte) record.Value {
@@ -85,10 +87,8 @@ func (d *decoder) decodeBinary(oid uint32, b []byte) record.Value {
 			return record.LocalTimestampValue(t)
 		}
 		return record.TimestampValue(t)
-	case pgtype.ByteaOID:
-		return record.BytesValue(b)
 	}
-	return record.StringValue(d.arena.String(b))
+	return record.BytesValue(b)
 }
 
 // endOfTime is text, as records have no such date. It binds and loads again.

@@ -53,7 +53,7 @@ func Open(url string) (*sql.DB, error) {
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 6},
 		Control:         limitSilence(lockTimeout + silenceTimeout),
 	}
-	config.ConnConfig.DialFunc = dialer.DialContext
+	config.ConnConfig.DialFunc = inBursts(dialer.DialContext)
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // A pooler loses named statements.
 	config.PingTimeout = connectTimeout

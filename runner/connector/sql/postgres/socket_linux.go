@@ -23,3 +23,9 @@ func limitSilence(limit time.Duration) func(network, address string, socket sysc
 		return cmp.Or(err, refused)
 	}
 }
+
+// setLowWater has a socket wake its reader only when it holds so many bytes.
+func setLowWater(socket syscall.RawConn, bytes int) {
+	// A failure means that it is closed.
+	_ = socket.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVLOWAT, bytes) })
+}

@@ -11,3 +11,5 @@ import (
 func limitSilence(time.Duration) func(network, address string, socket syscall.RawConn) error {
 	return nil
 }
+
+func setLowWater(syscall.RawConn, int) {}
