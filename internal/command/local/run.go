@@ -65,7 +65,7 @@ invalid, and 3 if STOPPED.`,
 	addFilesFlag(cmd, &o.files)
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&o.parameters, "parameter", "p", nil, "a parameter, as `name=value`; repeatable")
-	flags.StringArrayVar(&o.connections, "connection", nil, "replace a connection's address, as `name=URL`; repeatable")
+	flags.StringArrayVar(&o.connections, "connection", nil, "replace a connection's address, as `name=URL`, or a name alone for the URL in $NAME_URL; repeatable")
 	flags.StringArrayVar(&o.volumes, "volume", nil, "the directory that stands for a volume, as `name=DIR`; repeatable")
 	flags.StringVar(&o.state, "state", defaultState, "the `directory` that remembers runs")
 	flags.StringVar(&o.instanceKey, "instance-key", "", "make a new instance of the same parameters, named by `key`")
