@@ -21,9 +21,6 @@ func Summary(run *v1alpha1.BatchJobRun) string {
 		fmt.Fprintln(table, "STEP\tSTATUS\tREAD\tWRITTEN\tFILTERED\tSKIPPED\tCOMMITS\tGUARANTEE")
 		for _, step := range status.Steps {
 			c := step.Counts
-			if run.Spec.DryRun != nil {
-				step.Guarantee = "" // It may be that of a stand-in.
-			}
 			fmt.Fprintln(table, strings.Join([]string{
 				step.Name, Ending(step.BatchStatus, &step.ExitStatus), humanize.Comma(c.Read), humanize.Comma(c.Write),
 				humanize.Comma(c.Filter), skips(c), humanize.Comma(c.Commit), cmp.Or(step.Guarantee, "-"),

@@ -310,19 +310,8 @@ func (d *Decoder) byPath(node *Node, values []record.Value) (err error) {
 				continue
 			}
 		}
-		in := node
-		if c.up > 0 {
-			in = cmp.Or(d.scanner.(Enclosed).Parent(c.up), &Node{})
-		}
-		d.found = d.finder.find(d.found[:0], in, c.path)
-		if d.finder.err != nil {
-			return d.finder.err
-		}
-		if !c.seen && len(d.found) > 0 {
-			if d.frozen {
-				return errFrozen
-			}
-			c.seen = true
+		if err := d.find(c, node); err != nil {
+			return err
 		}
 		values[i], err = d.convert(c, node, d.found)
 		if err != nil {
@@ -337,6 +326,22 @@ func (d *Decoder) byPath(node *Node, values []record.Value) (err error) {
 		return fmt.Errorf("the record has none of the fields, but %s", excerpt.QuoteAll(keysOf([]Node{*node})))
 	}
 	return unread.OrNil()
+}
+
+// find sets found to a column's nodes for a record.
+func (d *Decoder) find(c *column, in *Node) error {
+	if c.up > 0 {
+		in = cmp.Or(d.scanner.(Enclosed).Parent(c.up), &Node{})
+	}
+	d.found = d.finder.find(d.found[:0], in, c.path)
+	switch {
+	case d.finder.err != nil || c.seen || len(d.found) == 0:
+		return d.finder.err
+	case d.frozen:
+		return errFrozen
+	}
+	c.seen = true
+	return nil
 }
 
 // convertPlain is the quick part of convert, for one value that nothing in the options bears on. It reports false for any other.
