@@ -42,6 +42,7 @@ func TestADryRunShowsDDLAndWhatItPassedOver(t *testing.T) {
 	for _, want := range []string{`CREATE TABLE IF NOT EXISTS "fresh"`, "passed over: the whole sql step", "passed over: publishing out.csv", `{"id":400}`} {
 		assert.Contains(t, printed, want)
 	}
+	assert.NotContains(t, printed, "AtLeastOnce", "the guarantee of a stand-in")
 }
 
 func TestADryRunFailsWhereTheRunWould(t *testing.T) {

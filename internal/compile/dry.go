@@ -141,7 +141,7 @@ func passOver(kind string) runner.Action {
 			things = dryrun.Tables | dryrun.Files
 		}
 		dryrun.From(ctx).Withhold(things)
-		runner.Note(ctx, "passed over: the whole "+kind+" step")
+		runner.Note(ctx, dryrun.PassedOver+kind+" step")
 		return nil
 	})
 }
@@ -177,7 +177,7 @@ func (r *absentable) Open(ctx context.Context, state runner.State) error {
 		return err
 	}
 	dryrun.From(ctx).Withhold(dryrun.Tables)
-	runner.Note(ctx, "passed over: the whole step, whose input an earlier one may make: "+err.Error())
+	runner.Note(ctx, dryrun.PassedOver+"step, whose input an earlier one may make: "+err.Error())
 	return nil
 }
 

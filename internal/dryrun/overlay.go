@@ -66,3 +66,6 @@ func (tx overlayTx) Commit(_ context.Context, data []byte) error {
 	tx.rows[tx.key] = row
 	return nil
 }
+
+// PassedOver begins the note of a step that was not rehearsed at all.
+const PassedOver = "passed over: the whole "

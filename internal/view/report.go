@@ -5,6 +5,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1"
+	"github.com/tranche-dev/tranche/internal/dryrun"
 	"github.com/tranche-dev/tranche/internal/excerpt"
 	"github.com/tranche-dev/tranche/runner"
 )
@@ -70,12 +72,16 @@ func stepStatus(step *runner.StepRecord) v1alpha1.StepStatus {
 	if skipped, mended := step.Counts.Skipped(), step.Replays().Mended; skipped > 0 {
 		rejects = &v1alpha1.Rejects{Mended: mended, Remaining: skipped - mended}
 	}
+	guarantee := step.Guarantee
+	if slices.ContainsFunc(step.Notes, func(note string) bool { return strings.HasPrefix(note, dryrun.PassedOver) }) {
+		guarantee = "" // It is that of a stand-in.
+	}
 	return v1alpha1.StepStatus{
 		Rejects:     rejects,
 		Name:        step.Name,
 		BatchStatus: v1alpha1.BatchStatus(cmp.Or(step.Status, runner.Starting)),
 		ExitStatus:  exitStatus(step.Exit, maxStepText),
-		Guarantee:   string(step.Guarantee),
+		Guarantee:   string(guarantee),
 		Counts:      v1alpha1.Counts(step.Total()),
 		Progress:    progress(step),
 		Waiting:     waitOf(step),
