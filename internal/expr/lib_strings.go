@@ -50,7 +50,6 @@ func (l library) addStrings() {
 	l.add("join", text, join, record.List, text)
 }
 
-// shiftASCII moves the 26 letters that start at from to those that start at to.
 // changeCase shifts the letters of ASCII, and leaves a text with others to whole, if that is set.
 func changeCase(from, to byte, whole func(string) string) implementation {
 	const letters = 26

@@ -8,7 +8,7 @@ type SQLReader struct {
 	// Keys are columns that are unique together, by which rows are ordered, paged and resumed.
 	// +kubebuilder:validation:MaxItems=16
 	Keys []FieldName `json:"keys,omitempty" pin:""`
-	// PageSize is the most rows fetched at once. Default as many as fit in 4 MB.
+	// PageSize is the most rows fetched at once. Default as many as fit in 5 MB.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=10000000
 	PageSize int32 `json:"pageSize,omitempty"`

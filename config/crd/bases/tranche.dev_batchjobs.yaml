@@ -7896,7 +7896,7 @@ spec:
                               maxItems: 16
                               type: array
                             pageSize:
-                              description: PageSize is the most rows fetched at once. Default as many as fit in 4 MB.
+                              description: PageSize is the most rows fetched at once. Default as many as fit in 5 MB.
                               format: int32
                               maximum: 10000000
                               minimum: 1

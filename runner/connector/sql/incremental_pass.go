@@ -262,7 +262,7 @@ func (r *IncrementalReader) page(ctx context.Context, wanted selection, at *posi
 			}
 			keys = append(keys, wanted.column(r.schema.Names()[slot]))
 		}
-		wanted = wanted.comparing(keys, "<=", p.End)
+		wanted = wanted.upTo(keys, p.End)
 	}
 	paged, schema, err := openPages(ctx, wanted, r.plain.keys, r.plain.pageSize, at, false)
 	if err != nil {

@@ -51,8 +51,11 @@ func (f *prefetcher) run(ctx context.Context, p *pages, latest page) {
 
 // next waits for a page. The end of ctx ends the fetching.
 func (f *prefetcher) next(ctx context.Context) page {
-	defer context.AfterFunc(ctx, f.cancel)()
-	return <-f.fetched
+	stop := context.AfterFunc(ctx, f.cancel)
+	if next := <-f.fetched; stop() {
+		return next
+	}
+	return page{err: ctx.Err()}
 }
 
 // stop waits for a fetch to let go of its connection.

@@ -47,19 +47,6 @@ func (s selection) where(condition string) selection {
 
 // comparing keeps the rows that sort before or after a key. The operator is one of < <= > >=.
 func (s selection) comparing(columns []string, operator string, key []record.Value) selection {
-	s, condition := s.comparison(columns, operator, key)
-	return s.where(condition)
-}
-
-// upTo is comparing with <=, but hidden from the planner. That takes a range in a table
-// without statistics for a few rows, and would sort all the rest of it for each page.
-func (s selection) upTo(columns []string, key []record.Value) selection {
-	s, condition := s.comparison(columns, "<=", key)
-	return s.where("(" + condition + ") IS TRUE")
-}
-
-// comparison adds only the arguments of its condition.
-func (s selection) comparison(columns []string, operator string, key []record.Value) (_ selection, condition string) {
 	s.args = slices.Clip(s.args)
 	bind := func(value record.Value) string {
 		s.args = append(s.args, value)
@@ -70,7 +57,7 @@ func (s selection) comparison(columns []string, operator string, key []record.Va
 		for i := range key {
 			terms[i] = bind(key[i])
 		}
-		return s, "(" + strings.Join(columns, ", ") + ") " + operator + " (" + strings.Join(terms, ", ") + ")"
+		return s.where("(" + strings.Join(columns, ", ") + ") " + operator + " (" + strings.Join(terms, ", ") + ")")
 	}
 	for i := range key {
 		for j, equal := range key[:i] {
@@ -82,7 +69,16 @@ func (s selection) comparison(columns []string, operator string, key []record.Va
 		}
 		terms[i] += columns[i] + " " + strict + " " + bind(key[i])
 	}
-	return s, "(" + strings.Join(terms, " OR ") + ")"
+	return s.where("(" + strings.Join(terms, " OR ") + ")")
+}
+
+// upTo is comparing with <=, in a form that an index serves but that PostgreSQL does not pair with a lower bound. It
+// takes such a range in a table without statistics for a few rows, and would sort all the rest of it for each page.
+func (s selection) upTo(columns []string, key []record.Value) selection {
+	if len(columns) == 1 && s.syntax.ComparesRows {
+		columns, key = []string{columns[0], "0"}, []record.Value{key[0], record.IntValue(0)}
+	}
+	return s.comparing(columns, "<=", key)
 }
 
 func (s selection) column(name string) string { return "q." + s.syntax.Quote(name) }
