@@ -47,7 +47,7 @@ const (
 	ledger   = protocol + `|internal/(ledger|attempt|graph)`
 	features = ledger + `|internal/(history|resume|partition|podwork|inherit|filenotes)`
 	engine   = features + `|runner`
-	values   = engine + `|runner/record|internal/(guess|excerpt|jsonstring|rowcodec|scratch)|` + options
+	values   = engine + `|runner/record|internal/(guess|excerpt|jsonstring|rowcodec|scratch|words)|` + options
 	storage  = values + `|runner/storage|runner/connector`
 	// What connectors share. It links no driver, and each connector links only its own.
 	shared     = storage + `|internal/(file|connect)/.*`
@@ -68,7 +68,8 @@ var rules = []rule{
 	{packages: engine, imports: engine, never: thirdParty},
 	{packages: `runner/(runnertest|ledger/file)`, imports: engine, never: kubernetes + "|" + cel},
 
-	{packages: `internal/(excerpt|jsonstring|scratch)`, never: thirdParty},
+	{packages: `internal/(excerpt|scratch|words)`, never: thirdParty},
+	{packages: `internal/jsonstring`, imports: `internal/words`, never: thirdParty},
 	{packages: `runner/record`, imports: engine + `|internal/(excerpt|jsonstring)`, never: kubernetes + "|" + cel},
 	{packages: `internal/rowcodec`, imports: `runner|runner/record`, never: kubernetes + "|" + cel},
 	{packages: `internal/expr`, imports: values, never: kubernetes},
