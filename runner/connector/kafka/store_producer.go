@@ -100,6 +100,7 @@ func lostID(err error) bool {
 	return slices.Contains([]*kerr.Error{
 		kerr.ProducerFenced, kerr.InvalidProducerEpoch, kerr.InvalidTxnState, kerr.InvalidProducerIDMapping, kerr.UnknownProducerID,
 		kerr.TransactionAbortable, kerr.ConcurrentTransactions, kerr.OutOfOrderSequenceNumber, kerr.OperationNotAttempted,
+		kerr.UnknownServerError, // A broker answers so to a commit that comes while it is fencing the producer.
 	}, reply)
 }
 
