@@ -14,18 +14,20 @@ const (
 	heapGrowthPercent = 400
 	heapRoom          = 32 << 20
 	steadyHeap        = 8 << 20
+	// keptRoom is how much of a larger heap stays in use once it has been needed, as for the merge after a sort.
+	keptRoom = 48 << 20
 )
 
 // paceCollector leaves the collector alone if the user has set its pace.
 func paceCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		limitHeap(struct{}{})
+		limitHeap(heapRoom)
 		debug.SetGCPercent(heapGrowthPercent)
 	}
 }
 
 // limitHeap sets the memory limit, now and after every collection.
-func limitHeap(struct{}) {
+func limitHeap(room uint64) {
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"},
 		{Name: "/memory/classes/total:bytes"},
@@ -38,6 +40,7 @@ func limitHeap(struct{}) {
 	for _, heap := range samples[2:] {
 		besidesHeap -= heap.Value.Uint64()
 	}
-	debug.SetMemoryLimit(int64(besidesHeap + max(heapRoom+steadyHeap, 2*live) - steadyHeap))
-	runtime.AddCleanup(new(*byte), limitHeap, struct{}{})
+	room = max(room+steadyHeap, 2*live) - steadyHeap
+	debug.SetMemoryLimit(int64(besidesHeap + room))
+	runtime.AddCleanup(new(*byte), limitHeap, min(room, keptRoom))
 }
