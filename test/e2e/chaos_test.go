@@ -37,7 +37,9 @@ var clusterFaults = []struct {
 		l.patch("batchjobrun", "load", fmt.Sprint(`"restart": `, len(failed.Executions)))
 	}},
 	{"forced deletion", func(l *load, random *rand.Rand) {
-		require.NoError(l, client.IgnoreNotFound(cluster.Delete(l.Context(), l.anyPod(random), client.GracePeriodSeconds(0))))
+		pod := l.anyPod(random)
+		require.Equal(l, corev1.PodQOSBestEffort, pod.Status.QOSClass, "deleting a pod with requests by force can crash the kubelet")
+		require.NoError(l, client.IgnoreNotFound(cluster.Delete(l.Context(), pod, client.GracePeriodSeconds(0))))
 	}},
 	{"operator restart", func(l *load, _ *rand.Rand) {
 		space{l.T, "tranche-system"}.kubectl("delete", "pods", "--all", "--wait=false")
@@ -71,6 +73,7 @@ func TestFaultsOnTheCluster(t *testing.T) {
 			} else {
 				l = s.newLoad()
 			}
+			l.patch("batchjob", "load", `"pod": {"resources": {"requests": null}}`)
 			l.start("load")
 			committed := func() string { return l.db.row("SELECT count(*) FROM payments") }
 			for i, fault := range []func(*load, *rand.Rand){first.strike, second.strike} {

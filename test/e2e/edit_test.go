@@ -40,7 +40,7 @@ func TestTheREADMEsJobStaysExactThroughALostPodAndAnEdit(t *testing.T) {
 	manifest := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(s.read(testenv.Root(t, "README.md")))[1]
 	s.apply(manifest)
 	passes(0)
-	s.kubectl("delete", "pod", "--selector", "tranche.dev/run="+run, "--force", "--grace-period=0")
+	s.kill("pods", "--selector", "tranche.dev/run="+run)
 	edited := strings.Replace(manifest, "  connections:\n", "    - {name: desk, default: london}\n  connections:\n", 1)
 	require.NotEqual(t, manifest, edited)
 	s.apply(edited)

@@ -149,7 +149,7 @@ func (s space) killOnePod(random *rand.Rand) (killed int) {
 	if len(alive) == 0 {
 		return 0
 	}
-	require.NoError(s, client.IgnoreNotFound(cluster.Delete(s.Context(), &alive[random.IntN(len(alive))], client.GracePeriodSeconds(0))))
+	require.NoError(s, client.IgnoreNotFound(cluster.Delete(s.Context(), &alive[random.IntN(len(alive))], client.GracePeriodSeconds(1)))) // As in kill.
 	return 1
 }
 

@@ -52,8 +52,8 @@ func TestSixteenPartsOutliveAThirdOfTheirPodsAndTheirRunner(t *testing.T) {
 	l.pace(1)
 	l.db.exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'")
 	l.eventually(func(c *assert.CollectT) { assert.NotEqual(c, "(0)", l.db.row("SELECT count(*) FROM payments")) })
-	l.kubectl(append([]string{"delete", "--force", "--grace-period", "0"}, l.partPods()[:6]...)...)
-	l.kubectl("delete", "pods", "--force", "--grace-period", "0", "--selector", "!tranche.dev/errand")
+	l.kill(l.partPods()[:6]...)
+	l.kill("pods", "--selector", "!tranche.dev/errand")
 	l.finishParts()
 	assert.Equal(t, 1, strings.Count(l.kubectl("get", "jobs", "--selector", "tranche.dev/errand", "-o", "name"), "\n"), "the new runner found the same pods")
 }

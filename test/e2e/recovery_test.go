@@ -15,7 +15,13 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 )
 
-func (s space) killPods() { s.kubectl("delete", "pods", "--all", "--force", "--grace-period", "0") }
+// kill gives pods the least time that a kubelet allows, as a forced deletion does, but leaves their removal to it.
+// A kubelet without cgroups for pods can crash if a pod with requests vanishes while it is being synced.
+func (s space) kill(pods ...string) {
+	s.kubectl(append([]string{"delete", "--now", "--wait=false"}, pods...)...)
+}
+
+func (s space) killPods() { s.kill("pods", "--all") }
 
 // This test runs alone, as it takes the operator away.
 func TestLoadOutlivesItsPodAndTheOperator(t *testing.T) {

@@ -58,6 +58,7 @@ func TestATenSecondScheduleOutlivesItsOperator(t *testing.T) {
 	var job v1alpha1.BatchJob
 	require.NoError(t, cluster.Get(t.Context(), client.ObjectKey{Namespace: s.name, Name: "domains"}, &job))
 	progress := job.Status.Schedule
+	require.NotNil(t, progress, "no operator has seen the job")
 	var runs v1alpha1.BatchJobRunList
 	require.NoError(t, cluster.List(t.Context(), &runs, client.InNamespace(s.name)))
 	for _, run := range runs.Items { // One may have come after the watch ended.
