@@ -1,6 +1,11 @@
 # One set of compiler flags, so that tests, lint and the image share a build cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
+# A CPU profile guides the compiler in what is shipped or timed, unless PGO is off.
+# Under the name default.pgo, it would make go run and go test compile everything twice.
+PROFILE := cmd/tranche/cpu.pgo
+PGO ?= $(CURDIR)/$(PROFILE)
+image dist deploy bench-data bench-readers bench-web: GOFLAGS += -pgo=$(PGO)
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
@@ -83,7 +88,7 @@ manifests = $(KUSTOMIZE) build config/default | sed 's|$(LOCAL_IMG)|$(1)|'
 
 .PHONY: help generate test test-services proof conformance chaos chaos-processes chaos-cluster e2e gitops lint bench bench-data bench-cluster image dist deploy tools counterparts
 .PHONY: test-unraced test-raced test-services-unraced test-services-raced compile-raced
-.PHONY: web screenshots test-browser lint-web bench-all bench-readers bench-report bench-web
+.PHONY: web screenshots test-browser lint-web bench-all bench-readers bench-report bench-web profile
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -155,6 +160,7 @@ lint: lint-web $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Check style, types, import 
 	go vet -tags services,e2e,conformance,chaos,proof,browser,gitops ./...
 	$(GO_TEST) ./test/imports
 	hack/check-generated BIN=$(BIN)
+	go tool preprofile -i $(PROFILE) >/dev/null
 	go mod tidy -diff
 	cd test/gitops && $(GOLANGCI_LINT) run && go vet ./... && go mod tidy -diff
 
@@ -194,6 +200,12 @@ bench-cluster: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Time the operator; with C
 
 bench-web: $(WEB_SCRIPTS) $(KUBEBUILDER_ASSETS)/kube-apiserver ## Time the web view's screens; needs Node and Chromium
 	go run ./bench/web $(WEBFLAGS)
+
+profile: ## Record the CPU profile that guides the compiler, from the benchmark's jobs
+	dir=$$(mktemp -d); trap 'rm -r "$$dir"' EXIT; go build -o "$$dir" ./bench/profiled; flags="-program $$dir/profiled -rounds 1"; \
+	$(MAKE) bench-data PGO=off BENCHFLAGS="$$flags -without Spring -only load,export,transform,to-parquet,sort,join,aggregate"; \
+	$(MAKE) bench-readers PGO=off READERFLAGS="$$flags -megabytes 30"; \
+	go tool pprof -proto -output $(PROFILE) "$$dir"/*.pprof
 
 image: $(KUSTOMIZE) ## Write only dist/image.tar, for ARCH, and dist/install.yaml
 	mkdir -p dist

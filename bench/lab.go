@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/tranche-dev/tranche/bench/harness"
-	"github.com/tranche-dev/tranche/internal/testenv/binary"
 )
 
 // lab is what all the works share.
@@ -27,7 +26,7 @@ type lab struct {
 
 // setUp builds the programs that the works need, writes the data and says what is being measured.
 func (l *lab) setUp(ctx context.Context, works []work) (_ string, err error) {
-	l.program, err = binary.Build("cmd/tranche")
+	l.program, err = trancheProgram()
 	if err != nil {
 		return "", err
 	}

@@ -21,6 +21,8 @@ type options struct {
 	archive       *harness.Archive[run]
 }
 
+var trancheProgram = harness.Tranche()
+
 func main() {
 	o := options{archive: harness.NewArchive[run]("data")}
 	flag.IntVar(&o.rows, "rows", 1_500_000, "the number of trades; the tickets take about as many bytes")

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"iter"
@@ -46,6 +47,17 @@ func Main(run func(context.Context, Dir) error) {
 func In(root string) (Dir, error) {
 	meter, err := binary.Build("bench/meter")
 	return Dir{root, meter}, err
+}
+
+// Tranche returns a function that gives the program to time, after the flags are parsed.
+func Tranche() func() (path string, err error) {
+	program := flag.String("program", "", "time the tranche at this `path`, instead of building it")
+	return func() (string, error) {
+		if *program != "" {
+			return filepath.Abs(*program)
+		}
+		return binary.Build("cmd/tranche")
+	}
 }
 
 // Path returns that of a file in the directory.

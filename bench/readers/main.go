@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/tranche-dev/tranche/bench/harness"
-	"github.com/tranche-dev/tranche/internal/testenv/binary"
 )
 
 // measured is one reader's figures on one shape. Memory is in MB.
@@ -29,6 +28,8 @@ type lab struct {
 	tranche           string
 	megabytes, rounds int
 }
+
+var program = harness.Tranche()
 
 func main() {
 	var l lab
@@ -51,7 +52,7 @@ func (l *lab) measureAll(ctx context.Context) (run harness.Run[results], err err
 		return run, errors.New("-megabytes and -rounds must be at least 1")
 	}
 	run.Setting, run.Results = fmt.Sprintf("Files of %d MB; %s", l.megabytes, harness.Machine()), results{}
-	if l.tranche, err = binary.Build("cmd/tranche"); err != nil {
+	if l.tranche, err = program(); err != nil {
 		return run, err
 	}
 	for _, f := range formats {
