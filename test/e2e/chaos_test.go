@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,10 +48,13 @@ var clusterFaults = []struct {
 	}},
 }
 
+func dying(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil }
+
 func (l *load) anyPod(random *rand.Rand) *corev1.Pod {
 	var pods corev1.PodList
 	l.eventually(func(c *assert.CollectT) {
 		require.NoError(c, cluster.List(l.Context(), &pods, client.InNamespace(l.name), client.MatchingFields{"status.phase": "Running"}))
+		pods.Items = slices.DeleteFunc(pods.Items, dying)
 		assert.NotEmpty(c, pods.Items)
 	})
 	return &pods.Items[random.IntN(len(pods.Items))]

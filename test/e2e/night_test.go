@@ -144,7 +144,7 @@ func (s space) killOnePod(random *rand.Rand) (killed int) {
 	var pods corev1.PodList
 	require.NoError(s, cluster.List(s.Context(), &pods, client.InNamespace(s.name)))
 	alive := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
-		return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		return dying(pod) || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	})
 	if len(alive) == 0 {
 		return 0
