@@ -20,7 +20,7 @@ import (
 	"github.com/tranche-dev/tranche/api/v1alpha1"
 )
 
-var trials = flag.Int("trials", 3, "how many seeded loads meet faults on the cluster")
+var trials = flag.Int("trials", len(clusterFaults), "how many seeded loads meet faults on the cluster")
 
 // clusterFaults each strike a load that is at work.
 var clusterFaults = []struct {
