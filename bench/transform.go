@@ -1,6 +1,10 @@
 package main
 
-import "slices"
+import (
+	"context"
+	"os/exec"
+	"slices"
+)
 
 const valuedFile = "valued.csv"
 
@@ -33,7 +37,16 @@ func (l *lab) transforming(d dataSet, key string, contenders ...contender) work 
 }
 
 func (l *lab) transform(d dataSet) work {
-	return l.transforming(d, "transform", duckDBQuery(d.transformQuery()), l.spring("transform", d, springChunk), l.tranche(d.transformJob()))
+	return l.transforming(d, "transform",
+		duckDBQuery(d.transformQuery()), d.durableDuckDB(), l.spring("transform", d, springChunk), l.tranche(d.transformJob()))
+}
+
+// durableDuckDB goes on to do what Tranche does before its file appears.
+func (d dataSet) durableDuckDB() contender {
+	return contender{name: duckDB + ", then sync and cksum", command: func(ctx context.Context) *exec.Cmd {
+		shell := []string{"-c", `"$@" && sync ` + valuedFile + " && cksum " + valuedFile, "sh"}
+		return exec.CommandContext(ctx, "sh", append(shell, duckDBQuery(d.transformQuery()).command(ctx).Args...)...)
+	}}
 }
 
 func (l *lab) transformTenfold(d dataSet) work {
