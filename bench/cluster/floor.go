@@ -39,13 +39,29 @@ func (f *floor) start(ctx context.Context, name string) error {
 	if err := errors.Join(f.operator.Status().Update(ctx, run), f.operator.Create(ctx, ledger)); err != nil {
 		return err
 	}
-	job := &batchv1.Job{ObjectMeta: f.childOf(run), Spec: *f.model.job.Spec.DeepCopy()}
+	f.working.Store(name, run)
+	return f.startPod(ctx, f.childOf(run), ledger)
+}
+
+// startUnseen is start for a cluster that has an operator, and so leaves out the run as well. The ledger shows the ending.
+func (f *floor) startUnseen(ctx context.Context, name string) error {
+	meta := metav1.ObjectMeta{Namespace: f.namespace, Name: name}
+	ledger := &v1alpha1.BatchLedger{ObjectMeta: meta, Spec: f.model.ledger.Spec}
+	if err := f.operator.Create(ctx, ledger); err != nil {
+		return err
+	}
+	meta.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(ledger, v1alpha1.GroupVersion.WithKind("BatchLedger"))}
+	return f.startPod(ctx, meta, ledger)
+}
+
+// startPod creates a runner's access to a ledger, and its Job.
+func (f *floor) startPod(ctx context.Context, meta metav1.ObjectMeta, ledger *v1alpha1.BatchLedger) error {
+	job := &batchv1.Job{ObjectMeta: *meta.DeepCopy(), Spec: *f.model.job.Spec.DeepCopy()}
 	job.Spec.Selector, job.Spec.Template.Labels = nil, job.Labels
 	pod := &job.Spec.Template.Spec
-	pod.ServiceAccountName, pod.DeprecatedServiceAccount = name, ""
-	pod.Containers[0].Args = append(pod.Containers[0].Args, "--ledger="+name, fmt.Sprint("--uid=", ledger.UID))
-	f.working.Store(name, run)
-	for _, object := range append(f.accessFor(run), job) {
+	pod.ServiceAccountName, pod.DeprecatedServiceAccount = meta.Name, ""
+	pod.Containers[0].Args = append(pod.Containers[0].Args, "--ledger="+ledger.Name, fmt.Sprint("--uid=", ledger.UID))
+	for _, object := range append(accessFor(meta), job) {
 		if err := f.operator.Create(ctx, object); err != nil {
 			return err
 		}
@@ -62,7 +78,7 @@ func (f *floor) end(ctx context.Context, job string) error {
 	}
 	run.Status = *f.model.run.Status.DeepCopy()
 	err := f.operator.Status().Update(ctx, run)
-	for _, object := range slices.Backward(f.accessFor(run)) {
+	for _, object := range slices.Backward(accessFor(f.childOf(run))) {
 		err = errors.Join(err, f.operator.Delete(ctx, object))
 	}
 	return err
@@ -76,18 +92,18 @@ func (f *floor) childOf(run *v1alpha1.BatchJobRun) metav1.ObjectMeta {
 	}
 }
 
-func (f *floor) accessFor(run *v1alpha1.BatchJobRun) []client.Object {
+func accessFor(meta metav1.ObjectMeta) []client.Object {
 	rule := func(resource string, verbs ...string) rbacv1.PolicyRule {
 		return rbacv1.PolicyRule{
-			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{resource}, ResourceNames: []string{run.Name}, Verbs: verbs,
+			APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{resource}, ResourceNames: []string{meta.Name}, Verbs: verbs,
 		}
 	}
 	return []client.Object{
-		&corev1.ServiceAccount{ObjectMeta: f.childOf(run)},
-		&rbacv1.Role{ObjectMeta: f.childOf(run), Rules: []rbacv1.PolicyRule{rule("batchledgers", "get", "watch"), rule("batchledgers/status", "patch")}},
+		&corev1.ServiceAccount{ObjectMeta: *meta.DeepCopy()},
+		&rbacv1.Role{ObjectMeta: *meta.DeepCopy(), Rules: []rbacv1.PolicyRule{rule("batchledgers", "get", "watch"), rule("batchledgers/status", "patch")}},
 		&rbacv1.RoleBinding{
-			ObjectMeta: f.childOf(run), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: run.Name},
-			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: f.namespace, Name: run.Name}},
+			ObjectMeta: *meta.DeepCopy(), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: meta.Name},
+			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: meta.Namespace, Name: meta.Name}},
 		},
 	}
 }

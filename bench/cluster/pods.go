@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"slices"
+	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -47,24 +48,55 @@ func measurePods(ctx context.Context, sizes sizes, cluster string) (rows []row, 
 	if err := errors.Join(s.define(ctx, 1), s.define(ctx, 10)); err != nil {
 		return nil, err
 	}
-	// The first run is not counted. It brings the image to a node, and tells which that is.
+	// The first run is not counted. It brings the image to a node, and is the floor's model.
 	if _, err := s.launch(ctx, runOf(1), 1); err != nil {
 		return nil, fmt.Errorf("%w; does the operator serve all namespaces?", err)
 	}
-	var jobs batchv1.JobList
-	if err := s.List(ctx, &jobs, client.InNamespace(s.namespace)); err != nil || len(jobs.Items) == 0 {
-		return nil, errors.Join(errors.New("the first run's Job is not to be found"), err)
-	}
-	bare := bareJob(jobs.Items[0].Spec.Template.Spec.Containers[0].Image)
-	single, err := s.race(ctx, 1, sizes.rounds, bare, runOf(1), runOf(10))
+	unseen, err := s.unseenFloor(ctx)
 	if err != nil {
 		return nil, err
 	}
-	atOnce, err := s.race(ctx, sizes.atOnce, sizes.atOnceRounds, bare, runOf(1))
+	bare := s.copiesOf(bareJob(unseen.model.job.Spec.Template.Spec.Containers[0].Image))
+	single, err := s.race(ctx, 1, sizes.rounds, bare, s.copiesOf(runOf(1)), s.copiesOf(runOf(10)))
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(compare(single, "a run of one step", "a run of ten steps"), compare(atOnce, fmt.Sprintf("%d runs at once", sizes.atOnce))), nil
+	atOnce, err := s.race(ctx, sizes.atOnce, sizes.atOnceRounds, bare, s.copiesOf(runOf(1)),
+		func(ctx context.Context, count int) (timing, error) {
+			return s.launchWith(ctx, unseen.startUnseen, count, true)
+		})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(compare(single, 2, "a run of one step", "a run of ten steps"),
+		compare(atOnce, 1, fmt.Sprintf("%d runs at once", sizes.atOnce), "the floor, which has their runners but no runs or operator")), nil
+}
+
+// contender launches so many of something.
+type contender func(ctx context.Context, count int) (timing, error)
+
+func (s *space) copiesOf(model client.Object) contender {
+	return func(ctx context.Context, count int) (timing, error) { return s.launch(ctx, model, count) }
+}
+
+// unseenFloor takes the endings of its ledgers for those of runs.
+func (s *space) unseenFloor(ctx context.Context) (*floor, error) {
+	model, err := s.completedRun(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &floor{space: s, operator: s.Client, model: model}, once(ctx, s, &v1alpha1.BatchLedger{},
+		func(ledger *v1alpha1.BatchLedger) bool {
+			return strings.HasPrefix(ledger.Name, launchPrefix) && ledger.Status.Report.BatchStatus.Ended()
+		},
+		func(ledger *v1alpha1.BatchLedger) { s.runs <- outcome{time.Now(), checkLedger(ledger)} })
+}
+
+func checkLedger(ledger *v1alpha1.BatchLedger) error {
+	if report := ledger.Status.Report; report.BatchStatus != v1alpha1.Completed || report.Counts.Write != itemsPerStep {
+		return fmt.Errorf("the runner of ledger %s did not complete all its items", ledger.Name)
+	}
+	return nil
 }
 
 func bareJob(image string) *batchv1.Job {
@@ -74,20 +106,20 @@ func bareJob(image string) *batchv1.Job {
 	}}}}
 }
 
-// race returns the models' timings for each round.
-func (s *space) race(ctx context.Context, count, rounds int, models ...client.Object) ([][]timing, error) {
+// race returns the contenders' timings for each round.
+func (s *space) race(ctx context.Context, count, rounds int, contenders ...contender) ([][]timing, error) {
 	timings := make([][]timing, rounds)
-	for round, i := range harness.Turns(rounds, len(models)) {
+	for round, i := range harness.Turns(rounds, len(contenders)) {
 		if err := s.clear(ctx); err != nil {
 			return nil, err
 		}
-		t, err := s.launch(ctx, models[i], count)
+		t, err := contenders[i](ctx, count)
 		if err != nil {
 			return nil, err
 		}
 		log.Printf("round %d, %d at once: %s", round+1, count, t)
 		if timings[round] == nil {
-			timings[round] = make([]timing, len(models))
+			timings[round] = make([]timing, len(contenders))
 		}
 		timings[round][i] = t
 	}
@@ -119,15 +151,18 @@ func (s *space) remove(ctx context.Context) error {
 	})
 }
 
-// compare takes rounds whose first timing is that of bare Jobs, and a name for each of the others.
+// compare takes rounds whose first timing is that of bare Jobs, and a name for each of the others, the first so many of which have a target.
 // It also gives the time of the runs' own Jobs, which Kubernetes calls complete later than the operator does the runs.
-func compare(rounds [][]timing, works ...string) (rows []row) {
+func compare(rounds [][]timing, judged int, works ...string) (rows []row) {
 	for i, work := range works {
+		var wanted *target
+		if i < judged {
+			wanted = atMost(fmt.Sprintf("at most %.1f", maxRatio), maxRatio)
+		}
 		rows = append(rows,
 			row{
 				"Real pods: " + work + ", to the time of bare Jobs", "%.2f",
-				each(rounds, func(t []timing) float64 { return t[i+1].runs.Seconds() / t[0].jobs.Seconds() }),
-				atMost(fmt.Sprintf("at most %.1f", maxRatio), maxRatio),
+				each(rounds, func(t []timing) float64 { return t[i+1].runs.Seconds() / t[0].jobs.Seconds() }), wanted,
 			},
 			row{
 				"The same, until its own Jobs are complete", "%.2f",
