@@ -47,6 +47,7 @@ func (f *floor) start(ctx context.Context, name string) error {
 func (f *floor) startUnseen(ctx context.Context, name string) error {
 	meta := metav1.ObjectMeta{Namespace: f.namespace, Name: name}
 	ledger := &v1alpha1.BatchLedger{ObjectMeta: meta, Spec: f.model.ledger.Spec}
+	ledger.Labels = map[string]string{v1alpha1.LabelPartOf: name} // The operator stops any other ledger that has no run.
 	if err := f.operator.Create(ctx, ledger); err != nil {
 		return err
 	}
