@@ -48,8 +48,6 @@ type Column struct {
 	Required bool
 	// Unordered columns sort in one order and compare in another, so they cannot be keys.
 	Unordered bool
-	// ExactUnless, if set, is a condition in SQL without which two texts in the column are equal only if they are the same.
-	ExactUnless string
 	// NotNull columns refuse NULL, and Counter ones number the rows that leave them out.
 	NotNull, Counter bool
 	// Origin is its type for a column that is made to hold its values, where more is known than Type.

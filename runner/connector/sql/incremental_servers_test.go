@@ -3,6 +3,7 @@
 package sql_test
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"testing"
@@ -28,9 +29,22 @@ type watched struct {
 func newWatched(t *testing.T, cursor string) watched {
 	t.Parallel()
 	home := newSchema(t)
-	home.exec("CREATE ROLE " + home.name + " LOGIN PASSWORD 'users-pw'")
-	t.Cleanup(func() { home.exec("DROP ROLE " + home.name) })
-	s := home.otherDatabase()
+	outside := func(statement string) {
+		ctx := context.WithoutCancel(t.Context())
+		require.NoError(t, sqldriver.Autocommit(ctx, home.DB, func(session sqldriver.Session) error {
+			_, err := session.Exec(ctx, statement, nil, nil)
+			return err
+		}))
+	}
+	outside("CREATE DATABASE " + home.name)
+	outside("CREATE ROLE " + home.name + " LOGIN PASSWORD 'users-pw'")
+	t.Cleanup(func() {
+		outside("DROP DATABASE " + home.name + " WITH (FORCE)")
+		outside("DROP ROLE " + home.name)
+	})
+	s := &schema{name: home.name, url: home.with("search_path", "public"), database: new(*home.database)}
+	s.url.Path = "/" + s.name
+	s.DB = s.connect(s.url)
 	s.exec("CREATE SEQUENCE counter")
 	s.createFed(cursor)
 	s.exec("GRANT SELECT ON t TO " + s.name)

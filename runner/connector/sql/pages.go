@@ -63,16 +63,14 @@ func openPages(ctx context.Context, wanted selection, keys []string, size int, a
 	if err != nil {
 		return nil, nil, err
 	}
-	var collated []string
+	collated := false
 	for i, key := range keys {
 		slot, err := findKey(columns, key)
 		if err != nil {
 			return nil, nil, fmt.Errorf("keys: %w", err)
 		}
 		p.keys = append(p.keys, wanted.column(columns[slot].Name))
-		if c := columns[slot]; c.Type == record.String || c.Type == record.Dynamic {
-			collated = append(collated, cmp.Or(c.ExactUnless, "1 = 1"))
-		}
+		collated = collated || columns[slot].Type == record.String || columns[slot].Type == record.Dynamic
 		if wanted.syntax.Stored != nil {
 			slot = len(columns) + i
 		}
@@ -88,16 +86,15 @@ func openPages(ctx context.Context, wanted selection, keys []string, size int, a
 	return p, p.schema, err
 }
 
-// checkKeys checks the keys and notes the highest. Keys are compared as they come, but only the database can tell that it takes
-// "a" for "A". It goes through the whole query for that, if one of the conditions in collated says that it might.
-func (p *pages) checkKeys(ctx context.Context, collated []string) (err error) {
+// checkKeys checks the keys and notes the highest. Only the database can tell which
+// collated keys are equal, such as "a" and "A"; the others are compared as they come.
+func (p *pages) checkKeys(ctx context.Context, collated bool) (err error) {
 	if err := p.wanted.refuseNull(ctx, p.keys, p.names); err != nil {
 		return err
 	}
 	list := p.wanted.stored(p.keys)
-	if len(collated) > 0 {
-		suspect := p.wanted.where("(" + strings.Join(collated, " OR ") + ")")
-		key, err := suspect.first(ctx, list, "GROUP BY "+strings.Join(p.keys, ", ")+" HAVING count(*) > 1")
+	if collated {
+		key, err := p.wanted.first(ctx, list, "GROUP BY "+strings.Join(p.keys, ", ")+" HAVING count(*) > 1")
 		if err != nil {
 			return err
 		}

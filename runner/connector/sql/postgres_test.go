@@ -48,23 +48,6 @@ func newSchema(t testing.TB) *schema {
 	return s
 }
 
-// otherDatabase returns the public schema of a new database, which is named like this schema.
-func (s *schema) otherDatabase() *schema {
-	outside := func(statement string) {
-		ctx := context.WithoutCancel(s.t.Context())
-		require.NoError(s.t, sqldriver.Autocommit(ctx, s.DB, func(session sqldriver.Session) error {
-			_, err := session.Exec(ctx, statement, nil, nil)
-			return err
-		}))
-	}
-	outside("CREATE DATABASE " + s.name)
-	s.t.Cleanup(func() { outside("DROP DATABASE " + s.name + " WITH (FORCE)") })
-	other := &schema{name: s.name, url: s.with("search_path", "public"), database: new(*s.database)}
-	other.url.Path = "/" + s.name
-	other.DB = other.connect(other.url)
-	return other
-}
-
 func (s *schema) with(parameter, value string) url.URL {
 	address, query := s.url, s.url.Query()
 	query.Set(parameter, value)
@@ -90,29 +73,6 @@ func (s *schema) user() *sql.DB {
 
 func TestPostgres(t *testing.T) {
 	suite(t, func(t testing.TB) *database { return newSchema(t).database })
-}
-
-func TestPostgresSearchesForEqualKeysOnlyIfTheyMayDiffer(t *testing.T) {
-	s := newSchema(t).otherDatabase()
-	s.exec("CREATE TABLE t (word text, span interval)", "INSERT INTO t VALUES ('a', '1 hour'), ('b', '1 day'), ('b ', '24 hours'), ('c', '2 days')")
-	readBeforeFailing := func(key string) (most int) {
-		for size := range int32(4) {
-			read, result := gather(t, s.reader("SELECT "+key+" AS k FROM t", size, "k"))
-			assert.Contains(t, failed(t, result).Message, "two rows have the key (k)", key)
-			most = max(most, len(read))
-		}
-		return most
-	}
-	for _, exact := range []string{"trim(word)", "trim(word)::varchar", "md5(trim(word))::uuid"} {
-		assert.Positive(t, readBeforeFailing(exact), exact)
-	}
-	assert.Zero(t, readBeforeFailing("word::bpchar"))
-	assert.Zero(t, readBeforeFailing("span"))
-
-	s.exec("CREATE FOREIGN DATA WRAPPER w", "CREATE SERVER s FOREIGN DATA WRAPPER w", "CREATE FOREIGN TABLE f (word text) SERVER s")
-	assert.Zero(t, readBeforeFailing("trim(word)"))
-	s.exec("DROP FOREIGN TABLE f", "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
-	assert.Zero(t, readBeforeFailing("replace(word, 'b ', 'B') COLLATE caseless"))
 }
 
 func TestPostgresPrintsTheDDLThatItMayNotRun(t *testing.T) {

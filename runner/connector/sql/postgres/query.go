@@ -17,10 +17,6 @@ import (
 
 const refcursorOID = 1790
 
-// looseCollations is true of a database in which a collation, perhaps another server's, could take "a" for "A".
-const looseCollations = `(EXISTS (SELECT FROM pg_catalog.pg_collation WHERE NOT collisdeterministic)
-  OR EXISTS (SELECT FROM pg_catalog.pg_foreign_table))`
-
 // Query describes the statement first, to ask for binary values where it can read them.
 func (s *session) Query(ctx context.Context, query string, args []record.Value, to sqldriver.Receiver) error {
 	values, types, err := s.bind(ctx, query, args)
@@ -86,11 +82,8 @@ func (s *session) describe(fields []pgconn.FieldDescription, origins []*record.D
 		if _, isArray := s.elementOf(field.DataTypeOID); isArray {
 			columns[i].Type = record.List
 		}
-		switch field.DataTypeOID {
-		case refcursorOID:
+		if field.DataTypeOID == refcursorOID {
 			columns[i].Declared = "refcursor"
-		case pgtype.TextOID, pgtype.VarcharOID, pgtype.UUIDOID:
-			columns[i].ExactUnless = looseCollations
 		}
 	}
 	return columns
