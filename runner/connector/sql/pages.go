@@ -117,8 +117,8 @@ func (p *pages) checkLength(key []record.Value) error {
 }
 
 func (p *pages) repeated(key []record.Value) error {
-	return fmt.Errorf("two rows have the key (%s) = %s, so one could be lost between pages; add a column to keys that makes it unique",
-		p.names, record.ListValue(key))
+	return badKeyError{fmt.Errorf("two rows have the key (%s) = %s, so one could be lost between pages; "+
+		"add a column to keys that makes it unique", p.names, record.ListValue(key))}
 }
 
 // next yields a row only when it has seen the one after it. A checkpoint thus

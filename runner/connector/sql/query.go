@@ -154,7 +154,8 @@ func (s selection) refuseNull(ctx context.Context, columns []string, names strin
 }
 
 func nullKey(names string) error {
-	return fmt.Errorf("a row has NULL in the key (%s); leave such rows out of the query, or choose columns that are never NULL", names)
+	return badKeyError{fmt.Errorf("a row has NULL in the key (%s); "+
+		"leave such rows out of the query, or choose columns that are never NULL", names)}
 }
 
 func schemaOf(columns []sqldriver.Column) (*record.Schema, error) {

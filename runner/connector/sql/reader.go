@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -117,13 +118,14 @@ func (s selection) keyColumn(ctx context.Context, key string) (string, error) {
 
 // Open implements [runner.Stream].
 func (r *Reader) Open(ctx context.Context, state runner.State) (err error) {
+	defer func() { r.noteBadKey(ctx, err) }()
 	r.at = position{}
 	if state != nil {
 		err = json.Unmarshal(state, &r.at)
 	} else {
 		r.at.Args, err = templates.Evaluate(ctx, r.args, record.Record{})
 	}
-	if err != nil {
+	if err := cmp.Or(err, r.settleBadKey(ctx, state != nil)); err != nil {
 		return err
 	}
 	wanted, err := r.confine(ctx, state == nil)
@@ -178,6 +180,7 @@ func (r *Reader) Schema() *record.Schema { return r.schema }
 func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 	values, err := r.rows.next(ctx)
 	if err != nil {
+		r.noteBadKey(ctx, err)
 		return record.Record{}, err
 	}
 	r.at.Rows++
