@@ -41,7 +41,7 @@ func (l *lab) transform(d dataSet) work {
 		duckDBQuery(d.transformQuery()), d.durableDuckDB(), l.spring("transform", d, springChunk), l.tranche(d.transformJob()))
 }
 
-// durableDuckDB goes on to do what Tranche does before its file appears.
+// durableDuckDB syncs its file and reads it back, as Tranche does. But Tranche has the disk begin early, so this is an upper bound.
 func (d dataSet) durableDuckDB() contender {
 	return contender{name: duckDB + ", then sync and cksum", command: func(ctx context.Context) *exec.Cmd {
 		shell := []string{"-c", `"$@" && sync ` + valuedFile + " && cksum " + valuedFile, "sh"}

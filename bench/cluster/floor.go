@@ -20,7 +20,7 @@ import (
 // at the start and at the end, its ledger, its Job, and the access that it is given and loses. The runner is the real one.
 type floor struct {
 	*space
-	// operator has the operator's rights, which the API server checks before it grants any.
+	// operator makes the operator's writes. In a simulation it has only its rights, which the API server checks before it grants any.
 	operator client.Client
 	model    finishedRun
 	// working holds each run by the name of its Job.

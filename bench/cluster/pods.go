@@ -69,7 +69,7 @@ func measurePods(ctx context.Context, sizes sizes, cluster string) (rows []row, 
 		return nil, err
 	}
 	return slices.Concat(compare(single, 2, "a run of one step", "a run of ten steps"),
-		compare(atOnce, 1, fmt.Sprintf("%d runs at once", sizes.atOnce), "the floor, which has their runners but no runs or operator")), nil
+		compare(atOnce, 1, fmt.Sprintf("%d runs at once", sizes.atOnce), "their runners alone, with no runs or operator")), nil
 }
 
 // contender launches so many of something.
