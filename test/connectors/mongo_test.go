@@ -79,6 +79,12 @@ func TestMongo(t *testing.T) {
 		place, db := holding(`{"_id":1,"id":2}`, `{"_id":"$a","id":2}`, `{"id":2}`, `{"id":"3"}`, `{"id":null}`, `{"id":1.0}`, `{"id":"x"}`), open(t)
 		assert.Len(t, runnertest.Reader(t, func() recordReader { return reader(db, place) }), 6)
 	})
+	t.Run("a step that has failed on a key asks before it resumes", func(t *testing.T) {
+		place := holding(`{"id": 1, "k": 1}`, `{"id": 2, "k": [2]}`)
+		j := s.job(t, reading("mongo: {connection: s, keys: [k], collection: "+place+", "+idField+"}"), toFile, "chunkSize: 1")
+		j.fails("missing or an array")
+		j.fails("could pass over a record")
+	})
 	t.Run("values keep their types", func(t *testing.T) {
 		place := unique()
 		const fields = "fields: [{name: _id}, {name: price, type: decimal}, {name: day, type: date}, {name: at, type: timestamp}, {name: more, type: json}]"

@@ -62,6 +62,11 @@ func TestNeo4j(t *testing.T) {
 		j.rejected("null property", "primitive types", "cannot be parsed")
 		complete(t, arrivals(t, s.read(t, cypherReader("id", "MATCH (n:"+label+") RETURN n.id AS id"))), 3, 0)
 	})
+	t.Run("a step that has failed on a key asks before it resumes", func(t *testing.T) {
+		j := s.job(t, reading(cypherReader("id", "UNWIND [1, 2, 2] AS id RETURN id")), toFile, "chunkSize: 1")
+		j.fails("two rows have")
+		j.fails("could pass over a record")
+	})
 	t.Run("mistakes", func(t *testing.T) {
 		for list, message := range map[string]string{"[1, 2, 2, 3]": `two rows have \[2\]`, "[1, null]": "is null", "[1, 'a']": "different types", "[1,": "Invalid input", "$gone": "gone"} {
 			s.job(t, reading(cypherReader("id", "UNWIND "+list+" AS id RETURN id")), toFile).fails(message)

@@ -12,6 +12,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/connect/badkey"
 	"github.com/tranche-dev/tranche/internal/connect/document"
 	"github.com/tranche-dev/tranche/internal/connect/endpoint"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
@@ -60,6 +61,9 @@ func (r *Reader) Open(ctx context.Context, state runner.State) error {
 		if err := json.Unmarshal(state, &r.at); err != nil {
 			return runner.WithReason(runner.ReasonCheckpointLost, err)
 		}
+	}
+	if err := badkey.Settle(ctx, r.options.Cypher.Cypher, state != nil); err != nil {
+		return err
 	}
 	params, err := document.Params(ctx, r.env, r.options.Params, encode)
 	if err != nil {
@@ -137,7 +141,7 @@ func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 	}
 	at, err := r.positionOf(row)
 	if err != nil {
-		return record.Record{}, err
+		return record.Record{}, badkey.Note(ctx, r.options.Cypher.Cypher, err)
 	}
 	// A checkpoint between two rows that do not sort apart would lose the second.
 	if r.result.PeekRecord(ctx, &next) {
@@ -146,7 +150,7 @@ func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 		err = classify(r.result.Err())
 	}
 	if err != nil {
-		return record.Record{}, err
+		return record.Record{}, badkey.Note(ctx, r.options.Cypher.Cypher, err)
 	}
 	item := record.Record{Schema: r.schema, Values: mapping.Each(row.Values, decode)}
 	r.at, r.weight = at, item.Weight()
@@ -163,7 +167,7 @@ func (r *Reader) positionOf(row *neo4j.Record) (position, error) {
 				at.Zones[i] = key.Location().String()
 			}
 		default:
-			return at, fmt.Errorf("keys: %q is null or not a string, number, boolean, date or datetime in the row %s",
+			return at, badkey.Errorf("keys: %q is null or not a string, number, boolean, date or datetime in the row %s",
 				r.options.Keys[i], decode(row.Values))
 		}
 		at.After[i] = decode(row.Values[slot])
@@ -178,11 +182,11 @@ func (r *Reader) checkApart(at position, row *neo4j.Record) error {
 	}
 	for i, key := range at.After {
 		if other := next.After[i]; key.Type() != other.Type() || key.Type() == record.Timestamp && key.HasZone() != other.HasZone() {
-			return fmt.Errorf("keys: %q has values of different types, such as %s and %s; convert them in the query", r.options.Keys[i], key, other)
+			return badkey.Errorf("keys: %q has values of different types, such as %s and %s; convert them in the query", r.options.Keys[i], key, other)
 		}
 	}
 	if slices.EqualFunc(at.After, next.After, record.Value.Equal) {
-		return fmt.Errorf("keys: two rows have %s; add a column that tells them apart", record.ListValue(at.After))
+		return badkey.Errorf("keys: two rows have %s; add a column that tells them apart", record.ListValue(at.After))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tranche-dev/tranche/internal/connect/badkey"
 	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
 	"github.com/tranche-dev/tranche/runner/record"
 )
@@ -117,8 +118,8 @@ func (p *pages) checkLength(key []record.Value) error {
 }
 
 func (p *pages) repeated(key []record.Value) error {
-	return badKeyError{fmt.Errorf("two rows have the key (%s) = %s, so one could be lost between pages; "+
-		"add a column to keys that makes it unique", p.names, record.ListValue(key))}
+	return badkey.Errorf("two rows have the key (%s) = %s, so one could be lost between pages; add a column to keys that makes it unique",
+		p.names, record.ListValue(key))
 }
 
 // next yields a row only when it has seen the one after it. A checkpoint thus

@@ -1,13 +1,13 @@
 package sql
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
+	"github.com/tranche-dev/tranche/internal/connect/badkey"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/connect/templates"
 	"github.com/tranche-dev/tranche/runner"
@@ -117,15 +117,21 @@ func (s selection) keyColumn(ctx context.Context, key string) (string, error) {
 }
 
 // Open implements [runner.Stream].
-func (r *Reader) Open(ctx context.Context, state runner.State) (err error) {
-	defer func() { r.noteBadKey(ctx, err) }()
+func (r *Reader) Open(ctx context.Context, state runner.State) error {
+	if err := badkey.Settle(ctx, r.query, state != nil || r.within.Key != ""); err != nil {
+		return err
+	}
+	return badkey.Note(ctx, r.query, r.open(ctx, state))
+}
+
+func (r *Reader) open(ctx context.Context, state runner.State) (err error) {
 	r.at = position{}
 	if state != nil {
 		err = json.Unmarshal(state, &r.at)
 	} else {
 		r.at.Args, err = templates.Evaluate(ctx, r.args, record.Record{})
 	}
-	if err := cmp.Or(err, r.settleBadKey(ctx, state != nil)); err != nil {
+	if err != nil {
 		return err
 	}
 	wanted, err := r.confine(ctx, state == nil)
@@ -180,8 +186,7 @@ func (r *Reader) Schema() *record.Schema { return r.schema }
 func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 	values, err := r.rows.next(ctx)
 	if err != nil {
-		r.noteBadKey(ctx, err)
-		return record.Record{}, err
+		return record.Record{}, badkey.Note(ctx, r.query, err)
 	}
 	r.at.Rows++
 	item := record.Record{Schema: r.schema, Values: values, Origin: r.Location()}
