@@ -89,6 +89,9 @@ func (c *ChunkStep[I, O]) work(ctx context.Context, s *stepRun) (err error) {
 	if err := c.checkVolatile(s.outputs()); err != nil { // These include the rejects.
 		return err
 	}
+	if err := s.settleBadKey(ctx); err != nil {
+		return err
+	}
 	if err := c.inherit(ctx, s); err != nil {
 		return err
 	}

@@ -63,14 +63,14 @@ func (c *ChunkStep[I, O]) inherit(ctx context.Context, s *stepRun) error {
 	case part != nil:
 		return s.transient.Do(ctx, func() error { return shared.TakeTurn(ctx, heir.Inherit) })
 	}
-	if err := s.transient.Do(ctx, func() error { return shared.TakeOver(ctx, c.legacy(s, heir)) }); err != nil {
+	if err := s.transient.Do(ctx, func() error { return shared.TakeOver(ctx, c.legacy(ctx, s, heir)) }); err != nil {
 		return err
 	}
 	return s.dropOvertaken(ctx)
 }
 
 // legacy says what the step takes from the checkpoints of an earlier run.
-func (c *ChunkStep[I, O]) legacy(s *stepRun, heir Heir) inherit.Reader {
+func (c *ChunkStep[I, O]) legacy(ctx context.Context, s *stepRun, heir Heir) inherit.Reader {
 	stateOf := func(last position, stage checkpoint.Stage) (State, error) {
 		state := last.States[ledger.ReaderState]
 		sorted, isSorted := ledger.AsReordered(state)
@@ -90,7 +90,7 @@ func (c *ChunkStep[I, O]) legacy(s *stepRun, heir Heir) inherit.Reader {
 				"by restarting this one with restartFrom %s",
 				last.Counts.Write, s.Name)
 		}
-		return state, nil
+		return state, settleEarlierBadKey(ctx, last)
 	}
 	reader := inherit.Reader{Merge: heir.Inherit, StateOf: stateOf}
 	if divides, ok := As[divisible](c.reader); ok {
@@ -199,7 +199,7 @@ func (s *stepRun) performUntilDone(ctx context.Context) error {
 func (s *stepRun) beginAgain(ctx context.Context, why string) error {
 	s.scope.log.Info("the step begins again, as " + why)
 	staged := s.checkpoint.Data.States
-	if err := s.checkpoint.Save(ctx, position{Pins: s.pins, Load: s.load, Withheld: s.withheld}); err != nil {
+	if err := s.checkpoint.Save(ctx, s.beginning()); err != nil {
 		return err
 	}
 	s.discard(ctx, staged)

@@ -15,7 +15,8 @@ import (
 // partLaunch is what sets a part's launch apart.
 type partLaunch struct {
 	Part
-	visit int
+	// visit and start are the step's.
+	visit, start int
 	// loadID is set for a part in a pod of its own.
 	loadID string
 	// context and state are the job's, as the step found them.
@@ -71,7 +72,7 @@ func (p partEngine) RunPart(ctx context.Context, part Part, on Ledger, observe f
 	launch.Instance, launch.Ledger, launch.Observe, launch.parent = p.e.Key.Instance, on, observe, p.stepRun
 	launch.part = &partLaunch{
 		Part: part, visit: p.checkpoint.Key.Visit, context: p.scope.jobContext.All(), state: p.e.info().State, skips: skips,
-		writers: p.writersDigest(),
+		writers: p.writersDigest(), start: p.e.Journal.Step(p.Name).Starts,
 	}
 	p.e.Journal.Read(func(i *Instance) { launch.part.confirmed = i.Confirmed })
 	return job.Run(ctx, launch)
@@ -125,6 +126,7 @@ func (j *Job) RunPart(ctx context.Context, launch Launch, run *Instance, work le
 	launch.part = &partLaunch{
 		Part: parts[index], visit: work.Visit, context: work.Context, state: work.State, loadID: cmp.Or(run.Continues, launch.Instance),
 		skips: func(int64) int64 { return skipped }, writers: inherit.OwnerOf(n.Node).Writers, confirmed: run.Confirmed,
+		start: work.Start,
 	}
 	launch.Instance, launch.Parameters = work.Instance, work.Parameters
 	launch.part.notes, _ = filenotes.ForPodWork(run, work.ID)

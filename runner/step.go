@@ -273,6 +273,9 @@ func (s *stepRun) conclude(ctx context.Context, cause error) (cursor, error) {
 		if err := s.publishRejects(grace); err != nil {
 			return cursor{}, err
 		}
+		if err := s.noteBadKey(grace, cause); err != nil {
+			return cursor{}, err
+		}
 	}
 	for _, listener := range slices.Backward(s.listeners) {
 		s.setInfo(func(info *StepInfo) {
@@ -345,6 +348,11 @@ func (s *stepRun) withContexts(p position) position {
 	p.Context, p.Shared, p.Pins, p.Load = s.scope.stepContext.snapshot(), s.scope.jobContext.snapshot(), s.pins, s.load
 	p.Stagings, p.Withheld = s.stagings, s.withheld
 	return p
+}
+
+// beginning is the position of a step that has done nothing.
+func (s *stepRun) beginning() position {
+	return position{Pins: s.pins, Load: s.load, Withheld: s.withheld}
 }
 
 func (s *stepRun) restoreContexts(p position) {

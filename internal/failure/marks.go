@@ -43,6 +43,12 @@ func ItemOf(err error) *ItemError {
 	return item
 }
 
+// KeyError is a record's key by which its reader cannot resume, such as one that is repeated.
+type KeyError struct{ mark }
+
+// BadKey returns a [KeyError].
+func BadKey(format string, args ...any) error { return &KeyError{mark{fmt.Errorf(format, args...)}} }
+
 // TransientError is likely to pass.
 type TransientError struct{ mark }
 

@@ -26,6 +26,8 @@ type Position struct {
 	Stagings []string `json:"stagings,omitempty"`
 	// Withheld is set if none of the items so far shows before that transaction.
 	Withheld bool `json:"withheld,omitempty"`
+	// BadKeyIn is the start of the step in which its reader failed on a key, until the user has answered for that.
+	BadKeyIn int `json:"badKeyIn,omitempty"`
 	// Replay is set in the row of a step's replays.
 	Replay Replayed `json:"replay,omitzero"`
 }

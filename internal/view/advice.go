@@ -95,6 +95,8 @@ func (c Commands) remedy(failure *v1alpha1.Failure, purpose v1alpha1.Purpose) Ad
 		return Advice{Text: "Do as the cause says; only then add --confirm with the code that fits to " + c.Again + c.RestartFrom}
 	case asks && failure.Confirm != "":
 		return Advice{"Do as the cause says; only then confirm.", c.Again + c.RestartFrom + " --confirm " + failure.Confirm}
+	case reason == runner.ReasonInputChanged && failure.Confirm != "": // The same request would be refused again.
+		return Advice{Text: "Do as the cause says; add --confirm " + failure.Confirm + " only if its condition holds."}
 	case reason == runner.ReasonAlreadyRunning:
 		return Advice{"Wait for the run that is at work, or stop it; then try again.", c.Again}
 	case reason == runner.ReasonNotUndoable, reason == runner.ReasonInvalidParameters, !purpose.Runs() && reason == runner.ReasonNotRestartable:

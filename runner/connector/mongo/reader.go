@@ -15,10 +15,10 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
-	"github.com/tranche-dev/tranche/internal/connect/badkey"
 	"github.com/tranche-dev/tranche/internal/connect/document"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/connect/mapping"
+	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -65,9 +65,6 @@ func (r *Reader) Open(ctx context.Context, state runner.State) error {
 	if err := r.restore(state); err != nil {
 		return err
 	}
-	if err := badkey.Settle(ctx, r.query(), state != nil); err != nil {
-		return err
-	}
 	if len(r.at.After) > 0 {
 		filter = bson.M{"$and": bson.A{filter, after(r.keys, r.at.After)}}
 	}
@@ -98,8 +95,6 @@ func (r *Reader) Open(ctx context.Context, state runner.State) error {
 		driver.Find().SetSort(order).SetProjection(projection).SetAllowDiskUse(true).SetBatchSize(window))
 	return classify(err)
 }
-
-func (r *Reader) query() string { return string(r.options.Collection) + r.at.Filter }
 
 func (r *Reader) restore(state runner.State) error {
 	var filter []byte
@@ -174,8 +169,8 @@ func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 	for i, key := range r.keys {
 		value := raw.Lookup(strings.Split(key, ".")...)
 		if value.IsZero() || value.Type == bson.TypeArray {
-			return record.Record{}, badkey.Note(ctx, r.query(), badkey.Errorf("the key %q of the document %s is missing or an array, "+
-				"so the step could not resume; filter such documents out, or keep the key in the projection", key, raw.Lookup("_id")))
+			return record.Record{}, failure.BadKey("the key %q of the document %s is missing or an array, so the step could not resume; "+
+				"filter such documents out, or keep the key in the projection", key, raw.Lookup("_id"))
 		}
 		keys[i] = bson.RawValue{Type: value.Type, Value: slices.Clone(value.Value)}
 	}

@@ -12,11 +12,11 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
-	"github.com/tranche-dev/tranche/internal/connect/badkey"
 	"github.com/tranche-dev/tranche/internal/connect/document"
 	"github.com/tranche-dev/tranche/internal/connect/endpoint"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/connect/mapping"
+	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/runner"
 	"github.com/tranche-dev/tranche/runner/connector"
 	"github.com/tranche-dev/tranche/runner/record"
@@ -61,9 +61,6 @@ func (r *Reader) Open(ctx context.Context, state runner.State) error {
 		if err := json.Unmarshal(state, &r.at); err != nil {
 			return runner.WithReason(runner.ReasonCheckpointLost, err)
 		}
-	}
-	if err := badkey.Settle(ctx, r.options.Cypher.Cypher, state != nil); err != nil {
-		return err
 	}
 	params, err := document.Params(ctx, r.env, r.options.Params, encode)
 	if err != nil {
@@ -141,7 +138,7 @@ func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 	}
 	at, err := r.positionOf(row)
 	if err != nil {
-		return record.Record{}, badkey.Note(ctx, r.options.Cypher.Cypher, err)
+		return record.Record{}, err
 	}
 	// A checkpoint between two rows that do not sort apart would lose the second.
 	if r.result.PeekRecord(ctx, &next) {
@@ -150,7 +147,7 @@ func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 		err = classify(r.result.Err())
 	}
 	if err != nil {
-		return record.Record{}, badkey.Note(ctx, r.options.Cypher.Cypher, err)
+		return record.Record{}, err
 	}
 	item := record.Record{Schema: r.schema, Values: mapping.Each(row.Values, decode)}
 	r.at, r.weight = at, item.Weight()
@@ -167,7 +164,7 @@ func (r *Reader) positionOf(row *neo4j.Record) (position, error) {
 				at.Zones[i] = key.Location().String()
 			}
 		default:
-			return at, badkey.Errorf("keys: %q is null or not a string, number, boolean, date or datetime in the row %s",
+			return at, failure.BadKey("keys: %q is null or not a string, number, boolean, date or datetime in the row %s",
 				r.options.Keys[i], decode(row.Values))
 		}
 		at.After[i] = decode(row.Values[slot])
@@ -182,11 +179,11 @@ func (r *Reader) checkApart(at position, row *neo4j.Record) error {
 	}
 	for i, key := range at.After {
 		if other := next.After[i]; key.Type() != other.Type() || key.Type() == record.Timestamp && key.HasZone() != other.HasZone() {
-			return badkey.Errorf("keys: %q has values of different types, such as %s and %s; convert them in the query", r.options.Keys[i], key, other)
+			return failure.BadKey("keys: %q has values of different types, such as %s and %s; convert them in the query", r.options.Keys[i], key, other)
 		}
 	}
 	if slices.EqualFunc(at.After, next.After, record.Value.Equal) {
-		return badkey.Errorf("keys: two rows have %s; add a column that tells them apart", record.ListValue(at.After))
+		return failure.BadKey("keys: two rows have %s; add a column that tells them apart", record.ListValue(at.After))
 	}
 	return nil
 }

@@ -252,6 +252,21 @@ func TestARowThatChangesWhileTheRunPagesIsNotLost(t *testing.T) {
 }
 
 // A step that sorts takes a state as it opens its reader, and opens that afresh after a transient error.
+func TestAPassThatFailedOnAKeyGoesOnOnlyOnceConfirmed(t *testing.T) {
+	d := numberedSQLite(t, 1500, "1")
+	d.exec("CREATE TABLE twins AS SELECT * FROM t WHERE id = 2500")
+	f := newFeed(t, d.DB, options.Incremental{Cursor: "at"})
+	f.opts.Query = "SELECT * FROM t UNION ALL SELECT * FROM twins"
+	launch := runnertest.Launch(t)
+	assert.Contains(t, failed(t, runAs(t, launch, f.step())).Message, "two rows have the key")
+	d.exec("DELETE FROM twins")
+	launch.Token = "restart"
+	assert.Contains(t, failed(t, runAs(t, launch, f.step())).Message, "the step has failed on a key")
+	assert.Equal(t, 500, f.confirmed("an earlier run of this step has failed on a key"))
+	f.holdsOnce(d)
+	assert.Zero(t, f.sync())
+}
+
 func TestAnEmptiedTargetIsRememberedThroughARetry(t *testing.T) {
 	d := numberedSQLite(t, 300, "7")
 	f := newFeed(t, d.DB, options.Incremental{Cursor: "at"})

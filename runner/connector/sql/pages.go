@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tranche-dev/tranche/internal/connect/badkey"
 	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
+	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
@@ -111,14 +111,14 @@ func (p *pages) checkKeys(ctx context.Context, collated bool) (err error) {
 func (p *pages) checkLength(key []record.Value) error {
 	limit := p.wanted.syntax.MaxKeyBytes
 	if limit > 0 && slices.ContainsFunc(key, func(v record.Value) bool { return v.Weight()-record.Value{}.Weight() > limit }) {
-		return fmt.Errorf("a key (%s) is longer than the %d bytes that the database sorts by, so rows could be lost between pages; "+
+		return failure.BadKey("a key (%s) is longer than the %d bytes that the database sorts by, so rows could be lost between pages; "+
 			"choose other keys, or none", p.names, limit)
 	}
 	return nil
 }
 
 func (p *pages) repeated(key []record.Value) error {
-	return badkey.Errorf("two rows have the key (%s) = %s, so one could be lost between pages; add a column to keys that makes it unique",
+	return failure.BadKey("two rows have the key (%s) = %s, so one could be lost between pages; add a column to keys that makes it unique",
 		p.names, record.ListValue(key))
 }
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tranche-dev/tranche/internal/connect/badkey"
 	"github.com/tranche-dev/tranche/internal/connect/mapping"
 	"github.com/tranche-dev/tranche/internal/connect/sqldriver"
+	"github.com/tranche-dev/tranche/internal/failure"
 	"github.com/tranche-dev/tranche/runner/record"
 )
 
@@ -155,7 +155,7 @@ func (s selection) refuseNull(ctx context.Context, columns []string, names strin
 }
 
 func nullKey(names string) error {
-	return badkey.Errorf("a row has NULL in the key (%s); leave such rows out of the query, or choose columns that are never NULL", names)
+	return failure.BadKey("a row has NULL in the key (%s); leave such rows out of the query, or choose columns that are never NULL", names)
 }
 
 func schemaOf(columns []sqldriver.Column) (*record.Schema, error) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/tranche-dev/tranche/api/v1alpha1/options"
-	"github.com/tranche-dev/tranche/internal/connect/badkey"
 	"github.com/tranche-dev/tranche/internal/connect/fieldspec"
 	"github.com/tranche-dev/tranche/internal/connect/templates"
 	"github.com/tranche-dev/tranche/runner"
@@ -117,14 +116,7 @@ func (s selection) keyColumn(ctx context.Context, key string) (string, error) {
 }
 
 // Open implements [runner.Stream].
-func (r *Reader) Open(ctx context.Context, state runner.State) error {
-	if err := badkey.Settle(ctx, r.query, state != nil || r.within.Key != ""); err != nil {
-		return err
-	}
-	return badkey.Note(ctx, r.query, r.open(ctx, state))
-}
-
-func (r *Reader) open(ctx context.Context, state runner.State) (err error) {
+func (r *Reader) Open(ctx context.Context, state runner.State) (err error) {
 	r.at = position{}
 	if state != nil {
 		err = json.Unmarshal(state, &r.at)
@@ -186,7 +178,7 @@ func (r *Reader) Schema() *record.Schema { return r.schema }
 func (r *Reader) Read(ctx context.Context) (record.Record, error) {
 	values, err := r.rows.next(ctx)
 	if err != nil {
-		return record.Record{}, badkey.Note(ctx, r.query, err)
+		return record.Record{}, err
 	}
 	r.at.Rows++
 	item := record.Record{Schema: r.schema, Values: values, Origin: r.Location()}

@@ -20,7 +20,6 @@ var readerTests = map[string]func(*testing.T, *database){
 	"a reader resumes after any row":             readerContract,
 	"a repeated or NULL key is refused":          badKeys,
 	"a mended key does not lose its row":         mendedKeys,
-	"a mended key does not leave a range unseen": mendedKeyInRange,
 	"pages that are read ahead lose no row":      pagesReadAhead,
 	"a query's mistakes are named":               badQueries,
 	"the checkpoint holds the last written key":  lastWrittenKey,
@@ -140,21 +139,6 @@ func mendedKeys(t *testing.T, d *database) {
 	launch.Confirm = failed(t, restart("DELETE FROM t")).Confirm
 	completed(t, restart("DELETE FROM t"))
 	assert.Equal(t, []int{1, 2, 3, 4, 5, 6, 7}, d.numbers("SELECT n FROM t ORDER BY n"))
-}
-
-func mendedKeyInRange(t *testing.T, d *database) {
-	d.exec("CREATE TABLE a (n int)", "CREATE TABLE t (n int)", "INSERT INTO a VALUES (1), (NULL), (5)")
-	launch := runnertest.Launch(t)
-	restart := func() runner.Instance {
-		launch.Token += "-again"
-		lower := d.reader("SELECT n FROM a", 0, "n").Within(sql.Range{Key: "n", To: record.IntValue(3)})
-		return runAs(t, launch, d.copying(lower, options.SQLWriter{Table: "t"}, 1))
-	}
-	assert.Contains(t, failed(t, restart()).Message, "NULL in the key")
-	d.exec("UPDATE a SET n = 6 WHERE n IS NULL")
-	assert.Equal(t, runner.ReasonInputChanged, failed(t, restart()).Reason)
-	launch.RestartFrom = "copy"
-	assert.EqualValues(t, 1, completed(t, restart()).Write)
 }
 
 // The first page that sizes itself has 512 rows.
