@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"net"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -21,7 +22,9 @@ const (
 // burstConn takes a long result in bursts. To be woken for each of the server's blocks would cost more than reading them.
 type burstConn struct {
 	net.Conn
-	socket   syscall.RawConn
+	socket syscall.RawConn
+	// reading guards the buffer, as pgx drains a broken connection while it may still be reading from it.
+	reading  sync.Mutex
 	buffered *bufio.Reader
 	// caughtUp says that the last read has emptied the socket in the middle of such a result.
 	caughtUp atomic.Bool
@@ -40,6 +43,8 @@ func inBursts(dial pgconn.DialFunc) pgconn.DialFunc {
 }
 
 func (c *burstConn) Read(into []byte) (int, error) {
+	c.reading.Lock()
+	defer c.reading.Unlock()
 	if c.buffered.Buffered() > 0 {
 		return c.buffered.Read(into)
 	}
