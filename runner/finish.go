@@ -96,9 +96,13 @@ func (all finishers) names() (names []string) {
 	return names
 }
 
-// finishers returns those of a chunk step, or of a partitioned one.
+// finishing is a worker whose writers may be finishers.
+type finishing interface{ finishers() finishers }
+
+var _, _ finishing = (*ChunkStep[int, int])(nil), (*partitioned)(nil)
+
 func (n *node) finishers() finishers {
-	if worker, ok := n.worker.(interface{ finishers() finishers }); ok {
+	if worker, ok := n.worker.(finishing); ok {
 		return worker.finishers()
 	}
 	return nil

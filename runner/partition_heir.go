@@ -28,8 +28,10 @@ type heirWorker interface {
 	chunkWorker
 	effects() Effects
 	replacing() int
-	legacy(s *stepRun, heir Heir) inherit.Reader
+	legacy(ctx context.Context, s *stepRun, heir Heir) inherit.Reader
 }
+
+var _ heirWorker = (*ChunkStep[int, int])(nil)
 
 // checkPlan makes sure that the parts come from one place, and notes a reader that is that place.
 func (p *partitioned) checkPlan(sample worker) error {
@@ -55,7 +57,7 @@ func (p *partitioned) divide(ctx context.Context, s *stepRun, planned []Part, be
 		return p.divideInLog(ctx, s, begun)
 	}
 	shared := s.scope.shared
-	if err := s.transient.Do(ctx, func() error { return shared.TakeOver(ctx, chunks.legacy(s, p.heir)) }); err != nil {
+	if err := s.transient.Do(ctx, func() error { return shared.TakeOver(ctx, chunks.legacy(ctx, s, p.heir)) }); err != nil {
 		return nil, err
 	}
 	if begun && !shared.HasTurn() && len(s.stagings) > 0 {
@@ -107,7 +109,7 @@ func (p *partitioned) lastStates(ctx context.Context, s *stepRun) (map[string]St
 		if s.Store == nil {
 			state, err = p.heir.Join(ctx, nil, nil)
 		} else {
-			state, err = s.scope.shared.Gather(ctx, sample.(heirWorker).legacy(s, p.heir))
+			state, err = s.scope.shared.Gather(ctx, sample.(heirWorker).legacy(ctx, s, p.heir))
 		}
 		return err
 	})
